@@ -1,0 +1,173 @@
+"""The commands and their flags."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from xtask import __version__
+
+
+class Command(NamedTuple):
+    """`cycles` is how many it takes, as argparse spells that. Its module has the same name."""
+
+    summary: str
+    cycles: str | None
+    flags: tuple[str, ...]
+    examples: tuple[str, ...]
+
+
+def _checked(pattern: str, convert: Callable[[str], Any], remedy: str) -> Callable[[str], Any]:
+    def read(text: str) -> Any:
+        if not re.fullmatch(pattern, text):
+            raise argparse.ArgumentTypeError(f"`{text}` will not do: {remedy}")
+        return convert(text)
+
+    return read
+
+
+_COUNT = _checked(r"[1-9][0-9]{0,5}", int, "give a whole number above 0")
+_SECONDS = _checked(r"(?=.*[1-9])[0-9]{0,8}\.?[0-9]{1,6}", float, "give seconds, above 0")
+_SHARD = _checked(
+    r"[1-9][0-9]{0,5}/[1-9][0-9]{0,5}",
+    lambda text: tuple(map(int, text.split("/"))),
+    "give K/N, as in 2/4",
+)
+_SWITCH = {"action": "store_true"}
+
+FLAGS: dict[str, dict[str, Any]] = {
+    "--all": {**_SWITCH, "help": "every cycle with a scaffold or a generated playback; for init, every design"},
+    "--shard": {"type": _SHARD, "metavar": "K/N", "help": "with --all, only the Kth of N parts"},
+    "--check": {**_SWITCH, "help": "write nothing; print a diff and exit 1 if the files differ"},
+    "--no-run": {**_SWITCH, "help": "run nothing, and render from the receipt"},
+    "--gate": {**_SWITCH, "help": "also exit 1 unless every question passes and is approved"},
+    "--allow-untied": {**_SWITCH, "help": "let an approval without an evidence id meet the gate"},
+    "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores)"},
+    "--as": {"dest": "seat", "metavar": "SPONSOR", "required": True, "help": "the seat that you sign for"},
+    "--name": {"help": "your name (default: git's user.name)"},
+    "--object": {"dest": "objection", "metavar": "REASON", "help": "record an objection, not an approval"},
+    "--output": {"metavar": "FILE", "help": "the file to write"},
+    "--rev": {"help": "the commit to replay (default: HEAD)"},
+    "--base": {"metavar": "REV", "help": "the commit before the change, in place of the scaffold's"},
+    "--runs": {"type": _COUNT, "default": 2, "metavar": "N", "help": "how often to run (default: 2)"},
+    "--budget": {"type": _SECONDS, "metavar": "SECONDS", "help": "give up after this long, with exit 1"},
+    "--json": {**_SWITCH, "help": "print one JSON object on stdout"},
+}  # fmt: skip
+
+_MANY = ("--all", "--shard")
+_GATE = ("--gate", "--allow-untied")
+COMMANDS = {
+    "init": Command(
+        "Draft the scaffold from the design; later, add the questions that are new.",
+        "*", (*_MANY, "--json"), ("0031", "--all"),
+    ),
+    "playback": Command(
+        "Run the tests and witnesses, and write the receipt and playback.md.",
+        "*", (*_MANY, "--check", "--no-run", *_GATE, "--jobs", "--json"),
+        ("0031", "0031 --no-run", "--all --check --gate"),
+    ),
+    "verify": Command(
+        "Run twice, and name whatever varies or differs from the files.",
+        "*", (*_MANY, "--jobs", "--json"), ("0031",),
+    ),
+    "sign": Command(
+        "Approve questions for one seat; with no ids, walk through the open ones.",
+        None, ("--as", "--name", "--object", "--json"),
+        ("0031 --as Human", "0031 q-001 q-002 --as Human", '0031 q-003 --as Human --object "too slow"'),
+    ),
+    "status": Command(
+        "Show what passes and what is signed, as last recorded.",
+        "?", (*_GATE, "--json"), ("", "0031 --gate"),
+    ),
+    "report": Command(
+        "Write one self-contained HTML page for sponsors.",
+        "?", ("--output",), ("--output report.html",),
+    ),
+    "replay": Command(
+        "Repeat the playback in a clean clone of committed files.",
+        "*", (*_MANY, "--rev", "--base", "--runs", "--budget", "--name", "--output", "--jobs", "--json"),
+        ("0031", "0031 --rev origin/feature --budget 600"),
+    ),
+    "prove": Command(
+        "Show that the evidence can fail: red at the base, before and after, mutants.",
+        None, ("--base", "--check", "--budget", "--jobs", "--json"), ("0031", "0031 --check"),
+    ),
+    "schema": Command("Print the scaffold's JSON Schema, for editors.", "0", ("--json",), ("> scaffold.schema.json",)),
+}  # fmt: skip
+
+_NEEDS = (("shard", "all"), ("allow_untied", "gate"))
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    class Parser(argparse.ArgumentParser):
+        def __init__(self, **settings: Any) -> None:
+            formatter = argparse.RawDescriptionHelpFormatter
+            super().__init__(formatter_class=formatter, allow_abbrev=False, **settings)
+            folder = "run as if started in DIR"
+            self.add_argument(
+                "-C", dest="folder", metavar="DIR", default=argparse.SUPPRESS, help=folder
+            )
+
+        def error(self, message: str) -> NoReturn:
+            if "--json" in argv:
+                problem = {"file": None, "line": None, "message": message}
+                print(json.dumps({"format": 1, "cycles": [], "problems": [problem]}))
+            print(f"error: {message}\nRun `{self.prog} --help` for the usage.", file=sys.stderr)
+            raise SystemExit(2)
+
+    first = _examples([("init", "0031"), ("playback", "0031"), ("playback", "--all --check")])
+    about = "Generates METHOD playback documents from designs, tests and witness commands."
+    top = Parser(prog="xtask", description=about, epilog=first)
+    top.add_argument("--version", action="version", version=f"xtask {__version__}")
+    groups = top.add_subparsers(metavar="method", required=True)
+    method = groups.add_parser("method", help=f"one of: {', '.join(COMMANDS)}", epilog=first)
+    commands = method.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, command in COMMANDS.items():
+        examples = _examples([(name, each) for each in command.examples])
+        parser = commands.add_parser(
+            name, help=command.summary, description=command.summary, epilog=examples
+        )
+        if name in argv:
+            _add_arguments(parser, name, command)
+    args, rest = top.parse_known_args(argv)
+    parser = commands.choices[args.command]
+    # argparse gives a list of positionals only those that stand before the first flag.
+    more = getattr(args, "ids" if args.command == "sign" else "cycles", None)
+    if rest and (more is None or any(each.startswith("-") for each in rest)):
+        parser.error(f"unrecognised arguments: {' '.join(rest)}")
+    if more is not None:
+        more += rest
+    _check(parser, args)
+    return args
+
+
+def _add_arguments(parser: argparse.ArgumentParser, name: str, command: Command) -> None:
+    meaning = "a cycle's name, or an unambiguous prefix such as 0031"
+    if command.cycles != "0":
+        dest = "cycles" if command.cycles == "*" else "cycle"
+        parser.add_argument(dest, nargs=command.cycles, metavar="cycle", help=meaning)
+    if name == "sign":
+        parser.add_argument("ids", nargs="*", default=[], metavar="question_id")
+    for flag in command.flags:
+        required: dict[str, Any] = {"required": True} if name == "report" else {}
+        parser.add_argument(flag, **FLAGS[flag], **required)
+
+
+def _check(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    if "cycles" in args and bool(args.cycles) == args.all:
+        parser.error("name one or more cycles, or give --all")
+    for flag, other in _NEEDS:
+        if getattr(args, flag, None) and not getattr(args, other):
+            parser.error(f"--{flag.replace('_', '-')} needs --{other}")
+    if getattr(args, "gate", False) and not getattr(args, "check", True):
+        parser.error("--gate needs --check")
+    if (shard := getattr(args, "shard", None)) and shard[0] > shard[1]:
+        parser.error("in --shard K/N, K runs from 1 to N")
+
+
+def _examples(lines: Sequence[tuple[str, str]]) -> str:
+    return "examples:\n" + "\n".join(
+        f"  xtask method {name} {rest}".rstrip() for name, rest in lines
+    )

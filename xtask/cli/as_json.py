@@ -1,0 +1,119 @@
+"""What `--json` says of a cycle."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from xtask.model import Answer, Change, Entry, Playback, Problem, Seat, TestRecord, WitnessRecord
+
+
+def cycle(playback: Playback) -> dict[str, Any]:
+    receipt, proof = playback.receipt, playback.proof
+    value: dict[str, Any] = {
+        "cycle": playback.cycle,
+        "design": playback.design.file,
+        "scaffold": playback.scaffold.file,
+        "frozen": playback.scaffold.frozen,
+        "goals": [each.text for each in playback.design.goals],
+        "acceptance": [each.text for each in playback.design.acceptance],
+        "questions": list(map(_question, playback.answers)),
+        "other_tests": list(map(_test, receipt.other_tests if receipt else ())),
+        "uncovered": [each.text for each in playback.uncovered],
+        "stray_signoffs": [
+            {
+                "question_id": entry.question_id,
+                "sponsor": entry.seat,
+                "retired": retired,
+                **_entry(entry),
+            }
+            for entry, retired in playback.strays
+        ],
+    }
+    if proof:
+        value["base"] = proof.base or None
+        value["mutants_outdated"] = playback.mutants_outdated
+        value["mutants"] = [
+            {"file": m.file, "status": m.status, "killed_by": m.killed_by, "reason": m.reason}
+            for m in proof.mutants
+        ]
+    return value
+
+
+def with_declared_tests(entry: dict[str, Any], declared: dict[str, tuple[TestRecord, ...]]) -> None:
+    """Before anything was recorded, tests are listed as the source declares them."""
+    for question in entry["questions"]:
+        found = (test for test in declared[question["question_id"]] if test.status != "missing")
+        question["tests"] = [{"file": test.file, "name": test.name} for test in found]
+
+
+def problem(each: Problem) -> dict[str, Any]:
+    return {"file": each.file, "line": each.line, "message": each.message}
+
+
+def changes(found: Iterable[Change]) -> list[dict[str, Any]]:
+    return [
+        {"summary": each.summary, "diff": each.diff}
+        | (dict(zip(("expected", "actual"), each.digests, strict=True)) if each.digests else {})
+        for each in found
+    ]
+
+
+def _question(answer: Answer) -> dict[str, Any]:
+    question, record, proof = answer.question, answer.record, answer.proof
+    value: dict[str, Any] = {"question_id": question.question_id, "question": question.question}
+    value |= {"note": question.note} if question.note else {}
+    if record is None:
+        value |= {"tests": [], "witnesses": [{"run": each.run} for each in question.witnesses]}
+    else:
+        value |= {
+            "result": answer.result,
+            "evidence": record.evidence,
+            "tests": list(map(_test, record.tests)),
+            "witnesses": list(map(_witness, record.witnesses)),
+            "files": [{"path": pin.path, "sha256": pin.sha256 or None} for pin in record.files],
+        }
+    if proof:
+        value["proof"] = {
+            "proven": proof.proven,
+            "outdated": proof.outdated,
+            "moved": proof.record.moved,
+        }
+    if proof and not proof.outdated:
+        reds = sorted(proof.record.tests, key=lambda test: test.fingerprint)
+        own = sorted(
+            enumerate(record.tests if record else ()), key=lambda pair: pair[1].fingerprint
+        )
+        for (index, _), test in zip(own, reds, strict=False):
+            value["tests"][index]["red"] = test.red
+        for entry, before in zip(value["witnesses"], proof.record.before, strict=False):
+            entry["before"] = _witness(before)
+    return value | {"signoffs": list(map(_seat, answer.seats))}
+
+
+def _test(test: TestRecord) -> dict[str, Any]:
+    return {"file": test.file, "name": test.name, "status": test.status}
+
+
+def _witness(witness: WitnessRecord) -> dict[str, Any]:
+    output = witness.output
+    value = {"run": witness.run, "exit": witness.exit, "status": witness.status}
+    recorded = {"output": output and output.lines, "sha256": output and output.sha256}
+    return value | recorded | ({"reason": witness.reason} if witness.reason else {})
+
+
+def _seat(seat: Seat) -> dict[str, Any]:
+    deciding = [entry.text for state, entry in seat.entries if state == seat.state]
+    return {
+        "sponsor": seat.sponsor,
+        "state": seat.state,
+        "text": deciding[-1] if deciding else "",
+        "entries": [{"state": state, **_entry(entry)} for state, entry in seat.entries],
+    } | ({"former": True} if seat.former else {})
+
+
+def _entry(entry: Entry) -> dict[str, Any]:
+    return {
+        "ticked": entry.ticked,
+        "text": entry.text,
+        "evidence": entry.evidence or None,
+        "line": entry.line,
+    }

@@ -1,0 +1,101 @@
+"""Messages and progress on stderr; diffs, tables and JSON on stdout."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TextIO
+
+from xtask import digest
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_COLOURS = {"red": "31", "green": "32", "yellow": "33", "cyan": "36", "bold": "1"}
+_DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
+
+
+class Console:
+    """With `json`, stdout is kept for that one object."""
+
+    def __init__(self, *, json: bool) -> None:
+        self._json = json
+        self._progress: Progress | None = None
+        self._animated = _is_lively(sys.stderr)
+        self.doing = ""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+
+    def say(self, text: str, label: str = "", colour: str = "bold") -> None:
+        self._write(sys.stderr, [(f"{label} " if label else "", colour), (f"{text}\n", "")])
+
+    def detail(self, text: str) -> None:
+        if text:
+            self.say("\n".join(f"    {line}".rstrip() for line in text.split("\n")))
+
+    def result(self, text: str) -> None:
+        if not self._json:
+            self._write(sys.stdout, [(f"{text}\n", "")])
+
+    def diff(self, lines: Iterable[str], *, indent: str = "", aside: bool = False) -> None:
+        if aside or not self._json:
+            parts = [(f"{indent}{line}\n", _DIFF_COLOURS.get(line[:1], "")) for line in lines]
+            self._write(sys.stderr if aside else sys.stdout, parts)
+
+    def raw(self, text: str, *, aside: bool = False) -> None:
+        """For what is already escaped for a program to read."""
+        self.pause()
+        print(text, file=sys.stderr if aside else sys.stdout, flush=True)
+
+    def progress(self, doing: str) -> None:
+        self.doing = doing
+        if self._animated:
+            self._animate(digest.visible(doing))
+
+    def pause(self) -> None:
+        if self._progress:
+            self._progress.stop()
+
+    def _animate(self, doing: str) -> None:
+        if self._progress is None:
+            self._progress = _new_progress()
+        self._progress.reset(self._progress.task_ids[0], description=doing)
+        self._progress.start()
+
+    def _write(self, stream: TextIO, parts: list[tuple[str, str]]) -> None:
+        self.pause()
+        coloured = _is_lively(stream)
+        texts = [(digest.visible(text, lines=True), colour) for text, colour in parts]
+        text = "".join(
+            f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m" if coloured and colour and text else text
+            for text, colour in texts
+        )
+        if os.environ.get("GITHUB_ACTIONS"):
+            # A witness's output must not be taken for a workflow command.
+            text = re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", text).replace("##[", "## [")
+        stream.write(text)
+        stream.flush()
+
+
+def _is_lively(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _new_progress() -> "Progress":
+    from rich import console, progress, table
+
+    one_line = table.Column(no_wrap=True, overflow="ellipsis", ratio=1)
+    display = progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False, table_column=one_line),
+        console=console.Console(stderr=True),
+        transient=True,
+        expand=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    display.add_task("", total=None)
+    return display

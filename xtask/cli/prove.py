@@ -1,0 +1,99 @@
+"""`method prove`."""
+
+from contextlib import suppress
+
+from xtask import errors, formats, interrupts, publish, store
+from xtask.cli import findings, wording
+from xtask.cli.invocation import Invocation
+from xtask.document import changes
+from xtask.document.templates import tally
+from xtask.model import Playback, Problem, Proof, Receipt
+from xtask.proof import prove
+from xtask.workspace import Cycle, command
+
+
+def run(invocation: Invocation) -> None:
+    workspace, args = invocation.workspace, invocation.args
+    name = workspace.repository.resolve(args.cycle)
+    with invocation.boundary(name):
+        cycle = workspace.cycle(name)
+        cycle.document()
+        signoffs = cycle.signoffs()[1]
+        with suppress(formats.Damaged):
+            store.read_proof(cycle.root, name)
+        with interrupts.budget(args.budget):
+            baseline, proof, warnings = prove.prove(cycle, invocation.options, args.base)
+        invocation.warn(*warnings)
+        playback = cycle.judged(baseline.receipt, signoffs, proof)
+        if proof is None:
+            findings.evidence(invocation, baseline, playback, errors.UNMET)
+            invocation.fail(errors.UNMET, prove.not_passing(cycle))
+            invocation.record(playback)
+            return
+        # Judged against the base that was used, whatever the scaffold says.
+        cycle_at_base = Cycle(
+            workspace, name, cycle.scaffold_file, cycle.scaffold._replace(base=proof.declared_base)
+        )
+        playback = cycle_at_base.judged(baseline.receipt, signoffs, proof)
+        invocation.record(playback)
+        _tell(invocation, playback, proof)
+        if all(each.status != "invalid" for each in proof.mutants):
+            _publish(invocation, cycle, baseline.receipt, proof)
+        verdict = "not proven" if invocation.exit_code else "proven"
+        invocation.console.say(f"{verdict}.", f"{name}:")
+
+
+def _tell(invocation: Invocation, playback: Playback, proof: Proof) -> None:
+    scaffold, console = playback.scaffold, invocation.console
+    for question, _, _, _, verdict in playback.answers:
+        if verdict is None:
+            continue
+        console.result(f"{question.question_id}: at the base, {verdict.summary}.")
+        rows = [("", test.red, test.name, test.file) for test in verdict.record.tests]
+        if rows:
+            console.result(wording.table(rows))
+        if not verdict.proven:
+            remedy = "Add a test that fails without the change, or say `invariant: true`."
+            if question.invariant:
+                remedy = f"Not the same there: {', '.join(verdict.record.moved[:5])}."
+            message = f"{question.question_id}: at the base, {verdict.summary}. {remedy}"
+            invocation.fail(errors.UNMET, Problem(message, scaffold.file, question.line))
+    for mutant, record in zip(scaffold.mutants, proof.mutants, strict=True):
+        killers = f" by {', '.join(record.killed_by[:5])}" if record.killed_by else ""
+        console.result(f"mutant of {mutant.file} (line {mutant.line}): {record.status}{killers}.")
+        if record.status == "survived":
+            message = f"This mutant of {mutant.file} survived. Add evidence that notices it."
+            invocation.fail(errors.UNMET, Problem(message, scaffold.file, mutant.line))
+        elif record.status == "invalid":
+            message = f"This mutant of {mutant.file} is invalid: {record.reason}. Correct it."
+            invocation.fail(errors.BAD_INPUT, Problem(message, scaffold.file, mutant.line))
+    if proof.mutants:
+        console.result(f"Mutants: {tally(each.status for each in proof.mutants)}.")
+
+
+def _publish(invocation: Invocation, cycle: Cycle, seen: Receipt, proof: Proof) -> None:
+    stored = None
+    with suppress(formats.Damaged):
+        stored = store.read_receipt(cycle.root, cycle.name)
+    unusable = cycle.why_unusable(stored)
+
+    def draft() -> publish.Draft:
+        if unusable:
+            updates = publish.record_update(cycle, cycle.paths.proof, proof)
+            return publish.Draft(cycle.judged(seen, cycle.signoffs()[1], proof), tuple(updates))
+        drafted = publish.draft(cycle, cycle.recorded(), proof=proof)
+        return drafted._replace(updates=tuple(publish.out_of_date(cycle, drafted)))
+
+    drafted = draft() if invocation.args.check else publish.write(cycle, draft)
+    if invocation.args.check:
+        findings.out_of_date(invocation, cycle, drafted, mend=command("prove", cycle.name))
+    if unusable:
+        invocation.warn(
+            unusable._replace(message=f"The document was not rendered. {unusable.message}")
+        )
+    elif drafted.playback.receipt and (
+        found := changes.between_receipts(drafted.playback.receipt, seen)
+    ):
+        message = f"The proof is for other evidence than the receipt's: {found[0].summary}."
+        remedy = f"Run `{command('playback', cycle.name)}`, and `verify` if it stays so."
+        invocation.fail(errors.UNMET, Problem(f"{message} {remedy}", cycle.paths.receipt))

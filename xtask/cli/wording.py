@@ -1,0 +1,92 @@
+"""Sentences and tables that several commands print."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from xtask import digest, errors
+from xtask.document import changes, judge
+from xtask.document.templates import plural, tally
+from xtask.model import Answer, Change, Playback, SinceSigning
+from xtask.workspace import command
+
+EXIT_CODES = {
+    errors.OK: "all is well",
+    errors.UNMET: "out of date, or not met",
+    errors.BAD_INPUT: "bad input",
+    errors.FAILING: "evidence fails",
+    errors.FAULT: "fault",
+}
+
+
+def counts(playback: Playback) -> tuple[str, str]:
+    """The results and the sign-offs, each as a tally."""
+    results = tally(answer.result or "not recorded" for answer in playback.answers)
+    if others := judge.failing_others(playback.receipt):
+        results += f", {plural(len(others), 'other test')} failing"
+    seats = (seat for answer in playback.answers for seat in answer.seats)
+    return results, tally(s.state for s in seats if not s.former or s.state == "withheld")
+
+
+def summary(playback: Playback) -> str:
+    results, signoffs = counts(playback)
+    return f"{plural(len(playback.answers), 'question')}: {results}. Sign-offs: {signoffs}."
+
+
+def next_step(playback: Playback) -> str:
+    name = playback.cycle
+    if not judge.holds(playback):
+        return f"Next: mend what is named above, and run `{command('playback', name)}` again."
+    if playback.uncovered:
+        lacking = plural(len(playback.uncovered), "question")
+        return (
+            f"Next: `{command('init', name)}` adds the design's {lacking} that the scaffold lacks."
+        )
+    seats = [seat for answer in playback.answers for seat in answer.seats]
+    waiting = [
+        s.sponsor for s in seats if s.state in ("pending", "outdated", "untied") and not s.former
+    ]
+    if waiting:
+        sign = command("sign", name, "--as", waiting[0])
+        return f"Next: commit the folder. Sponsors sign with `{sign}`."
+    if any(seat.state == "withheld" for seat in seats):
+        return "Next: meet the objections, so that their sponsors can withdraw them."
+    return "Everything is signed. Next: commit the folder."
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    shown = [[digest.visible(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in shown)
+
+
+def evidence(answer: Answer) -> Iterator[str]:
+    """A question's evidence, for a sponsor at a terminal."""
+    record = answer.record
+    if answer.question.note:
+        yield f"Note: {answer.question.note}"
+    for test in record.tests if record else ():
+        yield f"{test.status:<8}{digest.visible(test.name)}  ({test.file})"
+    for witness in record.witnesses if record else ():
+        yield f"$ {witness.run}  ({changes.outcome(witness)})"
+        yield from (f"  {line}" for line in changes.output_lines(witness))
+    for pin in record.files if record else ():
+        yield f"file    {pin.path}"
+
+
+def since_signing(since: SinceSigning) -> Iterator[str]:
+    if not since.commit:
+        yield (
+            f"What changed since evidence {since.evidence} is unknown: no receipt in git history "
+            "has it. It was never committed, or this clone lacks that history."
+        )
+        return
+    yield f"Changed since evidence {since.evidence} (commit {since.commit[:12]}):"
+    yield from (f"  {line}" for line in listed(since.changes))
+
+
+def listed(found: Iterable[Change], *, digests: bool = False) -> Iterator[str]:
+    for change in found:
+        yield change.summary
+        if digests and change.digests:
+            yield f"  expected {change.digests[0]}"
+            yield f"  actual   {change.digests[1]}"
+        yield from (f"  {line}" for line in change.diff)

@@ -1,0 +1,88 @@
+"""Canonical forms, and the digests made from them.
+
+Signatures name evidence ids, so nothing here may ever give another value for the same evidence.
+"""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from xtask.model import Pin, QuestionRecord
+
+# Controls, line separators, direction overrides, the BOM, surrogates and non-characters.
+_UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\ufffe\uffff"
+_UNSEEN_IN_TEXT = re.compile(f"[{_UNSEEN}]")
+_UNSEEN_IN_LINE = re.compile(f"[\t\n{_UNSEEN}]")
+
+
+def evidence_id(record: QuestionRecord, setup: Sequence[str], files: Sequence[Pin]) -> str:
+    witnesses = [
+        [each.run, each.settings, each.status, each.exit, each.output and each.output.sha256]
+        for each in record.witnesses
+    ]
+    # A pinned file's folder is left out, because it often holds the cycle's name.
+    pins = sorted([pin.path.rpartition("/")[2], pin.sha256] for pin in (*files, *record.files))
+    return of_value(
+        {
+            "question": one_line(record.question),
+            "note": one_line(record.note),
+            "tests": sorted([test.fingerprint, test.status] for test in record.tests),
+            "setup": list(setup),
+            "witnesses": witnesses,
+            "files": pins,
+        }
+    )[:12]
+
+
+def fingerprint(canonical_source: str) -> str:
+    return of_text(canonical_source)
+
+
+def of_value(value: object) -> str:
+    return of_text(json.dumps(value, sort_keys=True, separators=(",", ":")))
+
+
+def of_text(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()
+
+
+def of_content(chunks: Iterable[bytes]) -> str:
+    """A file's digest. Text, which as for git is anything without a NUL, counts with LF ends."""
+    exact, as_text = hashlib.sha256(), hashlib.sha256()
+    binary, held = False, b""
+    for chunk in chunks:
+        exact.update(chunk)
+        binary = binary or b"\0" in chunk
+        if not binary:
+            text = (held + chunk).replace(b"\r\n", b"\n")
+            held = b"\r" if text.endswith(b"\r") else b""
+            as_text.update(text.removesuffix(held))
+    as_text.update(held)
+    return (exact if binary else as_text).hexdigest()
+
+
+def one_line(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def wording(text: str) -> str:
+    """What is left of a sentence when case and punctuation are ignored."""
+    plain = re.sub("['’]", "", unicodedata.normalize("NFC", text).casefold())
+    return " ".join(re.findall(r"[^\W_]+", plain))
+
+
+def id_order(question_id: str) -> tuple[list[tuple[int, int, str]], str]:
+    """Runs of digits sort as numbers, and the rest by code point."""
+    parts = [
+        (ord("0"), len(digits.lstrip("0")), digits.lstrip("0")) if digits else (ord(other), 0, "")
+        for digits, other in re.findall(r"([0-9]+)|(.)", question_id)
+    ]
+    return parts, question_id
+
+
+def visible(text: str, *, lines: bool = False) -> str:
+    """Escapes what a reader could not see. With `lines`, newlines and tabs stay."""
+    pattern = _UNSEEN_IN_TEXT if lines else _UNSEEN_IN_LINE
+    return pattern.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

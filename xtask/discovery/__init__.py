@@ -1,0 +1,1 @@
+"""Finds the tests in source files, and selects among them. Runs nothing."""

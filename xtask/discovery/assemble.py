@@ -1,0 +1,131 @@
+"""Turns a language's outline into declarations: nests them, fingerprints them, ties markers."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from xtask import digest, limits
+from xtask.discovery import markers, syntax
+from xtask.discovery.canonical import CanonicalText
+from xtask.discovery.markers import Marker
+from xtask.discovery.source import Declaration, SourceFile
+from xtask.discovery.syntax import Found, Outline
+from xtask.errors import InputError
+from xtask.model import Problem
+
+
+class _Lines:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._starts = [0, *(found.end() for found in re.finditer(b"\n", data))]
+
+    def number(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def before(self, offset: int) -> bytes:
+        return self._data[self._starts[self.number(offset) - 1] : offset]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """As JavaScript counts: from 1, in UTF-16 units."""
+        before = self.before(offset).decode(errors="replace")
+        return self.number(offset), len(before.encode("utf-16-le")) // 2 + 1
+
+
+def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
+    lines = _Lines(data)
+    canonical = CanonicalText(data, outline.rewrites)
+    found = sorted(outline.found, key=lambda each: (each.start, -each.end))
+    starts = [each.start for each in found]
+    tied: dict[int, list[Marker]] = {}
+    whole_file, adrift = [], []
+    for comment, marker in _markers(outline.comments, lines):
+        inner = syntax.text(comment).startswith(("//!", "/*!"))
+        if not marker.question_id or (inner and comment.parent == outline.root):
+            whole_file.append(marker)
+            continue
+        targets = _targets(comment, found, starts, lines, inner)
+        adrift += [] if targets else [marker]
+        for index in targets:
+            tied.setdefault(index, []).append(marker)
+
+    declarations: list[Declaration] = []
+    enclosing: list[int] = []
+    for index, each in enumerate(found):
+        while enclosing and found[enclosing[-1]].end <= each.start:
+            enclosing.pop()
+        if len(enclosing) >= limits.NESTING:
+            message = f"Tests are nested over the limit of {limits.NESTING} deep. Flatten them."
+            raise InputError(message, source.path, lines.number(each.start))
+        outer = declarations[enclosing[-1]] if enclosing else None
+        text = canonical.between(each.start, each.end)
+        text += canonical.between(*each.definition) if each.definition else ""
+        declarations.append(
+            Declaration(
+                kind=each.kind,
+                path=(*(outer.path if outer else ()), each.name),
+                pieces=(*(outer.pieces if outer else ()), each.pieces),
+                head=(lines.position(each.start), lines.position(each.head_end)),
+                fingerprint=digest.fingerprint(text),
+                markers=(*(outer.markers if outer else ()), *tied.get(index, ())),
+                conditional=each.conditional or bool(outer and outer.conditional),
+                repeats=each.repeats or bool(outer and outer.repeats),
+                parent=enclosing[-1] if enclosing else None,
+                text=text if each.kind == "macro" else "",
+                files=each.files,
+            )
+        )
+        enclosing.append(index)
+    return source._replace(
+        declarations=tuple(declarations),
+        text=canonical.between(0, len(data)),
+        markers=tuple(whole_file),
+        adrift=tuple(adrift),
+        imports=outline.imports,
+        warnings=tuple(_syntax_warnings(source.path, outline.root, lines)),
+    )
+
+
+def _markers(comments: list[Node], lines: _Lines) -> Iterator[tuple[Node, Marker]]:
+    for comment in comments:
+        if b"@playback" in (comment.text or b""):
+            text = syntax.text(comment)
+            for found in markers.PATTERN.finditer(text):
+                line = lines.number(comment.start_byte) + text.count("\n", 0, found.start())
+                yield comment, Marker(found[1], found[2] or "", line)
+
+
+def _targets(
+    comment: Node, found: list[Found], starts: list[int], lines: _Lines, inner: bool
+) -> list[int]:
+    """The declarations that a comment stands above: one, or all that a loop holds."""
+    following = bisect_left(starts, comment.start_byte)
+    if following and comment.start_byte < found[following - 1].head_end:
+        return [following - 1]
+    if inner:
+        return [index for index in range(following) if found[index].end > comment.start_byte][-1:]
+    if lines.before(comment.start_byte).rstrip()[-1:] not in (b"", b"{"):
+        return []
+    node = comment.next_named_sibling
+    while node and node.type.endswith("comment"):
+        node = node.next_named_sibling
+    if node and node.type == "block":
+        # Python's grammar leaves a comment above a class's first method outside the body.
+        node = node.named_child(0)
+    if node is None:
+        return []
+    return list(range(following, bisect_left(starts, node.end_byte)))
+
+
+def _syntax_warnings(path: str, root: Node, lines: _Lines) -> Iterator[Problem]:
+    if not root.has_error:
+        return
+    node = root
+    while not node.is_error and (child := next((c for c in node.children if c.has_error), None)):
+        node = child
+    yield Problem(
+        "The grammar cannot read this line. If the code is valid, its tests still run.",
+        path,
+        lines.number(node.start_byte),
+    )

@@ -1,0 +1,240 @@
+"""JavaScript and TypeScript: calls of `test`, `it`, `describe` and their relatives."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import tree_sitter_javascript
+import tree_sitter_typescript
+from tree_sitter import Node
+
+from xtask.discovery import syntax
+from xtask.discovery.syntax import Found, Kind, Outline, Rewrite
+
+_QUERY = """
+(comment) @comment
+[(string) (template_string) (regex)] @literal
+(call_expression) @call
+(import_statement) @import
+(variable_declarator) @binding
+(arrow_function parameter: (identifier) @parameter)
+[(expression_statement) (lexical_declaration) (variable_declaration) (return_statement)
+ (throw_statement) (break_statement) (continue_statement) (do_statement)] @statement
+"""
+_FUNCTIONS: dict[str, Kind] = {
+    **dict.fromkeys(("test", "it", "xit", "fit", "xtest", "specify"), "test"),
+    **dict.fromkeys(("describe", "suite", "xdescribe", "fdescribe", "context"), "suite"),
+}
+_MEMBERS: dict[str, Kind] = {"test": "test", "it": "test", "describe": "suite", "suite": "suite"}
+_TABLES = {"each", "for"}
+_CURRIED = {*_TABLES, "skipIf", "runIf"}
+_MODIFIERS = {*_CURRIED, "skip", "todo", "only", "concurrent", "sequential", "shuffle"}
+_MODIFIERS |= {"fails", "failing", "serial", "expectFailure"}
+_HARNESSES = {"node:test", "tap", "tape", "vitest", "@jest/globals"}
+_CALLBACKS = {"arrow_function", "function_expression", "generator_function"}
+_REPEATERS = {*_CALLBACKS, "function_declaration", "method_definition", "do_statement"}
+_REPEATERS |= {"for_statement", "for_in_statement", "while_statement"}
+_ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+_TABLE_SLOT = re.compile(r"%[sdifjoOp#$c%]|\$[\w.#]+")
+
+
+def outline(path: str, data: bytes) -> Outline:
+    grammar = _grammar(path)
+    root = syntax.parse(grammar, data)
+    captured = syntax.capture(grammar, _QUERY, root)
+    comments = captured.get("comment", [])
+    rewrites = [syntax.blank(node) for node in comments]
+    # Quotes, semicolons and the brackets round one parameter are a formatter's to choose.
+    rewrites += [syntax.literal(node, _value(node)) for node in captured.get("literal", [])]
+    rewrites += [syntax.mark(node.end_byte, ";") for node in captured.get("statement", [])]
+    rewrites += [
+        Rewrite(node.start_byte, node.end_byte, f"({syntax.text(node)})")
+        for node in captured.get("parameter", [])
+    ]
+    names, imports = _bindings(captured)
+    found: list[Found] = []
+    callbacks: set[int] = set()
+    for call in captured.get("call", []):
+        if declared := _declaration(call, names, callbacks):
+            found.append(declared[0])
+            rewrites += map(syntax.blank, filter(None, [declared[1]]))
+    return Outline(root, found, comments, rewrites, frozenset(imports))
+
+
+def _grammar(path: str) -> Callable[[], object]:
+    if path.endswith(".tsx"):
+        return tree_sitter_typescript.language_tsx
+    if path.endswith("ts"):
+        return tree_sitter_typescript.language_typescript
+    return tree_sitter_javascript.language
+
+
+def _bindings(captured: dict[str, list[Node]]) -> tuple[dict[str, Kind], set[str]]:
+    """The local names that declare tests, and the modules that the file imports."""
+    names = dict(_FUNCTIONS)
+    imports = set()
+    for statement in captured.get("import", []):
+        source = statement.child_by_field_name("source")
+        if source and not re.match(r"import\s+type\b", syntax.text(statement)):
+            imports.add(module := _value(source))
+            clause = syntax.text(statement).partition(syntax.text(source))[0]
+            whole = re.findall(r"(?:^import|\*\s*as)\s+([\w$]+)", clause)
+            names.update(dict.fromkeys(whole if module in _HARNESSES else [], "test"))
+            names.update(_renamed(r"([\w$]+)\s+as\s+([\w$]+)", clause))
+    for call in captured.get("call", []):
+        function = call.child(0)
+        if function and function.child_count == 0 and function.text in (b"require", b"import"):
+            imports.update(_value(each) for each in _arguments(call) if each.type == "string")
+    for binding in captured.get("binding", []):
+        target, value = (binding.child_by_field_name(each) for each in ("name", "value"))
+        if target and value:
+            names.update(_bound(target, value, names))
+    return names, imports
+
+
+def _bound(target: Node, value: Node, names: dict[str, Kind]) -> Iterator[tuple[str, Kind]]:
+    source = syntax.text(value)[:200]
+    loaded = re.fullmatch(r"(?:await )?(?:require|import)\(\s*.(.+?).\s*\)(?:\.(\w+))?", source)
+    if target.type == "object_pattern":
+        if loaded or source in names:
+            yield from _renamed(r"([\w$]+)\s*:\s*([\w$]+)", syntax.text(target))
+    elif loaded:
+        if loaded[1] in _HARNESSES and (loaded[2] or "test") in _MEMBERS:
+            yield syntax.text(target), _MEMBERS[loaded[2] or "test"]
+    elif value.type == "ternary_expression":
+        choice = value.child_by_field_name("consequence")
+        if choice and choice.type != "ternary_expression":
+            yield from _bound(target, choice, names)
+    elif derived := re.match(r"([\w$]+)(?:\.(\w+))?(?:$|[(<])", source):
+        alias = derived[2] in (*_MEMBERS, *_MODIFIERS, None) and value.type != "call_expression"
+        if derived[1] in names and (alias or derived[2] in ("extend", "skipIf", "runIf")):
+            yield syntax.text(target), _MEMBERS.get(derived[2], names[derived[1]])
+
+
+def _renamed(pattern: str, source: str) -> Iterator[tuple[str, Kind]]:
+    return ((new, _MEMBERS[old]) for old, new in re.findall(pattern, source) if old in _MEMBERS)
+
+
+def _declaration(
+    call: Node, names: dict[str, Kind], callbacks: set[int]
+) -> tuple[Found, Node | None] | None:
+    """The test or suite that a call declares, and the node that names it."""
+    chain = _callee(call)
+    modifiers = set()
+    if not chain or chain[-1] in _CURRIED:
+        return None
+    while len(chain) > 1 and chain[-1].removesuffix("()") in _MODIFIERS:
+        modifiers.add(chain.pop().removesuffix("()"))
+    known = chain[0] in names and len(chain) <= 2
+    kind = names.get(chain[0]) if len(chain) == 1 else _MEMBERS.get(chain[-1])
+    if not kind and len(chain) == 1 and modifiers and modifiers <= {"skip", "todo", "only"}:
+        kind = "test"
+    arguments = _arguments(call) if kind else []
+    if not kind or not arguments:
+        return None
+    callback = next((each for each in reversed(arguments) if each.type in _CALLBACKS), None)
+    first = arguments[0]
+    titled = first.type in ("string", "template_string")
+    if known and chain[0] != "context":
+        # A lone title is a todo, which the runner reports. Unmarked, it may as well be a helper.
+        plausible = bool(callback) or (titled and (len(arguments) > 1 or bool(modifiers)))
+    else:
+        # `pattern.test(s)` has one argument, and `rows.skip(1, f)` no title.
+        by_name = titled and len(arguments) > 1 and arguments[-1].type == "identifier"
+        plausible = bool(callback or by_name) and (titled or len(chain) > 1)
+    if not plausible:
+        return None
+    name, pieces, name_node = _title(first, callback)
+    if modifiers & _TABLES:
+        pieces = tuple(part for each in pieces or [name] for part in _TABLE_SLOT.split(each))
+    repeats = bool(modifiers & _TABLES) or _may_repeat(call, callbacks)
+    if callback:
+        callbacks.add(callback.id)
+    span = (call.start_byte, call.end_byte, first.start_byte)
+    return Found(kind, name, *span, pieces if len(pieces) > 1 else (), False, repeats), name_node
+
+
+def _callee(call: Node) -> list[str]:
+    """`it.each(rows)` as `["it", "each()"]`. Empty if it is no such chain."""
+    parts: list[str] = []
+    node, called = call.child_by_field_name("function"), ""
+    while node and len(parts) < 8:
+        if node.type == "identifier":
+            return [syntax.text(node) + called, *parts]
+        if node.type == "member_expression":
+            parts.insert(0, syntax.field(node, "property") + called)
+            node, called = node.child_by_field_name("object"), ""
+        elif node.type == "call_expression" and not called:
+            node, called = node.child_by_field_name("function"), "()"
+        elif node.type in ("await_expression", "non_null_expression"):
+            node = node.named_child(0)
+        else:
+            break
+    return []
+
+
+def _arguments(call: Node) -> list[Node]:
+    node = call.child_by_field_name("arguments")
+    if node is None or node.type != "arguments":
+        return []
+    return [each for each in node.named_children if each.type != "comment"]
+
+
+def _title(first: Node, callback: Node | None) -> tuple[str, tuple[str, ...], Node | None]:
+    if first.type in (*_CALLBACKS, "object"):
+        name = callback.child_by_field_name("name") if callback else None
+        return syntax.text(name) or "<anonymous>", () if name else ("", ""), name
+    shown, pieces = "", [""]
+    for part in _title_parts(first):
+        if isinstance(part, str):
+            shown += part
+            pieces[-1] += part
+        else:
+            shown += "${" + " ".join(syntax.text(part).split()) + "}"
+            pieces.append("")
+    return shown, tuple(pieces), first
+
+
+def _title_parts(title: Node) -> Iterator[str | Node]:
+    pending = [title]
+    while pending:
+        node = pending.pop()
+        if node.type == "string":
+            yield _value(node)
+        elif node.type == "template_string":
+            pending += reversed(node.named_children)
+        elif node.type in ("string_fragment", "escape_sequence"):
+            yield _unescape(syntax.text(node))
+        elif node.type == "binary_expression" and syntax.field(node, "operator") == "+":
+            pending += [each for each in node.named_children[::-1] if each.type != "comment"]
+        elif node.type == "template_substitution":
+            yield node.named_child(0) or node
+        else:
+            yield node
+
+
+def _may_repeat(call: Node, callbacks: set[int]) -> bool:
+    """Whether a loop or a helper function stands between the call and the enclosing test."""
+    node = call.parent
+    while node and node.id not in callbacks:
+        if node.type in _REPEATERS:
+            return True
+        node = node.parent
+    return False
+
+
+def _value(node: Node) -> str:
+    source = syntax.text(node)
+    return _unescape(source[1:-1]) if node.type == "string" else source
+
+
+def _unescape(source: str) -> str:
+    def character(found: re.Match[str]) -> str:
+        if found[4] is not None:
+            return _ESCAPED.get(found[4], found[4])
+        return chr(min(int(found[1] or found[2] or found[3], 16), 0x10FFFF))
+
+    if "\\" not in source:
+        return source
+    units = _ESCAPE.sub(character, source).encode("utf-16-le", "surrogatepass")
+    return units.decode("utf-16-le", "replace")

@@ -1,0 +1,82 @@
+"""Python: the functions and classes that pytest collects by default."""
+
+import re
+from collections.abc import Iterator
+
+import tree_sitter_python
+from tree_sitter import Node
+
+from xtask.discovery import syntax
+from xtask.discovery.syntax import Found, Outline
+
+_QUERY = """
+(comment) @comment
+(string) @literal
+(line_continuation) @continuation
+(block) @block
+(tuple) @tuple
+"""
+_BRANCHES = {"if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"}
+_CONTAINERS = {*_BRANCHES, "with_statement", "block", "ERROR"}
+
+
+def outline(path: str, data: bytes) -> Outline:
+    root = syntax.parse(tree_sitter_python.language, data)
+    captured = syntax.capture(tree_sitter_python.language, _QUERY, root)
+    comments = captured.get("comment", [])
+    rewrites = [syntax.blank(node) for node in comments + captured.get("continuation", [])]
+    rewrites += [syntax.literal(node, _value(node)) for node in captured.get("literal", [])]
+    rewrites += [syntax.mark(node.start_byte, "@") for node in captured.get("tuple", [])]
+    for block in captured.get("block", []):
+        rewrites += _structure(block)
+    found = []
+    for declared, name in _definitions(root):
+        found.append(declared)
+        rewrites.append(syntax.blank(name))
+    return Outline(root, found, comments, rewrites)
+
+
+def _structure(block: Node) -> Iterator[syntax.Rewrite]:
+    """Indentation is layout, so the ends of statements and blocks are spelt out."""
+    for statement in block.named_children:
+        if statement.type == "comment":
+            continue
+        lone = statement.named_child(0) if statement.named_child_count == 1 else None
+        if statement.type == "expression_statement" and lone and lone.type == "string":
+            yield syntax.blank(statement)
+        else:
+            yield syntax.mark(statement.end_byte, ";")
+    yield syntax.mark(block.end_byte, "$")
+
+
+def _definitions(root: Node) -> Iterator[tuple[Found, Node]]:
+    pending = [(node, False) for node in reversed(root.named_children)]
+    while pending:
+        node, conditional = pending.pop()
+        if node.type in _CONTAINERS:
+            conditional = conditional or node.type in _BRANCHES
+            pending += [(child, conditional) for child in reversed(node.named_children)]
+            continue
+        definition = node.child_by_field_name("definition") or node
+        name = definition.child_by_field_name("name")
+        if name is None:
+            continue
+        title = syntax.text(name)
+        decorators = " ".join(syntax.text(each) for each in node.children[:-1])
+        span = (node.start_byte, node.end_byte, name.end_byte)
+        if definition.type == "function_definition":
+            if title.startswith("test") and not re.search(r"@[\w.]*fixture\b", decorators):
+                repeats = "parametrize" in decorators
+                yield Found("test", title, *span, (), conditional, repeats), name
+        elif title.startswith("Test") or "TestCase" in syntax.field(definition, "superclasses"):
+            yield Found("suite", title, *span, (), conditional), name
+            body = definition.child_by_field_name("body")
+            pending += [(body, conditional)] if body else []
+
+
+def _value(node: Node) -> str:
+    """The same for either kind of quote."""
+    source, opening = syntax.text(node), syntax.text(node.child(0))
+    prefix = opening.rstrip("'\"")
+    quote = len(opening) - len(prefix)
+    return f"{prefix.lower()}:{source[len(opening) : len(source) - quote]}"

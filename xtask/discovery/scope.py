@@ -1,0 +1,106 @@
+"""Which files a cycle draws its tests from."""
+
+from functools import cached_property
+from pathlib import Path
+
+from xtask.discovery import join, markers, selectors, source
+from xtask.discovery.markers import Marker
+from xtask.discovery.selectors import Index, Scope, Selection
+from xtask.discovery.source import SourceFile, Sources
+from xtask.errors import InputError, did_you_mean
+from xtask.model import Problem, Scaffold
+from xtask.tree import Tree, covered
+
+
+class Discovery:
+    """What is known of a repository's tests without running them. Cycles share it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.tree = Tree(root)
+        self.sources = Sources(root)
+        self._declared: dict[str, Index] = {}
+
+    @cached_property
+    def source_files(self) -> list[str]:
+        return [path for path in self.tree.own_files() if path.endswith(source.PARSED_EXTENSIONS)]
+
+    @cached_property
+    def marked(self) -> dict[str, list[str]]:
+        """The files that seem to hold a marker, by the cycle name that it gives."""
+        return markers.files_by_cycle(self.root, self.source_files)
+
+    def scope(self, scaffold: Scaffold, marker_names: frozenset[str]) -> Scope:
+        every = (*scaffold.tests, *(each for q in scaffold.questions for each in q.tests))
+        patterns = dict.fromkeys(each.file for each in every if each.file)
+        expansions = {pattern: self._expand(pattern, scaffold) for pattern in patterns}
+        candidates = sorted({path for name in marker_names for path in self.marked.get(name, ())})
+        marked = [path for path in candidates if self.markers_in(path, marker_names)]
+        self._check_markers(marked, marker_names, scaffold)
+        inherited = self._inherited(marked, marker_names)
+        paths = {*marked, *inherited, *(path for each in expansions.values() for path in each)}
+        return Scope(tuple(sorted(paths)), expansions, marker_names, inherited)
+
+    def declared(self, scaffold: Scaffold, scope: Scope) -> Selection:
+        return selectors.select(scaffold, scope, self._index, before_a_run=True)
+
+    def markers_in(self, path: str, names: frozenset[str]) -> list[Marker]:
+        file = self.sources[path]
+        tied = {marker for declaration in file.declarations for marker in declaration.markers}
+        return sorted(each for each in (*file.markers, *file.adrift, *tied) if each.cycle in names)
+
+    def _index(self, path: str) -> Index:
+        if path not in self._declared:
+            self._declared[path] = Index(join.declared(self.sources[path]))
+        return self._declared[path]
+
+    def _expand(self, pattern: str, scaffold: Scaffold) -> list[str]:
+        found = self.tree.expand(pattern)
+        if found == [pattern]:
+            return found
+        owned = [glob for runner in scaffold.runners.values() for glob in runner.files]
+
+        def holds_tests(path: str) -> bool:
+            """A glob also takes in helpers and data, which no runner should be given."""
+            if path.endswith(source.PARSED_EXTENSIONS):
+                return _may_hold_tests(self.sources[path])
+            return covered(path, owned) or path.endswith(".bats")
+
+        return list(filter(holds_tests, found))
+
+    def _check_markers(self, paths: list[str], names: frozenset[str], scaffold: Scaffold) -> None:
+        ids = {each.question_id.casefold(): each.question_id for each in scaffold.questions}
+        problems = []
+        for path in paths:
+            for marker in self.markers_in(path, names):
+                if marker.question_id and marker.question_id.casefold() not in ids:
+                    hint = did_you_mean(marker.question_id, ids.values())
+                    message = f"{scaffold.file} has no question `{marker.question_id}`."
+                    remedy = hint or " Correct the marker, or add the question."
+                    problems.append(Problem(message + remedy, path, marker.line))
+                elif marker in self.sources[path].adrift:
+                    message = "This marker ties nothing. Put it directly above a test or a suite."
+                    problems.append(Problem(message, path, marker.line))
+        if problems:
+            raise InputError(problems)
+
+    def _inherited(self, marked: list[str], names: frozenset[str]) -> dict[str, tuple[Marker, ...]]:
+        """A marker above Rust's `mod name;` reaches into that module's file."""
+        inherited: dict[str, tuple[Marker, ...]] = {}
+        pending = list(marked)
+        while pending:
+            path = pending.pop()
+            for module in self.sources[path].declarations:
+                own = tuple(each for each in module.markers if each.cycle in names)
+                tied = (*own, *inherited.get(path, ()))
+                for child in (f for each in module.files if tied for f in self.tree.expand(each)):
+                    if new := tuple(set(tied) - set(inherited.get(child, ()))):
+                        inherited[child] = (*inherited.get(child, ()), *new)
+                        pending.append(child)
+                    break
+        return inherited
+
+
+def _may_hold_tests(file: SourceFile) -> bool:
+    declares = any(each.kind != "suite" or not each.files for each in file.declarations)
+    return declares or source.named_like_a_test(file.path)

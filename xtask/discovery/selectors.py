@@ -1,0 +1,179 @@
+"""Selectors: which tests belong to which question."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from xtask.discovery.markers import Marker
+from xtask.discovery.source import Declaration, SourceFile
+from xtask.errors import did_you_mean
+from xtask.model import Scaffold, Selector, TestRecord
+
+
+class Test(NamedTuple):
+    """A test with every name that selects it.
+
+    `shapes` is set while only its declaration is known: the forms that its names may take.
+    """
+
+    record: TestRecord
+    aliases: frozenset[str]
+    markers: tuple[Marker, ...]
+    shapes: tuple[tuple[str, ...], ...] = ()
+
+
+class Scope(NamedTuple):
+    """The files that a cycle draws tests from, and the names by which its markers call it."""
+
+    files: tuple[str, ...]
+    expansions: Mapping[str, Sequence[str]]
+    marker_names: frozenset[str]
+    inherited: Mapping[str, tuple[Marker, ...]]
+
+
+class Selection(NamedTuple):
+    by_question: dict[str, tuple[TestRecord, ...]]
+    others: tuple[TestRecord, ...]
+
+
+class Index:
+    """Tests by name."""
+
+    def __init__(self, tests: Iterable[Test]) -> None:
+        self.tests = list(tests)
+        self._unresolved = [test for test in self.tests if test.shapes]
+        self._by_alias: dict[str, list[Test]] = {}
+        for test in self.tests:
+            for alias in test.aliases:
+                self._by_alias.setdefault(alias, []).append(test)
+
+    def named(self, name: str | None) -> list[Test]:
+        if name is None:
+            return self.tests
+        name = unicodedata.normalize("NFC", name)
+        if "*" not in name:
+            return self._by_alias.get(name, [])
+        pieces = name.split("*")
+        return [
+            test for alias, tests in self._by_alias.items() if fits(pieces, alias) for test in tests
+        ]
+
+    def maybe_named(self, name: str | None) -> list[Test]:
+        """The declarations whose cases might have this name."""
+        if name is None:
+            return []
+        start, wildcard, _ = name.partition("*")
+
+        def could_be(shape: tuple[str, ...]) -> bool:
+            if wildcard:
+                return start.startswith(shape[0]) or shape[0].startswith(start)
+            return fits(shape, name)
+
+        return [test for test in self._unresolved if any(map(could_be, test.shapes))]
+
+
+def select(
+    scaffold: Scaffold, scope: Scope, index_of: Callable[[str], Index], *, before_a_run: bool
+) -> Selection:
+    """`before_a_run`, a selector also takes the declarations whose cases it might match."""
+
+    def matches(selector: Selector, indexes: list[Index]) -> list[Test]:
+        found = [test for index in indexes for test in index.named(selector.name)]
+        if before_a_run or not found:
+            found = found + [test for index in indexes for test in index.maybe_named(selector.name)]
+        return found or [_missing(selector, indexes, hint=not before_a_run)]
+
+    def in_files(selector: Selector) -> list[Test]:
+        return matches(selector, [index_of(path) for path in scope.expansions[selector.file or ""]])
+
+    own = [test for selector in scaffold.tests for test in in_files(selector)]
+    marked: dict[str, list[Test]] = {}
+    for path in scope.files if scope.marker_names else ():
+        for test in index_of(path).tests:
+            for marker in (*test.markers, *scope.inherited.get(path, ())):
+                if marker.cycle in scope.marker_names:
+                    own.append(test)
+                    marked.setdefault(marker.question_id.casefold(), []).append(test)
+    own = _distinct(own)
+    pool = Index(test for test in own if test.record.status != "missing")
+    by_question = {}
+    answering: set[int] = set()
+    for question in scaffold.questions:
+        tests = list(marked.get(question.question_id.casefold(), ()))
+        for selector in question.tests:
+            tests += in_files(selector) if selector.file else matches(selector, [pool])
+        answering.update(map(id, tests))
+        by_question[question.question_id] = _records(tests)
+    return Selection(by_question, _records(test for test in own if id(test) not in answering))
+
+
+def aliases(source: SourceFile, *paths: tuple[str, ...]) -> frozenset[str]:
+    """A test's own name, its full name, and the same for each suite that encloses it."""
+    return frozenset(
+        unicodedata.normalize("NFC", name)
+        for path in paths
+        for depth in range(len(path))
+        for name in (path[depth], source.name(path[: depth + 1]))
+    )
+
+
+def shapes(source: SourceFile, declaration: Declaration) -> tuple[tuple[str, ...], ...]:
+    """The names that a declaration's cases may have, as fixed pieces with gaps between."""
+    if declaration.kind == "macro":
+        return (("", ""),)
+    names = [pieces or (name,) for name, pieces in zip(*declaration[1:3], strict=True)]
+    if source.separator == "::":
+        # pytest adds `[case]` to the name, and rstest `::case`.
+        after = "[" if source.language == "python" else "::"
+        own, full = declaration.path[-1], source.name(declaration.path)
+        return ((own + after, ""), (full + after, ""))
+    if not declaration.dynamic:
+        return ()
+    full_shape = list(names[0])
+    for pieces in names[1:]:
+        full_shape[-1:] = [full_shape[-1] + source.separator + pieces[0], *pieces[1:]]
+    return (*(pieces for pieces in names if len(pieces) > 1), tuple(full_shape))
+
+
+def fits(pieces: Sequence[str], name: str) -> bool:
+    """Whether `name` is the pieces in order, with anything between them."""
+    if len(pieces) == 1:
+        return name == pieces[0]
+    if not (name.startswith(pieces[0]) and name.endswith(pieces[-1])):
+        return False
+    position, end = len(pieces[0]), len(name) - len(pieces[-1])
+    for piece in pieces[1:-1]:
+        position = name.find(piece, position, end)
+        if position < 0:
+            return False
+        position += len(piece)
+    return position <= end
+
+
+def _missing(selector: Selector, indexes: list[Index], *, hint: bool) -> Test:
+    names = {alias for index in indexes for test in index.tests for alias in test.aliases}
+    if not indexes:
+        detail = "There is no such file."
+        if re.search(r"\s", selector.file or ""):
+            detail += " If this is a test's name, write it as FILE::NAME."
+    elif not names:
+        detail = "The file has no tests."
+        if not selector.file:
+            detail = "The cycle has no tests. List their files under `tests`, or write FILE::NAME."
+    else:
+        detail = "No test has this name."
+        detail += did_you_mean(selector.name or "", names, 3) if hint else ""
+    name = selector.name or selector.text
+    record = TestRecord(selector.file or "", name, "missing", line=selector.line, detail=detail)
+    return Test(record, frozenset(), ())
+
+
+def _distinct(tests: Iterable[Test]) -> list[Test]:
+    # By identity: two tests of one name are two tests.
+    return list({id(test): test for test in tests}.values())
+
+
+def _records(tests: Iterable[Test]) -> tuple[TestRecord, ...]:
+    records = [test.record for test in _distinct(tests)]
+    return tuple(sorted(records, key=lambda r: (r.name, r.file, r.fingerprint, r.status)))

@@ -1,0 +1,91 @@
+"""What the language modules share: parsing with tree-sitter, and the outline they return."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Literal, NamedTuple
+
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+Kind = Literal["test", "suite", "macro"]
+
+
+class Found(NamedTuple):
+    """A test, a suite, or a macro call that may make tests. Offsets count bytes.
+
+    A name that is only known at run time has its fixed `pieces`, between which anything may stand.
+    """
+
+    kind: Kind
+    name: str
+    start: int
+    end: int
+    head_end: int
+    pieces: tuple[str, ...] = ()
+    conditional: bool = False
+    repeats: bool = False
+    definition: tuple[int, int] | None = None
+    files: tuple[str, ...] = ()
+
+
+class Rewrite(NamedTuple):
+    """What stands for a range of the source in its canonical text."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Outline(NamedTuple):
+    root: Node
+    found: list[Found]
+    comments: list[Node]
+    rewrites: list[Rewrite]
+    imports: frozenset[str] = frozenset()
+
+
+def parse(grammar: Callable[[], object], data: bytes) -> Node:
+    return Parser(_language(grammar)).parse(data).root_node
+
+
+def capture(grammar: Callable[[], object], query: str, root: Node) -> dict[str, list[Node]]:
+    """The nodes of each capture, in source order."""
+    found = QueryCursor(_query(grammar, query)).captures(root)
+    return {
+        name: sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte))
+        for name, nodes in found.items()
+    }
+
+
+def text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field(node: Node, name: str) -> str:
+    return text(node.child_by_field_name(name))
+
+
+def literal(node: Node, value: str) -> Rewrite:
+    """Spelt in hex, so that the rules for layout cannot reach into it."""
+    return Rewrite(node.start_byte, node.end_byte, f'"{spelt(value)}"')
+
+
+def spelt(value: str) -> str:
+    return value.encode(errors="surrogatepass").hex()
+
+
+def blank(node: Node) -> Rewrite:
+    return Rewrite(node.start_byte, node.end_byte, " ")
+
+
+def mark(offset: int, sign: str) -> Rewrite:
+    return Rewrite(offset, offset, sign)
+
+
+@cache
+def _language(grammar: Callable[[], object]) -> Language:
+    return Language(grammar())
+
+
+@cache
+def _query(grammar: Callable[[], object], query: str) -> Query:
+    return Query(_language(grammar), query)

@@ -1,0 +1,1 @@
+"""Judges and renders. Everything here is a pure function of its arguments and the templates."""

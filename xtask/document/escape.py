@@ -1,0 +1,86 @@
+"""Puts text into Markdown so that it stays text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from xtask import digest
+from xtask.model import Span
+
+# Forges turn these into links or mentions even when they are escaped, but not in a code span.
+_LINKLIKE = re.compile(r"://|www\.|@\w|mailto:|xmpp:", re.I)
+_SPECIAL = re.compile(r"[][\\`*~|$]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<=\s)#(?=#*$)")
+_OPENS_A_BLOCK = re.compile(r"^(?:(\d{1,9})(?=[.)](?:\s|$))|(?=[#>=]|[-+](?:[-\s]|$)|<$))")
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\s](?:[^`]*[^`\s])?)`(?!`)")
+
+
+def text(plain: str, *, in_table: bool = False) -> str:
+    """Shown exactly as typed."""
+    return spans([Span(plain)], in_table=in_table)
+
+
+def prose(typed: str, *, in_table: bool = False) -> str:
+    """Shown as typed, but that `backticks` make code."""
+    parts = _CODE_SPAN.split(typed)
+    return spans(
+        [Span(part, bool(index % 2)) for index, part in enumerate(parts)], in_table=in_table
+    )
+
+
+def spans(parts: Iterable[Span], *, in_table: bool = False) -> str:
+    pieces: list[Span] = []
+    for part in parts:
+        shown = digest.visible(part.text)
+        words = re.split(r"( +)", shown) if not part.code and _LINKLIKE.search(shown) else [shown]
+        for word in filter(None, words):
+            is_code = part.code or bool(_LINKLIKE.search(word))
+            # Two code spans that touch would read as one with a longer delimiter.
+            if pieces and pieces[-1].code == is_code:
+                pieces[-1] = Span(pieces[-1].text + word, is_code)
+            else:
+                pieces.append(Span(word, is_code))
+    written = "".join(
+        _code(piece.text, in_table) if piece.code else _SPECIAL.sub(r"\\\g<0>", piece.text)
+        for piece in pieces
+    )
+    return _OPENS_A_BLOCK.sub(lambda found: f"{found[1] or ''}\\", written.strip(), count=1)
+
+
+def code(plain: str) -> str:
+    return _code(digest.visible(plain), in_table=False)
+
+
+def fence(lines: Sequence[str], language: str = "text") -> str:
+    body = "".join(digest.visible(line, lines=True) + "\n" for line in lines)
+    body = re.sub(r"(?<![ \t])[ \t]++$", "", body, flags=re.M)
+    ticks = "`" * max(3, _longest_run(body) + 1)
+    return f"{ticks}{language}\n{body}{ticks}"
+
+
+def quote(block: str) -> str:
+    return "\n".join(f"> {line}".rstrip(" ") for line in block.strip("\n").split("\n"))
+
+
+def box(line: str) -> list[str]:
+    def width(character: str) -> int:
+        if unicodedata.combining(character):
+            return 0
+        return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+    rule = "─" * (sum(map(width, line)) + 2)
+    return [f"┌{rule}┐", f"│ {line} │", f"└{rule}┘"]
+
+
+def _code(shown: str, in_table: bool) -> str:
+    if not shown.strip():
+        shown = f'"{shown}"'
+    if in_table:
+        # Parsers disagree on a pipe that follows a backslash, so a space is put between them.
+        shown = shown.replace("\\|", "\\ |").replace("|", "\\|")
+    ticks = "`" * (_longest_run(shown) + 1)
+    padding = " " if "`" in (shown[0], shown[-1]) or shown[0] == shown[-1] == " " else ""
+    return f"{ticks}{padding}{shown}{padding}{ticks}"
+
+
+def _longest_run(content: str) -> int:
+    return max(map(len, re.findall("`+", content)), default=0)

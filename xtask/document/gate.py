@@ -1,0 +1,90 @@
+"""The merge gate: each unmet point as one line that says who must do what."""
+
+from collections.abc import Iterator
+
+from xtask.model import Answer, CycleFiles, Playback, Problem, Seat
+
+
+def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> list[Problem]:
+    """Without `results`, as for a frozen cycle among many, a failing question is let be."""
+    signoffs, scaffold = CycleFiles.of(playback.cycle).signoffs, playback.scaffold.file
+    points = []
+    for answer in playback.answers:
+        name = answer.question.question_id
+        answered = answer.result in ("pass", "manual")
+        if results and answer.result == "fail":
+            message = f"The author must make {name} pass."
+            points.append(Problem(message, scaffold, answer.question.line))
+        elif results and answer.result == "no-evidence":
+            message = f"The author must give {name} a test or a witness, or `manual: true`."
+            points.append(Problem(message, scaffold, answer.question.line))
+        for seat in answer.seats:
+            if seat.state == "withheld" or results or answered:
+                for message, line in _demands(playback.cycle, answer, seat, allow_untied):
+                    points.append(Problem(message, signoffs, line))
+    for question in playback.uncovered:
+        message = f'The author must add "{question.text}" to the scaffold (`init`, or `covers`).'
+        points.append(Problem(message, playback.design.file, question.line))
+    for entry in (each.entry for each in playback.strays if not each.retired):
+        message = (
+            f"The author must restore `{entry.question_id}` or list it under `retired`, "
+            f"or {entry.seat or 'its writer'} must move this entry under its question."
+        )
+        if not entry.question_id:
+            message = f"{entry.seat or 'Its writer'} must move this entry under a question's id."
+        points.append(Problem(message, signoffs, entry.line))
+    return points
+
+
+def hints(playback: Playback) -> list[Problem]:
+    """Entries that do not count as their writer probably meant."""
+    file = CycleFiles.of(playback.cycle).signoffs
+    found = []
+    for answer in playback.answers:
+        seats = " or ".join(answer.question.sponsors)
+        for seat in answer.seats:
+            for state, entry in seat.entries:
+                if entry.flaw:
+                    message = f"This entry is `withheld`, because {entry.flaw}. Correct the line."
+                elif seat.former and entry.ticked:
+                    message = f"This tick is shown, but only one for {seats} counts here."
+                elif state == "withheld":
+                    message = (
+                        f"{seat.sponsor or 'Somebody'} objects to {answer.question.question_id}"
+                    )
+                    message += ": text without a tick is `withheld`, and blocks the gate."
+                else:
+                    continue
+                found.append(Problem(message, file, entry.line))
+    for entry in (each.entry for each in playback.strays if not each.retired):
+        where = (
+            f"`{entry.question_id}`, which is not in the scaffold" if entry.question_id else "no id"
+        )
+        message = (
+            f"This entry stands under {where}. Move it, restore the question, or retire the id."
+        )
+        found.append(Problem(message, file, entry.line))
+    return found
+
+
+def _demands(
+    cycle: str, answer: Answer, seat: Seat, allow_untied: bool
+) -> Iterator[tuple[str, int | None]]:
+    name, who = answer.question.question_id, seat.sponsor or "Its writer"
+    deciding = next((entry for state, entry in seat.entries if state == seat.state), None)
+    line = deciding.line if deciding else None
+    quoted = f'"{who}"' if " " in who else who
+    command = f"python -m xtask method sign {cycle} {name} --as {quoted}"
+    if deciding and seat.state == "withheld":
+        if deciding.flaw:
+            yield f"{who} must correct this entry for {name}: {deciding.flaw}.", line
+        else:
+            yield f"{who} must withdraw the objection to {name}, once it is met.", line
+    elif seat.former:
+        return
+    elif seat.state == "pending":
+        yield f"{who} must sign {name}: {command}", line
+    elif seat.state == "outdated":
+        yield f"{who} must sign {name} again, as its evidence changed: {command}", line
+    elif seat.state == "untied" and not allow_untied:
+        yield f"{who} must tie the approval of {name} to its evidence: {command}", line

@@ -1,0 +1,96 @@
+"""Renders the sponsors' report: one HTML file that makes no outside request."""
+
+import base64
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from xtask import digest
+from xtask.document import changes, gate, judge, templates
+from xtask.document import render as markdown
+from xtask.model import Answer, CycleFiles, Playback, Problem, SinceSigning
+
+# Each with its sign, so that none is told by colour alone, and in the order of urgency.
+STANDINGS = {
+    "unreadable": "?",
+    "failing": "✕",
+    "objected": "!",
+    "stale": "~",
+    "outdated": "↻",
+    "passing": "○",
+    "signed": "✓",
+}
+
+
+class Page(NamedTuple):
+    """`unusable` says why the receipt is not to be relied on. `images` are by path."""
+
+    playback: Playback
+    unusable: Problem | None
+    since: Mapping[str, Sequence[SinceSigning]]
+    images: Mapping[str, bytes]
+
+
+class Unreadable(NamedTuple):
+    cycle: str
+    problems: tuple[Problem, ...]
+
+
+def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
+    template = templates.load(
+        "report.html.j2",
+        visible=digest.visible,
+        waiting=_waiting,
+        standing=_standing,
+        data_url=_data_url,
+        image_type=templates.image_type,
+        output_lines=changes.output_lines,
+    )
+    style, script = (templates.asset(name) for name in ("report.css", "report.js"))
+    standings = {page.playback.cycle: _standing(page) for page in pages}
+    standings |= {each.cycle: "unreadable" for each in unreadable}
+    seats = sorted({seat for page in pages for seat in page.playback.scaffold.sponsors})
+    html = template.render(
+        pages=pages,
+        unreadable=unreadable,
+        standings=dict(sorted(standings.items())),
+        anchors={name: f"c{number}" for number, name in enumerate(sorted(standings), 1)},
+        signs=STANDINGS,
+        seats=seats,
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; img-src data:; "
+        f"style-src {_hash(style)}; script-src {_hash(script)}",
+        paste_line=markdown.paste_line,
+        line_diff=changes.line_diff,
+        files_of=CycleFiles.of,
+    )
+    return digest.visible(html, lines=True)
+
+
+def _standing(page: Page) -> str:
+    playback = page.playback
+    states = {
+        s.state for a in playback.answers for s in a.seats if not s.former or s.state == "withheld"
+    }
+    if playback.receipt and not judge.holds(playback):
+        return "failing"
+    if "withheld" in states:
+        return "objected"
+    if page.unusable:
+        return "stale"
+    if "outdated" in states:
+        return "outdated"
+    return "passing" if gate.unmet(playback, allow_untied=False) else "signed"
+
+
+def _waiting(answer: Answer) -> list[str]:
+    return [seat.sponsor for seat in answer.seats if not seat.former and seat.state != "approved"]
+
+
+def _data_url(data: bytes, path: str) -> str:
+    return f"data:{templates.image_type(path)};base64,{base64.b64encode(data).decode()}"
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,216 @@
+"""Drafts a scaffold from a design, and later adds the questions that are new."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from xtask import digest, files, formats, store
+from xtask.discovery.source import PARSED_EXTENSIONS, named_like_a_test
+from xtask.document import judge
+from xtask.errors import InputError, Unmet
+from xtask.files import TextFile
+from xtask.inputs import scaffold_edits
+from xtask.inputs.design import mentions, read_design
+from xtask.inputs.scaffold_edits import quoted, scalar
+from xtask.inputs.signoffs import read_signoffs
+from xtask.model import CycleFiles, DesignQuestion, Scaffold
+from xtask.workspace import Workspace, command
+
+_PLACEHOLDER = DesignQuestion("TODO: what must a sponsor see to accept this cycle?", (), 0)
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?)/")
+_COMMAND = re.compile(
+    r"(?:cargo|npm|npx|pnpm|yarn|node|deno|bun|make|just|pytest|python3?|rg|bats) \S.*|\./\S+.*"
+)
+_OPENING = """\
+# The questions of this cycle, and the evidence that answers each. When it is
+# filled in, run: {command}
+#
+# Never change a question_id: sign-offs are keyed by it. Give each question
+#   tests: [path/to/file.rs::test_name, "prefix_*"]
+#   witness: a command whose output answers it
+#   manual: true, if only a person can judge
+# If you reword a question, keep the design's wording under `covers`.
+"""
+
+
+class Drafted(NamedTuple):
+    added: tuple[str, ...]
+    linked: int
+    created: bool
+
+
+class Drafter:
+    """Shares one search of the repository's tests among cycles."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._repository = workspace.repository
+
+    def init(self, cycle: str, *, placeholder: bool) -> Drafted | None:
+        """None if the design asks nothing, and no `placeholder` is wanted."""
+        root = self._workspace.root
+        with store.locked(root, cycle):
+            old, scaffold = self._repository.scaffold(cycle) or (None, None)
+            file, _ = self._repository.design(cycle, scaffold)
+            design = read_design(file, partial(self._repository.card, file.path))
+            if scaffold is None and not design.questions and not placeholder:
+                return None
+            new = (
+                judge.uncovered(design, scaffold)
+                if scaffold
+                else design.questions or (_PLACEHOLDER,)
+            )
+            if not new or (scaffold and scaffold.frozen):
+                return Drafted((), 0, created=False)
+            first = self._highest_number(cycle, scaffold) + 1
+            ids = [f"q-{number:03}" for number in range(first, first + len(new))]
+            roles = tuple(dict.fromkeys(role for each in new for role in each.roles))
+            seats = scaffold.sponsors if scaffold else roles
+            entries = [self._entry(*each, seats) for each in zip(ids, new, strict=True)]
+            blocks = [_block(each) for each in entries]
+            if old:
+                drafted = scaffold_edits.with_questions(old, blocks, list(map(_inline, entries)))
+            else:
+                text = self._opening(cycle, file, roles) + _indented("\n".join(blocks))
+                drafted = TextFile(CycleFiles.of(cycle).scaffold, text)
+            self._check(drafted, scaffold, ids)
+            try:
+                store.commit(
+                    root, [store.Write(drafted.path, drafted.data, old.data if old else None, True)]
+                )
+            except store.SavedMeanwhile:
+                raise Unmet("This was saved meanwhile. Run `init` again.", drafted.path) from None
+        return Drafted(tuple(ids), sum("tests" in each for each in entries), created=old is None)
+
+    def _entry(
+        self, question_id: str, question: DesignQuestion, seats: Sequence[str]
+    ) -> dict[str, str | list[str]]:
+        entry: dict[str, str | list[str]] = {
+            "question_id": question_id,
+            "question": quoted(question.text),
+        }
+        roles = {role.casefold() for role in question.roles}
+        own = [seat for seat in seats if seat.casefold() in roles]
+        if len(own) == len(roles) and 0 < len(own) < len(seats):
+            entry["sponsors"] = _flow(own)
+        if tests := self._tests_by_wording.get(digest.wording(question.text)):
+            entry["tests"] = list(map(quoted, tests))
+        return entry
+
+    def _opening(self, cycle: str, design: TextFile, roles: Sequence[str]) -> str:
+        parts = [_OPENING.format(command=digest.visible(command("playback", cycle)))]
+        if roles:
+            parts.append(f"sponsors: {_flow(roles)}\n")
+        elif "sponsors" not in self._repository.defaults:
+            parts.append("# sponsors: [Human, Agent]\n")
+        named = [
+            path
+            for path in self._test_files
+            if _named_after(cycle, path) and self._holds_tests(path)
+        ]
+        if named:
+            parts.append("tests:\n" + "".join(f"  - {scalar(path)}\n" for path in named))
+        said = [each for each in mentions(design) if digest.visible(each) == each]
+        known = set(self._test_files) - set(named)
+        offers = {
+            "test files": [each for each in said if each in known and self._holds_tests(each)],
+            "commands": list(filter(_COMMAND.fullmatch, said))[:12],
+        }
+        for what, found in offers.items():
+            if found:
+                listed = "".join(f"#   - {scalar(each)}\n" for each in found)
+                parts.append(f"# The design mentions these {what}:\n{listed}")
+        return "\n".join([*parts, "questions:\n"])
+
+    def _highest_number(self, cycle: str, scaffold: Scaffold | None) -> int:
+        """Among all ids that the cycle has ever left a trace of."""
+        root = self._workspace.root
+        signoffs = read_signoffs(files.read_text(root, CycleFiles.of(cycle).signoffs), ())
+        used = [each.question_id for each in signoffs.headings]
+        used += (
+            [*scaffold.retired, *(q.question_id for q in scaffold.questions)] if scaffold else []
+        )
+        with suppress(formats.Damaged):
+            receipt = store.read_receipt(root, cycle)
+            used += [each.question_id for each in receipt.questions] if receipt else []
+        numbers = (re.fullmatch(r"q-?([0-9]{1,9})", each, re.I) for each in used)
+        return max((int(found[1]) for found in numbers if found), default=0)
+
+    def _check(self, drafted: TextFile, before: Scaffold | None, ids: list[str]) -> None:
+        expected = {*ids, *(each.question_id for each in (before.questions if before else ()))}
+        with suppress(InputError):
+            after = self._repository.parse_scaffold(drafted)
+            if {each.question_id for each in after.questions} == expected:
+                return
+        message = "Questions cannot be added to this layout. Write `questions` as a plain list."
+        raise InputError(message, drafted.path)
+
+    @cached_property
+    def _test_files(self) -> list[str]:
+        return [
+            path
+            for path in sorted(self._workspace.discovery.source_files)
+            if path.endswith(".rs") or named_like_a_test(path) or _TEST_FOLDER.search(path)
+        ]
+
+    @cached_property
+    def _tests_by_wording(self) -> dict[str, list[str]]:
+        found: dict[str, dict[str, None]] = {}
+        for path in filter(self._holds_tests, self._test_files):
+            source = self._workspace.discovery.sources[path]
+            for test in (d for d in source.declarations if d.kind == "test" and not d.pieces[-1]):
+                name = test.path[-1]
+                bare = name.removeprefix("test_") if source.separator == "::" else name
+                for wording in {digest.wording(name), digest.wording(bare)} - {""}:
+                    found.setdefault(wording, {})[f"{path}::{name}"] = None
+        return {wording: list(selectors) for wording, selectors in found.items()}
+
+    def _holds_tests(self, path: str) -> bool:
+        try:
+            declarations = self._workspace.discovery.sources[path].declarations
+        except InputError:
+            # No cycle has asked for this file, so what is wrong with it is no cycle's error.
+            return False
+        return any(each.kind == "test" for each in declarations)
+
+
+def _named_after(cycle: str, path: str) -> bool:
+    """By the cycle's name, or by its slug or its number where those are long enough to tell."""
+    words = digest.wording(cycle)
+    numbered = re.fullmatch(r"((?:[a-z]+ )?\d{3,}\w*) (.+)", words)
+    stem = next(path.removesuffix(each) for each in PARSED_EXTENSIONS if path.endswith(each))
+    parts = [
+        re.sub(r"^test | (?:tests?|spec)$", "", digest.wording(each)) for each in stem.split("/")
+    ]
+    if numbered and (numbered[1] in parts or (" " in numbered[2] and numbered[2] == parts[-1])):
+        return True
+    return words in parts or bool(numbered and any(f" {words} " in f" {each} " for each in parts))
+
+
+def _block(entry: dict[str, str | list[str]]) -> str:
+    lines = []
+    for key, value in entry.items():
+        lines += (
+            [f"{key}: {value}"]
+            if isinstance(value, str)
+            else [f"{key}:", *(f"  - {v}" for v in value)]
+        )
+    lines += [] if "tests" in entry else ["# tests:"]
+    return "- " + "\n  ".join([*lines, "# witness:"]) + "\n"
+
+
+def _inline(entry: dict[str, str | list[str]]) -> str:
+    values = (v if isinstance(v, str) else f"[{', '.join(v)}]" for v in entry.values())
+    return (
+        "{" + ", ".join(f"{key}: {value}" for key, value in zip(entry, values, strict=True)) + "}"
+    )
+
+
+def _flow(values: Sequence[str]) -> str:
+    return f"[{', '.join(map(scalar, values))}]"
+
+
+def _indented(text: str) -> str:
+    return re.sub(r"^(?=.)", "  ", text, flags=re.M)

@@ -1,0 +1,1 @@
+"""Runs setup, tests and witnesses, and turns what they did into a receipt."""

@@ -1,0 +1,87 @@
+"""What a command sees of the caller's environment."""
+
+import os
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from xtask import digest
+from xtask.errors import InputError
+from xtask.model import Scaffold
+
+INHERITED = (
+    "PATH", "HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "NVM_DIR", "VOLTA_HOME",
+    "FNM_DIR", "PNPM_HOME", "COREPACK_HOME", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR",
+    "PYENV_ROOT", "PYENV_VERSION", "VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "GOPATH",
+    "SDKROOT", "DEVELOPER_DIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+)  # fmt: skip
+PINNED = {
+    "LANG": "C.UTF-8",
+    "LC_ALL": "C.UTF-8",
+    "TZ": "UTC",
+    "COLUMNS": "80",
+    "LINES": "24",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "CARGO_TERM_COLOR": "never",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONHASHSEED": "0",
+    # Python trusts a cached module whose source has the same size and second, as a mutant may.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+FOR_WITNESSES = {"RUST_TEST_THREADS": "1"}
+FOR_INSTALL = ("*_PROXY", "*_proxy", "PIP_*", "UV_*", "npm_config_*", "NPM_CONFIG_*", "*_CA_BUNDLE")
+
+ACTIVE = "XTASK_ACTIVE"
+# A glob in `pass_env` never brings these: they break git or Node, or change what runners print.
+_ONLY_BY_NAME = re.compile(
+    r"GIT_(DIR|INDEX_FILE|WORK_TREE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|CI|GITHUB_ACTIONS"
+    r"|FORCE_COLOR|CLICOLOR_FORCE|RUST_BACKTRACE|RUST_TEST_THREADS|LC_\w+"
+)
+_NEVER = ("NODE_TEST_CONTEXT", "TMPDIR", "PWD", ACTIVE)
+_SECRET = re.compile(
+    r"TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|PRIVATE|COOKIE|APIKEY|AUTHORIZATION"
+    r"|(?:^|_)(?:KEYS?|PASS|PWD|PAT|AUTH|DSN|SESSION)(?:$|_)",
+    re.I,
+)
+
+
+def for_commands(caller: Mapping[str, str], scaffold: Scaffold, active: str) -> dict[str, str]:
+    """`active` is the `identity` of the cycle that is running."""
+    inherited = {name: caller[name] for name in INHERITED if name in caller}
+    marks = " ".join([*caller.get(ACTIVE, "").split(), active])
+    own = {**PINNED, **_passed(caller, scaffold), **scaffold.env, ACTIVE: marks}
+    return {"PATH": os.defpath, **inherited, **own}
+
+
+def secrets(caller: Mapping[str, str], scaffold: Scaffold) -> tuple[str, ...]:
+    passed = _passed(caller, scaffold)
+    whole = [value for name, value in passed.items() if _SECRET.search(name)]
+    in_urls = re.findall(r"://[^/:@\s]*:([^/@\s]+)@", "\n".join(passed.values()))
+    # A value of a few characters would be found everywhere, and hide the output it stood in.
+    lines = (line.strip() for value in (*whole, *in_urls) for line in value.splitlines())
+    return tuple(sorted({line for line in lines if len(line) >= 4}))
+
+
+def identity(root: Path, cycle: str) -> str:
+    return digest.of_text(f"{root}\0{cycle}")[:16]
+
+
+def refuse_recursion(root: Path, cycle: str) -> None:
+    if identity(root, cycle) in os.environ.get(ACTIVE, "").split():
+        raise InputError(
+            f"The playback of `{cycle}` was started by one of its own commands. "
+            "A witness may run other cycles, but not its own."
+        )
+
+
+def _passed(caller: Mapping[str, str], scaffold: Scaffold) -> dict[str, str]:
+    def wanted(name: str) -> bool:
+        if name in scaffold.pass_env:
+            return True
+        by_glob = any(fnmatchcase(name, pattern) for pattern in scaffold.pass_env)
+        return by_glob and name not in PINNED and not _ONLY_BY_NAME.fullmatch(name)
+
+    names = caller if scaffold.pass_env else ()
+    return {name: caller[name] for name in names if name not in _NEVER and wanted(name)}

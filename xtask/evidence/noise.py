@@ -1,0 +1,141 @@
+"""What test runners print that differs between runs, and how many tests they say that they ran.
+
+A runner's rules apply only to output that bears its signature, and only to lines of its own shape:
+a duration that the program under test prints is evidence, and stays.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Dialect(NamedTuple):
+    """`hint` is a plain word of the signature, which spares most output the regular expression.
+
+    `ran` matches each line that totals tests, with the counts of those that ran in its groups.
+    `phantom` matches a test that is counted but is none.
+    """
+
+    hints: tuple[str, ...]
+    signature: str
+    rules: tuple[tuple[str, str], ...]
+    ran: str = ""
+    phantom: str = ""
+
+
+_SECONDS = r"(?:\d+m )?[\d.]+ ?m?s"
+_COUNTS = r"(?=(?:.*?(\d+) passed)?)(?=(?:.*?(\d+) failed)?)"
+_CARGO_STATUS = r"(?: {3}Compiling| {4}Checking| {2}Downloaded| {6}Adding| {7}Fresh| {7}Dirty| Documenting| {4}Updating| {4}Removing)"
+_SCRIPT = r"\S.*\.[cm]?[jt]sx?"
+
+DIALECTS = (
+    Dialect(
+        ("Finished ", "Compiling ", "Checking ", "could not compile", "Blocking "),
+        rf"^(?: {{4}}Finished .* target\(s\) in |{_CARGO_STATUS} [\w-]+ v\d|error: could not compile| {{4}}Blocking waiting)",
+        (
+            (rf"^{_CARGO_STATUS} [\w-]+ v\d.*\n", ""),
+            (r"^(?: {4}Blocking waiting for| Downloading crates| {5}Locking \d+ package| {4}Updating .*index| {2}Downloaded \d+ crate).*\n", ""),
+            (rf"^( {{4}}Finished .* target\(s\) in ){_SECONDS}$", r"\1<time>"),
+            (r"(/(?:deps|examples|build)/[\w-]+-)[0-9a-f]{16}\b", r"\1<hash>"),
+        ),
+    ),
+    Dialect(
+        ("test result: ", "to rerun pass"),
+        r"^test result: (?:ok|FAILED)\. \d+ passed|^error: .*to rerun pass",
+        (
+            (r"^(test result: .*; finished in )[\d.]+s$", r"\1<time>"),
+            (r"^(all doctests ran in )[\d.]+s(.* took )[\d.]+s$", r"\1<time>\2<time>"),
+            (r"(/deps/[\w-]+-)[0-9a-f]{16}\b", r"\1<hash>"),
+        ),
+        r"^test result: \w+\. (\d+) passed; (\d+) failed",
+    ),
+    Dialect(
+        ("thread '",),
+        r"^thread '.*' \(\d+\) ",
+        ((r"^(thread '.*') \(\d+\) (panicked at|has overflowed)", r"\1 (<id>) \2"),),
+    ),
+    Dialect(
+        ("duration_ms",),
+        r"^[#ℹ] duration_ms |^ +duration_ms: [\d.]+\n +(?:type|location|\.\.\.)",
+        (
+            (r"^([#ℹ] duration_ms | +duration_ms: )[\d.]+$", r"\1<time>"),
+            (r"^( *[✔✖▶﹣⚠] .*) \([\d.]+ms\)((?: # .*)?)$", r"\1 (<time>)\2"),
+        ),
+        r"^[#ℹ] (?:pass|fail) (\d+)$",
+        rf"^(?:✔ {_SCRIPT} \(<time>\)|ok \d+ - {_SCRIPT})$",
+    ),
+    Dialect(
+        ("(node:", "Node.js v"),
+        r"^\(node:\d+\) |^Node\.js v\d",
+        ((r"^\(node:\d+\) ", "(node:<id>) "), (r"^Node\.js v[\d.]+$", "Node.js <version>")),
+    ),
+    Dialect(
+        ("Test Files ", " RUN "),
+        r"^ Test Files {2}|^ RUN {2}v\d",
+        (
+            (r"^( RUN {2})v\S+", r"\1<version>"),
+            (r"^( {3}Start at {2})[\d:]+$", r"\1<time>"),
+            (r"^( {3}Duration {2})[\d.]+m?s.*$", r"\1<time>"),
+            (r"^( +[✓❯×↓] .*?)(?: +[\d.]+m?s)+$", r"\1"),
+        ),
+        rf"^(?: {{6}}Tests {{2}}{_COUNTS}|No test files found)",
+    ),
+    Dialect(
+        ("Test Suites: ", "No tests found"),
+        r"^Test Suites: .*total$|^No tests found, exiting",
+        (
+            (r"^(Time: {8})[\d.]+ m?s.*$", r"\1<time>"),
+            (r"^( +[✓✕] .*?|(?:PASS|FAIL) .*?)(?: \([\d.]+ m?s\))+$", r"\1"),
+        ),
+        rf"^(?:Tests: {{7}}{_COUNTS}|No tests found)",
+    ),
+    Dialect(
+        ("TAP version",),
+        r"^TAP version 1\d$",
+        ((r"^( *(?:(?:not )?ok .*)?# time=)[\d.]+m?s", r"\1<time>"),),
+        r"^(?:# \{ total: \d+(?:, pass: (\d+))?(?:, fail: (\d+))?|# tests (\d+)\n# pass {2}|1\.\.0\b)",
+    ),
+    Dialect(
+        (" passed", " failed", " skipped", " deselected", "no tests ran", " error", " xfailed"),
+        r"^(?:=+ )?(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|errors?|xfailed)\b.*) in [\d.]+s\b",
+        (
+            (r"^(?:=+ )?((?:no tests ran|\d+ [a-z]+(?:, \d+ [a-z]+)*) in )[\d.]+s(?: \([\d:]+\))?(?: =+)?$", r"\1<time>"),
+            (r"^platform \w+ -- Python .*$", "platform <version>"),
+            (r"^plugins: .*\n", ""),
+        ),
+        rf"^(?=(?:no tests ran|\d+ [a-z]+(?:, \d+ [a-z]+)*) in <time>$){_COUNTS}",
+    ),
+    Dialect(
+        (" passing (",),
+        r"^ {2}\d+ passing \(\d+m?s\)$",
+        ((r"^( {2}\d+ passing \()\d+m?s\)$", r"\1<time>)"), (r"^( +✔ .*?)(?: \(\d+ms\))+$", r"\1")),
+        r"^ {2}(\d+) (?:passing|failing)",
+    ),
+)  # fmt: skip
+
+
+def recognise(sample: str) -> list[Dialect]:
+    return [
+        dialect
+        for dialect in DIALECTS
+        if any(hint in sample for hint in dialect.hints)
+        and re.search(dialect.signature, sample, re.M)
+    ]
+
+
+def quieten(text: str, dialects: Iterable[Dialect]) -> str:
+    for dialect in dialects:
+        for pattern, replacement in dialect.rules:
+            text = re.sub(pattern, replacement, text, flags=re.M)
+    return text
+
+
+def totals(quiet_text: str, dialects: Iterable[Dialect]) -> list[int]:
+    """The counts of tests that ran, to be summed. Empty if no runner gave a total."""
+    counts = []
+    for dialect in dialects:
+        for found in re.finditer(dialect.ran, quiet_text, re.M) if dialect.ran else ():
+            counts.append(sum(int(each[:9]) for each in found.groups() if each))
+        if dialect.phantom and (phantoms := re.findall(dialect.phantom, quiet_text, re.M)):
+            counts.append(-len(phantoms))
+    return counts

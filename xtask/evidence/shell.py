@@ -1,0 +1,99 @@
+"""Runs a cycle's own commands: setup, witnesses, and those of replay and prove."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from xtask import files, process
+from xtask.evidence import environment, normalise
+from xtask.evidence.masks import Masks
+from xtask.model import Scaffold, Witness, WitnessRecord, WitnessStatus
+
+_BROKEN_PIPE = 141
+
+
+class Shell(NamedTuple):
+    root: Path
+    scaffold: Scaffold
+    env: Mapping[str, str]
+    masks: Masks
+    temporary: Path
+
+    def attempt(self, command: str, extra: Mapping[str, str] | None = None) -> str:
+        """Runs a command whose output is not recorded. Says how it failed, or nothing."""
+        env = {**(extra or {}), **self.env}
+        with self._running(command, self.root, env, self.scaffold.timeout) as done:
+            if done.exit == 0:
+                return ""
+            said = normalise.normalise(done.tail(), self.masks, command)
+            return f"`{command}` {done.fault or f'exited {done.exit}'}.\n{said}".rstrip()
+
+    def witness(self, witness: Witness) -> WitnessRecord:
+        env = {**environment.FOR_WITNESSES, **self.env, **witness.env}
+        cwd = files.inside(self.root, witness.cwd)
+        timeout = witness.timeout or self.scaffold.timeout
+        redact = self.scaffold.redact + witness.redact
+        known = settings(witness, self.scaffold)
+        with self._running(witness.run, cwd, env, timeout) as done:
+            if done.fault:
+                said = normalise.normalise(done.tail(), self.masks, witness.run)
+                return WitnessRecord(witness.run, "error", known, reason=done.fault, detail=said)
+            seen = normalise.capture(
+                done.output,
+                self.masks,
+                witness.run,
+                redact=redact,
+                sort=witness.sort,
+                expect=witness.expect,
+            )
+        reason, detail = "", "\n".join(seen.output.lines[-30:])
+        if done.exit != witness.exit:
+            reason = f"exit {witness.exit} was expected"
+        elif seen.lacks:
+            reason = "the expected text is missing"
+            detail += "".join(f"\nIt does not contain: {each}" for each in seen.lacks)
+        elif seen.ran_no_tests and done.exit == 0:
+            reason = "it ran no test"
+        if done.exit == _BROKEN_PIPE:
+            detail += (
+                "\nExit 141 is a broken pipe: `head` or `grep -q` closed it while the command "
+                "before was still writing. Use `sed -n 1,10p`, which reads to the end."
+            )
+        output = seen.output if witness.record else None
+        status: WitnessStatus = "fail" if reason else "pass"
+        return WitnessRecord(
+            witness.run, status, known, done.exit, reason, output, detail.strip("\n")
+        )
+
+    @contextmanager
+    def _running(
+        self, command: str, cwd: Path, env: Mapping[str, str], timeout: float
+    ) -> Iterator[process.Finished]:
+        private = tempfile.mkdtemp(prefix="", dir=self.temporary)
+        env = {"TMPDIR": private, **env, "PWD": str(cwd)}
+        with process.run(process.shell(command), cwd, env, timeout) as done:
+            yield done
+        with suppress(OSError):
+            # One that is not empty goes with the folder that holds it.
+            os.rmdir(private)
+
+
+def settings(witness: Witness, scaffold: Scaffold | None) -> dict[str, Any]:
+    """Those that are part of the evidence, with the cycle's if `scaffold` is given.
+
+    Defaults are left out, so that a key added in a later release changes no evidence id.
+    """
+    redact = (*(scaffold.redact if scaffold else ()), *witness.redact)
+    values = {
+        "exit": witness.exit,
+        "expect": list(witness.expect),
+        "cwd": "" if witness.cwd == "." else witness.cwd,
+        "env": dict(sorted({**(scaffold.env if scaffold else {}), **witness.env}.items())),
+        "redact": [{"pattern": rule.pattern, "with": rule.replacement} for rule in redact],
+        "sort": witness.sort,
+    }
+    chosen: dict[str, Any] = {key: value for key, value in values.items() if value}
+    return chosen if witness.record else {**chosen, "record": False}

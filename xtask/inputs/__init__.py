@@ -1,0 +1,1 @@
+"""Reads what people write: the cycles, designs, scaffolds and sign-offs of a repository."""

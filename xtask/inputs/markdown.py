@@ -1,0 +1,121 @@
+"""Markdown as a tree of blocks. Inline text is only parsed where somebody asks for it."""
+
+import re
+from collections.abc import Iterator
+from copy import copy
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from xtask import limits
+from xtask.errors import InputError
+from xtask.model import Span
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+# Tags that people use for looks. Any other `<word>` is more likely a placeholder or a generic.
+_MARKUP = re.compile(r"<!--|</?(?:a|b|i|u|s|em|strong|kbd|code|sub|sup|span|img|br)\b", re.I)
+
+
+class Block:
+    """`line` and `last_line` count from 1. `source` is a leaf's Markdown, or a fence's text."""
+
+    __slots__ = ("children", "kind", "last_line", "level", "line", "markup", "source")
+
+    def __init__(self, token: "Token") -> None:
+        self.kind = token.type.removesuffix("_open")
+        self.level = int(token.tag[1]) if self.kind == "heading" else 0
+        first, last = token.map or (0, 0)
+        self.line, self.last_line = first + 1, last
+        self.source = token.content
+        self.markup = token.markup
+        self.children: list[Block] = []
+
+    @property
+    def is_list(self) -> bool:
+        return self.kind in ("bullet_list", "ordered_list")
+
+    def with_source(self, source: str) -> "Block":
+        other = copy(self)
+        other.source = source
+        return other
+
+    def walk(self) -> Iterator["Block"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def rows(self) -> list["Block"]:
+        return [block for block in self.walk() if block.kind == "tr"]
+
+
+def blocks(file: str, text: str) -> list[Block]:
+    top: list[Block] = []
+    open_: list[Block] = []
+    for token in parser().parse(text):
+        if token.nesting < 0:
+            open_.pop()
+        elif token.type == "inline":
+            open_[-1].source = token.content
+        else:
+            block = Block(token)
+            (open_[-1].children if open_ else top).append(block)
+            open_ += [block] if token.nesting else []
+            # Past its own limit the parser drops text in silence, so ours is the lower.
+            if len(open_) > limits.NESTING:
+                message = f"This is nested over the limit of {limits.NESTING} deep. Flatten it."
+                raise InputError(message, file, block.line)
+    return top
+
+
+def spans(source: str) -> tuple[Span, ...]:
+    """Inline Markdown as plain text and code, on one line."""
+    if not re.search(r"[][\\`*_<&~]", source):
+        return (Span(" ".join(source.split())),) if source.strip() else ()
+    tokens: list[Token] = []
+    # References are defined elsewhere in the file, so `[text][label]` is made an inline link.
+    source = re.sub(r"(`+).*?\1|(?<=\s)(\[[^][]+\])\[[^][]*\]", _inline_link, source, flags=re.S)
+    parser().inline.parse(source, parser(), {}, tokens)
+    found: list[Span] = []
+    for token in tokens:
+        if token.type == "code_inline":
+            found.append(Span(" ".join(token.content.split()), code=True))
+        elif token.type == "html_inline" and _MARKUP.match(token.content):
+            found.append(Span(" " if token.content.lower().startswith("<br") else ""))
+        else:
+            found.append(Span(" " if token.type.endswith("break") else token.content))
+    return tidy(found)
+
+
+def plain(source: str) -> str:
+    return "".join(span.text for span in spans(source))
+
+
+def tidy(found: list[Span]) -> tuple[Span, ...]:
+    """Joins neighbouring text, and trims and collapses its white space."""
+    joined: list[Span] = []
+    for span in found:
+        if joined and joined[-1].code == span.code:
+            joined[-1] = Span(joined[-1].text + span.text, span.code)
+        elif span.text:
+            joined.append(span)
+    texts = [re.sub(r"\s+", " ", span.text) for span in joined]
+    if texts:
+        texts[0] = texts[0].lstrip()
+        texts[-1] = texts[-1].rstrip()
+    return tuple(Span(text, span.code) for text, span in zip(texts, joined, strict=True) if text)
+
+
+@cache
+def parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    options: Any = {"maxNesting": limits.NESTING + 8}
+    markdown = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
+    markdown.core.ruler.disable(["inline", "text_join"])
+    return markdown
+
+
+def _inline_link(found: re.Match[str]) -> str:
+    return f"{found[2]}(#)" if found[2] else found[0]

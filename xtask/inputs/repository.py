@@ -1,0 +1,191 @@
+"""Finds the root, its cycles, and each cycle's design and scaffold."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from xtask import files, tree
+from xtask.errors import InputError, did_you_mean
+from xtask.files import TextFile
+from xtask.inputs import front_matter, yaml_nodes
+from xtask.inputs.kinds import Values
+from xtask.inputs.scaffold import read_defaults, read_scaffold
+from xtask.model import DEFAULTS_FILE, PLAYBACK_FOLDER, CycleFiles, Problem, Scaffold
+
+_NOT_CYCLES = {"readme", "index", "template", "_template"}
+_NUMBER = re.compile(r"^(?:(?:[A-Z]+-)?\d\w*|v\d[\w.]*)-|^[A-Z][A-Z_]*_")
+
+
+def find_root(start: Path) -> Path:
+    if not os.path.isdir(start):
+        raise InputError("There is no such folder. Name one inside the repository.", str(start))
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if tree.is_root(folder) or (folder / ".git").exists():
+            return folder
+    if any(start.glob("docs/releases/*/design")):
+        return start
+    raise InputError(
+        "Neither this folder nor one above holds `docs/design/` or `docs/method/`. "
+        "Run from inside the repository, or name it with `-C DIR`."
+    )
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @cached_property
+    def cycles(self) -> list[str]:
+        """Every name that has a design or a playback folder."""
+        folders = (name for name, is_folder in self._entries(PLAYBACK_FOLDER) if is_folder)
+        return sorted({*self._designs, *(name for name in folders if self._has_playback(name))})
+
+    @cached_property
+    def defaults(self) -> Values:
+        file = files.read_text(self.root, DEFAULTS_FILE)
+        return read_defaults(
+            DEFAULTS_FILE, yaml_nodes.parse(file.path, file.text) if file else None
+        )
+
+    def has_design(self, cycle: str) -> bool:
+        return cycle in self._designs
+
+    def matching(self, name: str) -> list[str]:
+        if name in self._designs or name in self.cycles:
+            return [name]
+        return [cycle for cycle in self.cycles if cycle.startswith(name)]
+
+    def resolve(self, name: str) -> str:
+        name = name.rstrip("/")
+        if not name or "/" in name or name.startswith("."):
+            raise InputError(
+                f"`{name}` is not a cycle's name: a path could lead out of the repository. "
+                "Give the name alone, as in `0031-cache` or `0031`."
+            )
+        found = self.matching(name)
+        if len(found) > 1:
+            listed = ", ".join(found[:20]) + (", …" if found[20:] else "")
+            raise InputError(f"`{name}` could be any of: {listed}. Give more of the name.")
+        if not found:
+            within = [cycle for cycle in self.cycles if name.casefold() in cycle.casefold()]
+            hint = did_you_mean(name, self.cycles, 3)
+            hint = hint or (f" Did you mean `{'` or `'.join(within[:3])}`?" if within else "")
+            remedy = f" Its design would be docs/design/{name}/design.md or docs/design/{name}.md."
+            raise InputError(f"There is no cycle `{name}`.{hint or remedy}")
+        return found[0]
+
+    def has_scaffold(self, cycle: str) -> bool:
+        if os.path.lexists(self.root / CycleFiles.of(cycle).scaffold):
+            return True
+        return any(map(self._holds_a_scaffold, self._design_paths(cycle)[:1]))
+
+    def scaffold(self, cycle: str) -> tuple[TextFile, Scaffold] | None:
+        """The file that holds the scaffold, which may be the design, and its reading."""
+        own = files.read_text(self.root, CycleFiles.of(cycle).scaffold)
+        paths = self._design_paths(cycle)
+        embedded = paths[0] if paths and self._holds_a_scaffold(paths[0]) else None
+        if own and embedded:
+            message = f"The cycle has a scaffold here and in {own.path}. Keep one."
+            raise InputError(message, embedded, 1)
+        file = own or (files.read_text(self.root, embedded) if embedded else None)
+        return (file, self.parse_scaffold(file)) if file else None
+
+    def parse_scaffold(self, file: TextFile) -> Scaffold:
+        return read_scaffold(file.path, scaffold_node(file), self.defaults)
+
+    def design(self, cycle: str, scaffold: Scaffold | None) -> tuple[TextFile, list[Problem]]:
+        named = scaffold.design if scaffold else ""
+        paths = [named] if named else self._design_paths(cycle)
+        file = files.read_text(self.root, paths[0]) if paths else None
+        if file is None:
+            raise self._no_design(cycle, scaffold)
+        if scaffold and named not in ("", scaffold.file) and self._holds_a_scaffold(named):
+            raise InputError(
+                f"The cycle has a scaffold here and in {scaffold.file}. Keep one.", named, 1
+            )
+        message = f"This also matches the cycle, but {file.path} is read. Choose with `design`."
+        return file, [Problem(message, other) for other in paths[1:]]
+
+    def card(self, design: str, path: str) -> TextFile | None:
+        """A backlog card that a design names, from the root or from the design's own folder."""
+        for each in (path, posixpath.join(posixpath.dirname(design), path)):
+            try:
+                if file := files.read_text(self.root, posixpath.normpath(each)):
+                    return file
+            except (InputError, OSError):
+                # The card is only a fallback, and the design is no worse for a bad link to it.
+                continue
+        return None
+
+    def _no_design(self, cycle: str, scaffold: Scaffold | None) -> InputError:
+        if scaffold and scaffold.design:
+            return InputError(
+                f"There is no file `{scaffold.design}`. Correct `design`.", scaffold.file
+            )
+        others = [name for name, _ in self._entries(f"docs/design/{cycle}") if name.endswith(".md")]
+        remedy = (
+            f"Write docs/design/{cycle}/design.md, or name the file with `design` in the scaffold."
+        )
+        if others:
+            remedy = (
+                f"Its folder holds {', '.join(others)}: name one with `design` in the scaffold."
+            )
+        where = scaffold.file if scaffold else f"docs/design/{cycle}"
+        return InputError(f"The cycle `{cycle}` has no design. {remedy}", where)
+
+    def _design_paths(self, cycle: str) -> list[str]:
+        found = []
+        for place, is_folder in self._designs.get(cycle, ()):
+            if not is_folder:
+                found.append(place)
+                continue
+            names = [name for name, _ in self._entries(place) if name.endswith(".md")]
+            usual = dict.fromkeys(["design.md", f"{cycle}.md", f"{_NUMBER.sub('', cycle)}.md"])
+            chosen = [name for name in usual if name in names] or names[:1] * (len(names) == 1)
+            found += [f"{place}/{name}" for name in chosen]
+        return found
+
+    @cached_property
+    def _designs(self) -> dict[str, list[tuple[str, bool]]]:
+        releases = (f"docs/releases/{name}/design" for name, _ in self._entries("docs/releases"))
+        found: dict[str, list[tuple[str, bool]]] = {}
+        for home in ("docs/design", *releases):
+            for name, is_folder in sorted(self._entries(home), key=lambda entry: not entry[1]):
+                place, cycle = f"{home}/{name}", name if is_folder else name.removesuffix(".md")
+                names = [each for each, _ in self._entries(place)] if is_folder else [name]
+                if cycle.casefold() not in _NOT_CYCLES and any(n.endswith(".md") for n in names):
+                    found.setdefault(cycle, []).append((place, is_folder))
+        return found
+
+    def _has_playback(self, cycle: str) -> bool:
+        paths = CycleFiles.of(cycle)
+        return any(os.path.lexists(self.root / each) for each in (paths.scaffold, paths.document))
+
+    def _holds_a_scaffold(self, path: str) -> bool:
+        try:
+            file = files.read_text(self.root, path)
+        except InputError:
+            # If it has a playback, that cycle's own run says what is wrong with the design.
+            return False
+        return bool(
+            file and "playback" in file.raw and front_matter.split(file.text).holds_a_scaffold
+        )
+
+    def _entries(self, folder: str) -> Iterator[tuple[str, bool]]:
+        try:
+            with os.scandir(f"{self.root}/{folder}") as scan:
+                entries = [(entry.name, os.path.isdir(entry)) for entry in scan]
+        except (FileNotFoundError, NotADirectoryError):
+            return iter(())
+        return (entry for entry in sorted(entries) if not entry[0].startswith("."))
+
+
+def scaffold_node(file: TextFile) -> yaml_nodes.Node | None:
+    if not file.path.endswith(".md"):
+        return yaml_nodes.parse(file.path, file.text)
+    root = yaml_nodes.parse(file.path, front_matter.split(file.text).yaml)
+    return root.get("playback") if root else None

@@ -1,0 +1,108 @@
+"""The parts of a design, by the headings and labels that people give them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from xtask.inputs import markdown
+from xtask.inputs.markdown import Block
+
+GOALS = re.compile(r"(?:(?:human|agent) )?hills?|(?:design )?goals?|objectives?")
+QUESTIONS = re.compile(r"(?:(?:human|agent|operator) )?playback (?:questions?|checks?)")
+SCENARIOS = re.compile(r"(?:human|agent) playback")
+ACCEPTANCE = re.compile(
+    r"acceptance|(?:acceptance|success|exit) criteria|done looks like|definition of done"
+)
+_NOT_PART_OF_IT = re.compile(
+    r"non[- ]?goals?|open questions?|done does not mean|out of scope|(?:playback )?answers?"
+)
+_SLICE = re.compile(r"(?:slice|phase|step|milestone|stage|task|goalpost) #?(?:\w?-?\d|[a-z]\b)")
+_NUMBER = re.compile(r"^(?:§ ?)?(?:\d+(?:\.\d+)*[.):]?|[ivx]+[.)]|[a-z][.)])(?: [-–—])? ")
+_ROLE = re.compile(
+    r"(?:for (?:the |an? )?|sponsor(?:ed)? )?"
+    r"(human|agent|operator|user|maintainer|contributor|developer|reviewer)s?"
+    r"(?: (?:sponsor|playback|questions|checks|playback questions|view))?"
+    r"|([\w -]{1,30}?)(?:['’]s)? perspective"
+)
+_LABEL = re.compile(r"(?:\[[ xX]\] )?([*_]{0,3})([^:*_\n]{1,40})(?::\1|\1 ?:|(?<=.)\1$)\s*", re.M)
+
+
+class Section(NamedTuple):
+    """`blocks` runs to the next heading that is no deeper. `aside`: it is not the cycle's own."""
+
+    title: str
+    heading: Block
+    blocks: list[Block]
+    aside: bool
+
+
+def sections(blocks: list[Block]) -> list[Section]:
+    found: list[Section] = []
+    open_: list[Section] = []
+    for block in blocks:
+        if block.kind == "heading":
+            while open_ and open_[-1].heading.level >= block.level:
+                open_.pop()
+        for section in open_:
+            section.blocks.append(block)
+        if block.kind == "heading":
+            is_the_title = block.level == 1 and not found
+            name = "" if is_the_title else title(block.source)
+            aside = bool(_SLICE.match(name) or _NOT_PART_OF_IT.fullmatch(name))
+            found.append(Section(name, block, [], aside or any(each.aside for each in open_)))
+            open_.append(found[-1])
+    return found
+
+
+def named(found: list[Section], pattern: re.Pattern[str]) -> Iterator[Section]:
+    """The sections so titled, less any that lie within another."""
+    reached = 0
+    for section in found:
+        if (
+            pattern.fullmatch(section.title)
+            and not section.aside
+            and section.heading.line > reached
+        ):
+            reached = section.blocks[-1].line if section.blocks else section.heading.line
+            yield section
+
+
+def own_blocks(section: Section) -> Iterator[Block]:
+    """Its blocks, less any subsection or labelled list that is a different part of the design."""
+    skipping_below = 0
+    for block in section.blocks:
+        if block.kind == "heading" and (not skipping_below or block.level <= skipping_below):
+            name = title(block.source)
+            parts = (GOALS, QUESTIONS, ACCEPTANCE)
+            another = any(p.fullmatch(name) and not p.fullmatch(section.title) for p in parts)
+            a_slice = _SLICE.match(name) and not QUESTIONS.fullmatch(section.title)
+            skipping_below = block.level * bool(
+                another or a_slice or _NOT_PART_OF_IT.fullmatch(name)
+            )
+        elif not skipping_below and (found := label(block.source)):
+            skipping_below = 7 * bool(
+                block.kind == "paragraph" and _NOT_PART_OF_IT.fullmatch(found[0])
+            )
+        if not skipping_below:
+            yield block
+
+
+def title(source: str) -> str:
+    """A heading as it is compared: without case, number, emoji, trailing colon or parenthesis."""
+    text = re.sub(r"^[^\w§]+", "", markdown.plain(source[:300]).casefold())
+    return re.sub(r" ?\([^()]*\)$", "", _NUMBER.sub("", text).rstrip(": ")).rstrip(": ")
+
+
+def label(source: str) -> tuple[str, str] | None:
+    """`**Goal:** the rest` as its title and the rest. A lone bold word is a label too."""
+    found = _LABEL.match(source)
+    if found and (found[1] or ":" in found[0]):
+        return title(found[2]), source[found.end() :]
+    # `**Goal: the rest**`
+    found = re.match(r"([*_]{1,3})([^:*_\n]{1,40}):\s+", source)
+    return (title(found[2]), found[1] + source[found.end() :]) if found else None
+
+
+def role(name: str) -> str:
+    found = _ROLE.fullmatch(name)
+    return (found[1] or found[2]).capitalize() if found else ""

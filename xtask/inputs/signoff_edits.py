@@ -1,0 +1,108 @@
+"""Adds to the sign-off file. No byte that is there is changed, but for the box of an empty slot."""
+
+import re
+from collections.abc import Sequence
+
+from xtask.errors import InputError
+from xtask.files import TextFile
+from xtask.inputs.signoffs import Signoffs, read_signoffs
+from xtask.model import Entry, Question, Scaffold
+
+_OPENING = """\
+# Sign-offs
+
+This file belongs to the sponsors. To approve, tick your slot and add your name
+and the evidence id from [playback.md](playback.md). To object, write why and
+leave the box empty. Keep the blank lines: they let branches merge.
+"""
+
+
+def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Signoffs) -> TextFile:
+    """The file with a section for every question. `read` is its reading."""
+    if file is None:
+        header = f"{scaffold.header.rstrip()}\n\n" if scaffold.header else ""
+        return TextFile(path, header + _OPENING + _sections(scaffold.questions))
+    present = {heading.question_id.casefold() for heading in read.headings}
+    new = [each for each in scaffold.questions if each.question_id.casefold() not in present]
+    if not new:
+        return file
+    longer = _insert(file, len(file.raw), _sections(new))
+    after = read_signoffs(longer, scaffold.sponsors)
+    added = [heading.question_id for heading in after.headings[len(read.headings) :]]
+    if added != [each.question_id for each in new] or not _keeps(read.entries, after.entries):
+        raise _cannot_add(file)
+    return longer
+
+
+def with_entry(
+    file: TextFile, scaffold: Scaffold, question_id: str, seat: str, text: str, evidence: str
+) -> TextFile:
+    """An approval of `evidence`, or without it an objection. The question has a section."""
+    before = read_signoffs(file, scaffold.sponsors)
+    section = [
+        each for each in before.entries if each.question_id.casefold() == question_id.casefold()
+    ]
+    own = [each for each in section if each.seat == seat]
+    words = re.sub(r"([\\<])", r"\\\1", text) + (f", evidence {evidence}" if evidence else "")
+    box = "[x]" if evidence else "[ ]"
+    ends = [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n|(?<=[^\r\n])\Z", file.raw))]
+    slot = next((each for each in own if each.empty), None)
+    line = file.raw[ends[slot.line - 1] : ends[slot.line]].rstrip("\r\n") if slot else ""
+    if slot and (
+        empty := re.fullmatch(r"( {0,3}(?:[-*+]|\d+[.)]) +)\[ ?\](.*:[*_]{0,3}?)[ _\\]*", line)
+    ):
+        start = ends[slot.line - 1]
+        changed = file.spliced(start, start + len(line), f"{empty[1]}{box}{empty[2]} {words}")
+    elif own:
+        # With no blank line of its own, the new line cannot slide up to the next seat's in a merge.
+        changed = _insert(file, ends[own[-1].last_line], f"- {box} {seat}: {words}\n")
+    else:
+        heading = next(
+            h for h in before.headings if h.question_id.casefold() == question_id.casefold()
+        )
+        later = scaffold.sponsors[scaffold.sponsors.index(seat) :]
+        last = max([heading.last_line, *(e.last_line for e in section if e.seat not in later)])
+        gap = "\n" if file.raw[ends[last] :].partition("\n")[0].strip() else ""
+        changed = _insert(file, ends[last], f"\n- {box} {seat}: {words}\n{gap}")
+    after = read_signoffs(changed, scaffold.sponsors).entries
+    wanted = (question_id.casefold(), seat, bool(evidence), evidence, "")
+    written = [
+        e
+        for e in after
+        if (e.question_id.casefold(), e.seat, e.ticked, e.evidence, e.flaw) == wanted
+    ]
+    if not written or not _keeps(before.entries, after):
+        raise _cannot_add(file)
+    return changed
+
+
+def _sections(questions: Sequence[Question]) -> str:
+    def heading(question_id: str) -> str:
+        plain = not re.search(r"(?<![^\W_])_|_(?![^\W_])|\.$", question_id)
+        return question_id if plain else f"`{question_id}`"
+
+    return "".join(
+        f"\n## {heading(each.question_id)}\n"
+        + "".join(f"\n- [ ] {seat}:\n" for seat in each.sponsors)
+        for each in questions
+    )
+
+
+def _insert(file: TextFile, offset: int, lines: str) -> TextFile:
+    unended = offset > 0 and file.raw[offset - 1] not in "\r\n"
+    return file.spliced(offset, offset, "\n" * unended + lines)
+
+
+def _keeps(before: Sequence[Entry], after: Sequence[Entry]) -> bool:
+    """Whether everything that was said is still read as it was, in order."""
+    remaining = (entry._replace(line=0, last_line=0) for entry in after)
+    return all(each._replace(line=0, last_line=0) in remaining for each in before if not each.empty)
+
+
+def _cannot_add(file: TextFile) -> InputError:
+    return InputError(
+        "A line added to this file would not be read as written. Close any HTML element that is "
+        "open, and put a blank line after each entry.",
+        file.path,
+        file.text.rstrip("\n").count("\n") + 1,
+    )

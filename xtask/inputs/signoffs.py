@@ -1,0 +1,184 @@
+"""Reads the sign-off file. Whatever looks like a tick is returned, even where it cannot count."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from xtask import digest
+from xtask.errors import InputError
+from xtask.files import TextFile
+from xtask.inputs import front_matter, markdown
+from xtask.inputs.markdown import Block
+from xtask.model import NAME_PLACEHOLDER, Entry
+
+_BOX = re.compile(r"\\?\[([^]\[\n]{0,3}?)\\?\](?!\()\s*")
+_LOOSE_BOX = re.compile(
+    r"^[ \t>]*(?:[-*+–—•]|\d+[.)])?[^\S\n]*(\\?\[\s?[xX ]\s?\\?\](?!\().*)", re.M
+)
+_COMMENT_OR_CODE = re.compile(r"(`+)(?!`).*?(?<!`)\1(?!`)|<!--(?:.*?-->|(?P<unclosed>))", re.S)
+_EVIDENCE = re.compile(r"[(\[]?\bevidence(?: id)?\b:? ?[`*_]*([^\s,;`*)\]]*)[`*)\]]*", re.I)
+_NO_NAME = re.compile(
+    rf"(?:{NAME_PLACEHOLDER}(?: here)?|name|todo|tbd|yyyy mm dd|date|\d| )*+", re.I
+)
+
+
+class Heading(NamedTuple):
+    question_id: str
+    line: int
+    last_line: int
+
+
+class Signoffs(NamedTuple):
+    headings: tuple[Heading, ...] = ()
+    entries: tuple[Entry, ...] = ()
+
+
+def read_signoffs(file: TextFile | None, seats: Sequence[str]) -> Signoffs:
+    if file is None:
+        return Signoffs()
+    if conflict := re.search(r"^(?:<{7}|>{7}|\|{7})(?: |$)", file.text, re.M):
+        line = file.text.count("\n", 0, conflict.start()) + 1
+        message = "This is a conflict marker. Resolve the conflict, keeping both sides' entries."
+        raise InputError(message, file.path, line)
+    return _Reading(file, seats).result()
+
+
+def is_a_name(text: str) -> bool:
+    """Whether the text, on a ticked line, would be read as a name and nothing more."""
+    return _names_somebody(text) and _take_evidence(text) == (text, "", False)
+
+
+def _names_somebody(text: str) -> bool:
+    return NAME_PLACEHOLDER not in text and not _NO_NAME.fullmatch(digest.wording(text))
+
+
+class _Reading:
+    def __init__(self, file: TextFile, seats: Sequence[str]) -> None:
+        self._path = file.path
+        self._text = front_matter.split(file.text).body
+        self._lines = self._text.split("\n")
+        self._seats = {seat.casefold(): seat for seat in seats}
+        self._headings: list[Heading] = []
+
+    def result(self) -> Signoffs:
+        blocks = markdown.blocks(self._path, self._text)
+        entries = [entry for block in blocks for entry in self._entries(block, "")]
+        return Signoffs(tuple(self._headings), tuple(entries))
+
+    def _entries(self, block: Block, flaw: str) -> Iterator[Entry]:
+        if block.kind == "heading" and not flaw:
+            words = markdown.plain(block.source).split() or [""]
+            name = words[0].partition(":")[0].rstrip(",")
+            self._headings.append(Heading(name, block.line, block.last_line))
+            yield from self._loose(block, block.source, "it is part of a heading")
+        elif block.kind == "fence":
+            self._require_closed(block)
+        elif block.kind == "list_item":
+            yield from self._item(block, flaw)
+        elif block.children:
+            inner = "it is quoted" if block.kind == "blockquote" else flaw
+            for child in block.children:
+                yield from self._entries(child, inner)
+        else:
+            text = self._uncommented(block)
+            yield from self._loose(block, text, flaw or "it is not a list item of its own")
+
+    def _item(self, item: Block, flaw: str) -> Iterator[Entry]:
+        first = item.children[0] if item.children else None
+        texts = (
+            [self._uncommented(first)] if first and first.kind in ("paragraph", "heading") else []
+        )
+        if not texts or not (
+            _BOX.match(texts[0]) or self._split(texts[0])[0] in self._seats.values()
+        ):
+            for child in item.children:
+                yield from self._entries(child, flaw)
+            return
+        # A line that looks like another tick is not part of this one's text.
+        head, _, rest = texts[0].partition("\n")
+        swallowed = _LOOSE_BOX.search(rest)
+        texts[0] = f"{head}\n{rest[: swallowed.start()] if swallowed else rest}"
+        inner = list(self._loose(item, rest, "it is not a list item of its own", below=1))
+        last_line = item.last_line
+        for child in item.children[1:]:
+            if found := list(self._entries(child, flaw)):
+                inner += found
+                last_line = min(last_line, child.line - 1)
+            else:
+                texts += [self._uncommented(each) for each in child.walk() if each.kind != "fence"]
+        while last_line > item.line and not self._lines[last_line - 1].strip():
+            last_line -= 1
+        yield self._entry(" ".join(texts), flaw, item.line, last_line)
+        yield from inner
+
+    def _loose(self, block: Block, text: str, flaw: str, below: int = 0) -> Iterator[Entry]:
+        line, position = block.line + below, 0
+        for found in _LOOSE_BOX.finditer(text):
+            line, position = line + text.count("\n", position, found.start()), found.start()
+            entry = self._entry(found[1], "", line, line)
+            if not entry.empty:
+                yield entry._replace(flaw=flaw)
+
+    def _entry(self, source: str, flaw: str, line: int, last_line: int) -> Entry:
+        box = _BOX.match(source)
+        mark = box[1].strip() if box else ""
+        seat, text = self._split(source[box.end() :] if box else source)
+        text, evidence, malformed = _take_evidence(text)
+        ticked = mark in ("x", "X")
+        if mark and not ticked:
+            flaw = flaw or f"`[{mark}]` is not a tick"
+        elif ticked and malformed:
+            flaw = flaw or "its evidence id is not 12 hex digits"
+        elif ticked and not _names_somebody(text):
+            flaw = flaw or "it has no name"
+        question_id = self._headings[-1].question_id if self._headings else ""
+        text = "" if re.fullmatch(r"[_\s]*", text) else text
+        flaw = flaw if ticked or mark or text else ""
+        return Entry(question_id, seat, ticked, text, evidence, flaw, line, last_line)
+
+    def _split(self, source: str) -> tuple[str, str]:
+        """The seat, spelt as the scaffold does if it is known, and the sponsor's own text."""
+        text = digest.one_line(re.sub(r"\\([!-/:-@[-`{-~])", r"\1", source))
+        found = re.match(r"([*_`]{0,3})([^:：]{1,80}?)(?:\1 ?[:：]|[:：]\1)", text)
+        seat = found[2].strip("*_` ") if found else text.strip("*_` ")
+        if found and seat.casefold() in self._seats:
+            return self._seats[seat.casefold()], text[found.end() :].strip()
+        for known in sorted(self._seats.values(), key=len, reverse=True):
+            if other := re.match(rf"[*_]*{re.escape(known)}[*_]*(?:$|:| [-–—] )", text, re.I):
+                return known, text[other.end() :].strip()
+        return (seat, text[found.end() :].strip()) if found else ("", text)
+
+    def _uncommented(self, block: Block) -> str:
+        def replacement(found: re.Match[str]) -> str:
+            if found["unclosed"] is not None:
+                line = block.line + block.source.count("\n", 0, found.start())
+                message = "This comment is not closed, and may hide sign-offs. End it with `-->`."
+                raise InputError(message, self._path, line)
+            return found[0] if found[1] else "\n" * found[0].count("\n")
+
+        source = block.source.replace("\\<!--", "\\<\\!--")
+        return _COMMENT_OR_CODE.sub(replacement, source) if "<!--" in source else source
+
+    def _require_closed(self, fence: Block) -> None:
+        held = fence.source.count("\n") + (not fence.source.endswith("\n") and bool(fence.source))
+        if fence.last_line - fence.line <= held:
+            message = (
+                f"This fence is not closed, and may hide sign-offs. End it with {fence.markup}."
+            )
+            raise InputError(message, self._path, fence.line)
+
+
+def _take_evidence(text: str) -> tuple[str, str, bool]:
+    """The text without its evidence id, the id, and whether one was attempted and is malformed."""
+    ids, malformed, rest = set(), False, text
+    for found in _EVIDENCE.finditer(text):
+        word = found[1].rstrip("._!").lower()
+        if re.fullmatch("[0-9a-f]{12}", word):
+            ids.add(word)
+            rest = re.sub(rf"[,;]? ?{re.escape(found[0])}", "", rest, count=1)
+        elif not word.isalpha() or found.end() == len(text) or re.fullmatch("[a-f]{5,}", word):
+            # Elsewhere `evidence` is just a word in the sponsor's sentence.
+            malformed = True
+    if len(ids) == 1:
+        return rest.strip(" ,;"), ids.pop(), False
+    return text, "", malformed or bool(ids)

@@ -1,0 +1,15 @@
+"""Bounds on what is read. The manual's table of limits is generated from these."""
+
+MIB = 1 << 20
+
+DOCUMENT_BYTES = 4 * MIB
+TEST_FILE_BYTES = 16 * MIB
+OUTPUT_BYTES = 64 * MIB
+RECORD_BYTES = 256 * MIB
+IMAGE_BYTES = 8 * MIB
+NESTING = 64
+YAML_VALUES = 500_000
+
+SHOWN_HEAD_LINES = 120
+SHOWN_TAIL_LINES = 40
+SHOWN_LINE_LENGTH = 2000

@@ -1,0 +1,369 @@
+"""The values that the layers hand to each other.
+
+The classes under "Records" are also the receipt and proof formats: a field's name is its JSON key,
+and a field with `compare=False` is for the console and never stored.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+TestStatus = Literal["pass", "fail", "skipped", "error", "not-run", "missing"]
+WitnessStatus = Literal["pass", "fail", "error"]
+Result = Literal["pass", "fail", "manual", "no-evidence"]
+SeatState = Literal["withheld", "approved", "untied", "outdated", "pending"]
+Redness = Literal["red", "red-unbuilt", "already-green", "unknown"]
+MutantStatus = Literal["killed", "survived", "invalid"]
+
+PLAYBACK_FOLDER = "docs/method/playback"
+DEFAULTS_FILE = "docs/method/playback.yaml"
+NAME_PLACEHOLDER = "YOUR NAME"
+
+
+class Problem(NamedTuple):
+    """Something to tell the user, with the remedy in the message."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.message}" if self.file else self.message
+
+
+class CycleFiles(NamedTuple):
+    """Where a cycle's files stand, relative to the root."""
+
+    folder: str
+    scaffold: str
+    signoffs: str
+    receipt: str
+    proof: str
+    document: str
+
+    @classmethod
+    def of(cls, cycle: str) -> "CycleFiles":
+        folder = f"{PLAYBACK_FOLDER}/{cycle}"
+        return cls(
+            folder,
+            f"{folder}/scaffold.yaml",
+            f"{folder}/playback-signoffs.md",
+            f"{folder}/playback-receipt.json",
+            f"{folder}/playback-proof.json",
+            f"{folder}/playback.md",
+        )
+
+
+# What people write
+
+
+class Span(NamedTuple):
+    text: str
+    code: bool = False
+
+
+class Passage(NamedTuple):
+    """One paragraph, list item or fenced block of a design: `paragraph`, `item` or `code`."""
+
+    kind: str
+    spans: tuple[Span, ...]
+    line: int
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+
+class DesignQuestion(NamedTuple):
+    text: str
+    roles: tuple[str, ...]
+    line: int
+
+
+class Design(NamedTuple):
+    file: str
+    goals: tuple[Passage, ...]
+    acceptance: tuple[Passage, ...]
+    questions: tuple[DesignQuestion, ...]
+    warnings: tuple[Problem, ...] = ()
+
+
+class Selector(NamedTuple):
+    text: str
+    file: str | None
+    name: str | None
+    line: int
+
+
+class Redaction(NamedTuple):
+    pattern: str
+    replacement: str
+
+
+class RunnerSettings(NamedTuple):
+    files: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    command: str = ""
+
+
+class Witness(NamedTuple):
+    run: str
+    exit: int
+    expect: tuple[str, ...]
+    cwd: str
+    env: dict[str, str]
+    timeout: float | None
+    redact: tuple[Redaction, ...]
+    sort: bool
+    record: bool
+    line: int
+
+
+class Question(NamedTuple):
+    question_id: str
+    question: str
+    tests: tuple[Selector, ...]
+    witnesses: tuple[Witness, ...]
+    files: tuple[str, ...]
+    sponsors: tuple[str, ...]
+    manual: bool
+    note: str
+    covers: tuple[str, ...]
+    invariant: bool
+    line: int
+
+
+class Mutant(NamedTuple):
+    file: str
+    find: str
+    replace: str
+    question_id: str
+    precheck: str
+    line: int
+
+
+class Scaffold(NamedTuple):
+    """A cycle's scaffold with the shared defaults applied, and its questions in document order."""
+
+    file: str
+    questions: tuple[Question, ...]
+    tests: tuple[Selector, ...]
+    design: str
+    setup: tuple[str, ...]
+    files: tuple[str, ...]
+    retired: tuple[str, ...]
+    frozen: bool
+    base: str
+    mutants: tuple[Mutant, ...]
+    allowed_paths: tuple[str, ...] | None
+    sponsors: tuple[str, ...]
+    timeout: float
+    parallel: bool
+    env: dict[str, str]
+    pass_env: tuple[str, ...]
+    redact: tuple[Redaction, ...]
+    runners: dict[str, RunnerSettings]
+    header: str
+    install: tuple[str, ...]
+    protected_paths: tuple[str, ...]
+    warnings: tuple[Problem, ...]
+
+
+class Entry(NamedTuple):
+    """One line of the sign-off file. `text` is the sponsor's own, less the evidence id."""
+
+    question_id: str
+    seat: str
+    ticked: bool
+    text: str
+    evidence: str
+    flaw: str
+    line: int
+    last_line: int
+
+    @property
+    def empty(self) -> bool:
+        return not (self.ticked or self.text or self.evidence or self.flaw)
+
+
+# Records
+
+
+@dataclass(frozen=True)
+class TestRecord:
+    """`declared` and `source` are the name and fingerprint in the source, where they differ."""
+
+    file: str
+    name: str
+    status: TestStatus
+    fingerprint: str = ""
+    declared: str = ""
+    source: str = ""
+    twin: bool = False
+    line: int | None = field(default=None, compare=False)
+    detail: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Output:
+    """Normalised output: all of it in `head`, or its two ends. The digest is of the whole."""
+
+    sha256: str
+    head: tuple[str, ...]
+    omitted: int = 0
+    tail: tuple[str, ...] = ()
+    clipped: bool = False
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        gap = (f"… {self.omitted} lines left out …",) if self.omitted else ()
+        return (*self.head, *gap, *self.tail)
+
+
+@dataclass(frozen=True)
+class WitnessRecord:
+    run: str
+    status: WitnessStatus
+    settings: dict[str, Any] = field(default_factory=dict)
+    exit: int | None = None
+    reason: str = ""
+    output: Output | None = None
+    detail: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A file and its digest, which is empty if the file is missing."""
+
+    path: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class QuestionRecord:
+    question_id: str
+    question: str
+    evidence: str = ""
+    note: str = ""
+    tests: tuple[TestRecord, ...] = ()
+    witnesses: tuple[WitnessRecord, ...] = ()
+    files: tuple[Pin, ...] = ()
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """`basis` holds digests of what the evidence was made from, to tell when it is stale."""
+
+    basis: dict[str, str]
+    questions: tuple[QuestionRecord, ...]
+    setup: tuple[str, ...] = ()
+    files: tuple[Pin, ...] = ()
+    other_tests: tuple[TestRecord, ...] = ()
+
+
+@dataclass(frozen=True)
+class RedTest:
+    file: str
+    name: str
+    fingerprint: str
+    red: Redness
+
+
+@dataclass(frozen=True)
+class QuestionProof:
+    """A question at the base commit. `moved` names the evidence that was not the same there."""
+
+    question_id: str
+    evidence: str
+    tests: tuple[RedTest, ...] = ()
+    before: tuple[WitnessRecord, ...] = ()
+    moved: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MutantRecord:
+    file: str
+    sha256: str
+    find: str
+    replace: str
+    status: MutantStatus
+    question_id: str = ""
+    precheck: str = ""
+    killed_by: tuple[str, ...] = ()
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """`base` is a full commit id, and `declared_base` the scaffold's words for it."""
+
+    questions: tuple[QuestionProof, ...]
+    base: str = ""
+    declared_base: str = ""
+    mutants: tuple[MutantRecord, ...] = ()
+
+
+# Judgements
+
+
+class Seat(NamedTuple):
+    """`entries` pairs each entry with its own state. A `former` seat no longer signs here."""
+
+    sponsor: str
+    state: SeatState
+    entries: tuple[tuple[SeatState, Entry], ...]
+    former: bool = False
+
+
+class ProofVerdict(NamedTuple):
+    record: QuestionProof
+    outdated: bool
+    proven: bool
+    summary: str
+
+
+class Answer(NamedTuple):
+    """A question with its evidence. `record` and `result` are None until something is recorded."""
+
+    question: Question
+    record: QuestionRecord | None
+    result: Result | None
+    seats: tuple[Seat, ...]
+    proof: ProofVerdict | None
+
+
+class Stray(NamedTuple):
+    """A sign-off under a heading that names no question of the scaffold."""
+
+    entry: Entry
+    retired: bool
+
+
+class Playback(NamedTuple):
+    """Everything that the document, the report, the JSON and the gate are made from."""
+
+    cycle: str
+    design: Design
+    scaffold: Scaffold
+    receipt: Receipt | None
+    answers: tuple[Answer, ...]
+    uncovered: tuple[DesignQuestion, ...]
+    strays: tuple[Stray, ...]
+    proof: Proof | None
+    mutants_outdated: bool
+
+
+class Change(NamedTuple):
+    """One way in which evidence differs from what it was."""
+
+    summary: str
+    diff: tuple[str, ...] = ()
+    digests: tuple[str, str] | None = None
+
+
+class SinceSigning(NamedTuple):
+    """What changed since an evidence id was signed. `commit` is empty if history lacks it."""
+
+    evidence: str
+    commit: str
+    changes: tuple[Change, ...]

@@ -1,0 +1,65 @@
+"""The whole way through for a cycle: discover, run, record, judge, render, write or compare."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from xtask import formats, publish, store
+from xtask.discovery import renames, selectors
+from xtask.discovery.renames import Rename
+from xtask.evidence import environment, receipts
+from xtask.evidence.session import Evidence, Session
+from xtask.model import Receipt
+from xtask.publish import Draft
+from xtask.workspace import Cycle
+
+
+class Run(NamedTuple):
+    """`cycle` has the renames applied. `evidence` is None where nothing was run."""
+
+    cycle: Cycle
+    receipt: Receipt
+    evidence: Evidence | None = None
+    renames: tuple[Rename, ...] = ()
+
+
+def playback(cycle: Cycle, session: Session | None, *, write: bool) -> tuple[Run, Draft]:
+    """Without a session, or for a frozen cycle, the evidence is the receipt's."""
+    environment.refuse_recursion(cycle.root, cycle.name)
+    cycle.document()
+    ran = run(cycle, session) if session and not cycle.scaffold.frozen else None
+
+    def draft() -> Draft:
+        # A recorded receipt is read here, under the lock, so that it cannot replace a newer one.
+        done = ran or Run(cycle, cycle.recorded())
+        return publish.draft(done.cycle, done.receipt, renames=done.renames)
+
+    drafted = publish.write(cycle, draft) if write else draft()
+    assert drafted.playback.receipt
+    return ran or Run(cycle, drafted.playback.receipt), drafted
+
+
+def run(cycle: Cycle, session: Session) -> Run:
+    previous = None
+    with suppress(formats.Damaged):
+        previous = store.read_receipt(cycle.root, cycle.name)
+    evidence = session.collect(cycle.name, cycle.scaffold, cycle.scope)
+    found = (
+        renames.find(cycle.scaffold, cycle.scope, previous, evidence.index_of) if previous else []
+    )
+    if found:
+        file = publish.with_renames(cycle.scaffold_file, found)
+        scaffold = cycle.workspace.repository.parse_scaffold(file)
+        cycle = Cycle(cycle.workspace, cycle.name, file, scaffold)
+    return Run(cycle, record(cycle, evidence), evidence, tuple(found))
+
+
+def record(cycle: Cycle, evidence: Evidence) -> Receipt:
+    selection = selectors.select(cycle.scaffold, cycle.scope, evidence.index_of, before_a_run=False)
+    return receipts.assemble(
+        cycle.scaffold,
+        cycle.basis,
+        selection,
+        evidence.witnesses,
+        evidence.inputs,
+        evidence.results,
+    )

@@ -1,0 +1,174 @@
+"""The only place that starts a process."""
+
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Literal, NamedTuple
+
+from xtask import interrupts, limits
+
+Fault = Literal["", "timed out", "went over the output limit", "could not start"]
+
+_TICK_SECONDS = 0.02
+_GRACE_SECONDS = 0.5
+_stopping = threading.Event()
+
+
+class Finished(NamedTuple):
+    """`exit` is None exactly when there is a `fault`. A signal counts as 128 plus its number."""
+
+    exit: int | None
+    fault: Fault
+    output: IO[bytes]
+
+    def read(self) -> bytes:
+        self.output.seek(0)
+        return self.output.read()
+
+    def tail(self, size: int = 6000) -> bytes:
+        """The last whole lines that fit in `size`, or the end of one long line."""
+        start = max(0, self.output.seek(0, os.SEEK_END) - size)
+        self.output.seek(start)
+        data = self.output.read()
+        return (data.partition(b"\n")[2] or data) if start else data
+
+
+def shell(command: str) -> list[str]:
+    return ["bash", "-eo", "pipefail", "-c", command]
+
+
+@contextmanager
+def run(
+    argv: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    *,
+    errors: IO[bytes] | None = None,
+    limit: float = limits.OUTPUT_BYTES,
+) -> Iterator[Finished]:
+    """Runs to the end, then ends what is left of the process group.
+
+    There is no stdin. Stderr shares stdout's descriptor unless `errors` is a file for it.
+    """
+    with tempfile.SpooledTemporaryFile(limits.MIB) as output:
+        with ExitStack() as cleanup:
+            try:
+                # An interrupt must not fall between starting the child and arranging its end.
+                with interrupts.held():
+                    child = subprocess.Popen(
+                        argv,
+                        cwd=cwd,
+                        env=env,
+                        stdin=subprocess.DEVNULL,
+                        stdout=subprocess.PIPE,
+                        stderr=errors or subprocess.STDOUT,
+                        bufsize=0,
+                        start_new_session=True,
+                        umask=0o022,
+                    )
+                    cleanup.enter_context(child)
+                    cleanup.callback(_end_group, child)
+            except (OSError, ValueError) as error:
+                output.write(str(error).encode(errors="replace"))
+                yield Finished(None, "could not start", output)
+                return
+            fault = _follow(child, output, time.monotonic() + timeout, limit)
+        code = child.returncode if child.returncode >= 0 else 128 - child.returncode
+        yield Finished(None if fault else code, fault, output)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder, removed afterwards whatever was left in it."""
+    folder = tempfile.TemporaryDirectory(prefix="xtask-", ignore_cleanup_errors=True)
+    try:
+        yield Path(os.path.realpath(folder.name))
+    finally:
+        with interrupts.held():
+            folder.cleanup()
+
+
+@contextmanager
+def stopping() -> Iterator[None]:
+    """Makes every other thread end its command, for as long as the block lasts."""
+    _stopping.set()
+    try:
+        yield
+    finally:
+        _stopping.clear()
+
+
+def _follow(
+    child: "subprocess.Popen[bytes]", output: IO[bytes], deadline: float, limit: float
+) -> Fault:
+    assert child.stdout is not None
+    pipe: int | None = child.stdout.fileno()
+    waiting = select.poll()
+    waiting.register(child.stdout, select.POLLIN)
+    with _exit_descriptor(child.pid) as exited:
+        if exited is not None:
+            waiting.register(exited, select.POLLIN)
+        ended = False
+        while True:
+            if _stopping.is_set():
+                raise KeyboardInterrupt
+            # The command is done when the shell is, even if a child of its holds the pipe open.
+            if not ended and child.poll() is not None:
+                ended = True
+                _signal_group(child, signal.SIGKILL)
+            pause = 0 if ended else _TICK_SECONDS if pipe or exited else 0.001
+            if pipe is not None and pipe in dict(waiting.poll(pause * 1000)):
+                if chunk := os.read(pipe, 1 << 16):
+                    output.write(chunk)
+                else:
+                    waiting.unregister(pipe)
+                    pipe = None
+            elif ended:
+                return ""
+            elif pipe is None:
+                waiting.poll(pause * 1000)
+            if output.tell() > limit:
+                return "went over the output limit"
+            if time.monotonic() > deadline:
+                return "timed out"
+
+
+@contextmanager
+def _exit_descriptor(pid: int) -> Iterator[int | None]:
+    """A descriptor that is readable once the process has ended, where the system has those."""
+    descriptor = None
+    with suppress(AttributeError, OSError):
+        descriptor = os.pidfd_open(pid)
+    try:
+        yield descriptor
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+def _end_group(child: "subprocess.Popen[bytes]") -> None:
+    try:
+        if child.poll() is None:
+            # The grace lets a command end the groups that it started itself.
+            _signal_group(child, signal.SIGTERM)
+            deadline = time.monotonic() + _GRACE_SECONDS
+            while time.monotonic() < deadline and (child.poll() is None or _signal_group(child, 0)):
+                time.sleep(0.005)
+    finally:
+        _signal_group(child, signal.SIGKILL)
+
+
+def _signal_group(child: "subprocess.Popen[bytes]", number: int) -> bool:
+    try:
+        os.killpg(child.pid, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True

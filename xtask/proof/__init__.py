@@ -1,0 +1,1 @@
+"""Replay and proof. Everything runs in throwaway clones; the user's repository is only read."""

@@ -1,0 +1,97 @@
+"""cargo test. A test binary is always started through cargo, for its folder and variables."""
+
+from collections.abc import Iterator
+
+from xtask.discovery.join import Case, FileRun
+from xtask.discovery.source import SourceFile
+from xtask.model import TestStatus
+from xtask.runners import crates, libtest
+from xtask.runners.base import Job, Ran, RunFailed
+from xtask.runners.crates import Place
+
+# Well within the system's limit on a command's arguments.
+_NAMES_AT_ONCE = 2000
+
+
+def program(job: Job) -> str:
+    return crates.cargo(job)
+
+
+def run(job: Job) -> FileRun:
+    try:
+        places = crates.places(job)
+    except crates.NoPackage as error:
+        return FileRun.broken(str(error), unbuilt=True)
+    if not places:
+        return FileRun(detail="No target compiles this file. Is a `mod` item missing?")
+    runs = [_run_in(job, place) for place in places]
+    cases = [case for each in runs for case in each.cases]
+    if broken := next((each for each in runs if each.rest == "error"), None):
+        # The same test in two targets is two tests, and one's pass does not cover the other.
+        unseen = [case._replace(status="error", detail=broken.detail) for case in cases]
+        return broken._replace(cases=cases + unseen)
+    switched_off = not cases and all(place.conditional for place in places)
+    return FileRun(cases, "skipped" if switched_off else "not-run")
+
+
+def _run_in(job: Job, place: Place) -> FileRun:
+    target = place.target
+    if not target.harness:
+        return FileRun.broken(
+            f"The target `{target.name}` has `harness = false`, so cargo gives no result for each "
+            "test. Run it as a witness, or through a runner `command` that writes JUnit."
+        )
+    listing = job.memo.get(("list", target, job.settings), lambda: _cargo(job, place, "--list"))
+    if listing.exit:
+        if "requires the features" in listing.output:
+            return FileRun.broken(
+                f"The target `{target.name}` needs features. Add them to the scaffold: "
+                f'runners: {{cargo: {{args: [--features, "{",".join(target.features)}"]}}}}'
+            )
+        return FileRun.broken(listing.tail, unbuilt="could not compile" in listing.output)
+    every = libtest.listed(listing.output)
+    own = {name: case for name in every if (case := place.case(name))}
+    names = list(own)
+    step = len(names) if len(names) == len(every) else _NAMES_AT_ONCE
+    declared = _test_paths(job.source)
+    cases = [
+        _declared_as(own[name], declared)._replace(status=status, detail=detail)
+        for start in range(0, len(names), step or 1)
+        for name, status, detail in _results(job, place, names[start : start + step], len(every))
+    ]
+    return FileRun(cases)
+
+
+def _results(
+    job: Job, place: Place, names: list[str], total: int
+) -> Iterator[tuple[str, TestStatus, str]]:
+    """After a crash, or output that does not add up, halves the tests until each stands alone."""
+    chosen = [] if len(names) == total else ["--exact", *names]
+    ran = _cargo(job, place, *chosen)
+    if "could not compile" in ran.output and "\nrunning " not in ran.output:
+        raise RunFailed(ran.tail)
+    details = libtest.failure_details(ran.output)
+    if states := libtest.results(ran.output, ran.exit, names):
+        yield from ((name, states[name], details.get(name, "")) for name in names)
+    elif len(names) == 1:
+        yield names[0], libtest.single_result(ran.output, ran.exit), ran.tail
+    else:
+        step = min((len(names) + 1) // 2, _NAMES_AT_ONCE)
+        for start in range(0, len(names), step):
+            yield from _results(job, place, names[start : start + step], total)
+
+
+def _cargo(job: Job, place: Place, *harness_flags: str) -> Ran:
+    argv = [program(job), "test", *place.target.flags, *job.settings.args]
+    return job.execute([*argv, "--", "--format", "pretty", *harness_flags], place.target.folder)
+
+
+def _test_paths(source: SourceFile) -> set[tuple[str, ...]]:
+    return {each.path for each in source.declarations if each.kind == "test"}
+
+
+def _declared_as(case: Case, declared: set[tuple[str, ...]]) -> Case:
+    """rstest and its kin turn a function into a module of cases."""
+    outer = (case.path[:depth] for depth in range(len(case.path) - 1, 0, -1))
+    function = next((path for path in outer if path in declared), None)
+    return case if case.path in declared else case._replace(declared_as=function)

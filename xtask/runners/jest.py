@@ -1,0 +1,57 @@
+"""jest, through its JSON report."""
+
+import json
+from typing import Any
+
+from xtask.discovery.join import Case, FileRun
+from xtask.model import TestStatus
+from xtask.runners import npm
+from xtask.runners.base import Job, RunFailed, read_report, reconciled
+
+_STATES: dict[str, TestStatus] = {
+    "passed": "pass",
+    "failed": "fail",
+    "pending": "skipped",
+    "skipped": "skipped",
+    "todo": "skipped",
+    "disabled": "skipped",
+}
+_FILE_FAULT = "Test suite failed to run"
+
+
+def program(job: Job) -> str:
+    return npm.installed(job, ".bin/jest")
+
+
+def run(job: Job) -> FileRun:
+    report = job.scratch / "report.json"
+    # Without `--ci`, jest writes a snapshot that is missing and passes the test.
+    flags = ["--json", f"--outputFile={report}", "--testLocationInResults", "--ci"]
+    argv = [program(job), *job.settings.args, *flags, "--runTestsByPath", str(job.file)]
+    # A hook's failure can only be told from a test's by a frame far down the stack.
+    options = f"{job.env.get('NODE_OPTIONS', '')} --stack-trace-limit=100".strip()
+    ran = job.execute(argv, npm.package_folder(job, "jest.config.*"), NODE_OPTIONS=options)
+    try:
+        results = json.loads(read_report(report, ran))["testResults"]
+        cases = [_case(each) for result in results for each in result["assertionResults"]]
+        messages = [result["message"] for result in results if _FILE_FAULT in result["message"]]
+    except (ValueError, KeyError, TypeError) as error:
+        raise RunFailed(f"jest's report is damaged ({error}).\n{ran.tail}") from None
+    if any("must contain at least one test" in each for each in messages):
+        return FileRun()
+    if not messages:
+        return reconciled(FileRun(cases), ran)
+    detail = messages[0][messages[0].index(_FILE_FAULT) :]
+    return FileRun(cases, "error", detail, spoilt=True, unbuilt=not cases)
+
+
+def _case(result: dict[str, Any]) -> Case:
+    detail = "\n".join(result.get("failureMessages") or [])
+    status = _STATES.get(result["status"], "not-run")
+    place = result.get("location")
+    return Case(
+        (*result["ancestorTitles"], result["title"]),
+        "error" if status == "fail" and "_callCircusHook" in detail else status,
+        (place["line"], place["column"]) if place else None,
+        "\n".join(line for line in detail.split("\n") if "/node_modules/" not in line),
+    )

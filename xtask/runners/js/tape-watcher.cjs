@@ -1,0 +1,79 @@
+// Writes tape's results as the events that `npm.read_events` reads.
+const { realpathSync, writeFileSync } = require("node:fs");
+const { join } = require("node:path");
+const { pathToFileURL } = require("node:url");
+const { XTASK_REPORT: report, XTASK_TAPE: tape } = process.env;
+
+function watch() {
+  const target = realpathSync(process.argv[1]);
+  const Results = require(join(tape, "lib/results.js"));
+  const seen = new Map();
+  let running;
+  let crash;
+  let drained = false;
+  let only;
+
+  function position() {
+    const frames = new Error().stack.split("\n");
+    const frame = frames.find((f) => f.includes(`${target}:`) || f.includes(pathToFileURL(target).href));
+    const found = /:(\d+):(\d+)\)?$/.exec(frame ?? "");
+    return found && { line: Number(found[1]), column: Number(found[2]) };
+  }
+
+  function follow(test, parent) {
+    if (seen.has(test)) return;
+    const state = { test, parent, path: [...(parent?.path ?? []), test.name], at: position(), said: [] };
+    seen.set(test, state);
+    test.on("prerun", () => (running = state));
+    test.on("test", (child) => follow(child, state));
+    test.on("end", () => {
+      state.ended = true;
+      running = parent;
+    });
+    test.on("result", (result) => {
+      if (typeof result === "string" || result.ok || result.todo) return;
+      state.said.push([result.name, result.at].filter(Boolean).join(" at "));
+      for (let each = state; each; each = each.parent) each.failed = true;
+    });
+  }
+
+  function status({ test, parent, failed, ended }) {
+    if (failed) return "fail";
+    if (test._skip || test._todo || !test._cb || (only && !parent && test !== only)) return "skipped";
+    return ended ? "pass" : "not-run";
+  }
+
+  const { push, only: markOnly } = Results.prototype;
+  Results.prototype.push = function (test) {
+    follow(test, undefined);
+    return push.call(this, test);
+  };
+  Results.prototype.only = function (test) {
+    only = test;
+    return markOnly.call(this, test);
+  };
+
+  process.once("beforeExit", () => (drained = true));
+  process.on("uncaughtExceptionMonitor", (error) => {
+    crash = String(error?.stack ?? error);
+    running?.said.push(crash);
+    for (let each = running; each; each = each.parent) each.failed = true;
+  });
+  process.on("exit", () => {
+    const states = [...seen.values()];
+    const events = states.map((state) => {
+      // A test that never ends, as when its plan is not met, has failed if nothing is left to run.
+      if (drained && state === running && !state.ended) state.failed = true;
+      return { path: state.path, status: status(state), detail: state.said.join("\n"), ...state.at };
+    });
+    const started = states.some((state) => state.ended || state.failed);
+    if (crash && !started) events.splice(0, Infinity, { unbuilt: crash });
+    else if (crash && !running) events.push({ spoilt: crash });
+    if (drained) events.push({ finished: true });
+    writeFileSync(report, events.map((each) => JSON.stringify(each)).join("\n"));
+  });
+}
+
+// A process that a test forks inherits this module, and must not write the report.
+delete process.env.XTASK_REPORT;
+if (report) watch();

@@ -1,0 +1,101 @@
+"""node-tap: `node FILE`, and the nested TAP that it prints."""
+
+import re
+from typing import NamedTuple
+
+from xtask.discovery.join import Case, FileRun
+from xtask.model import TestStatus
+from xtask.runners import npm
+from xtask.runners.base import Job, reconciled
+
+_POINT = re.compile(r"(not )?ok \d+(?: -)?(?: (.*))?")
+_NAME_AND_DIRECTIVE = re.compile(r"((?:[^\\#]|\\.?)*+)(?:#\s*(.*))?")
+_PLAN = re.compile(r"1\.\.\d+(?: #.*)?")
+
+
+class _Open(NamedTuple):
+    """A subtest that has begun. A buffered one has given its verdict already, and ends in `}`."""
+
+    depth: int
+    cases: list[Case]
+    verdict: Case | None = None
+
+
+def program(job: Job) -> str:
+    npm.installed(job, "tap")
+    return npm.node(job)
+
+
+def run(job: Job) -> FileRun:
+    ran = job.execute([program(job), *job.settings.args, str(job.file)], npm.package_folder(job))
+    result = parse(ran.output)
+    if ran.exit and all(case.doubtful for case in result.cases):
+        return FileRun.broken(ran.tail, unbuilt=True)
+    if result.cut_short or result.spoilt:
+        result = result._replace(detail=f"{result.detail}\n{ran.tail}")
+    return reconciled(result, ran)
+
+
+def parse(output: str) -> FileRun:
+    """A point is a test if it closes a subtest, and otherwise an assertion."""
+    stack = [_Open(-1, [])]
+    planned = stray_failure = False
+    diagnostic: list[str] | None = None
+    details: list[str] = []
+    ending, after_point = "", False
+    for line in output.split("\n"):
+        if diagnostic is not None:
+            if line == ending:
+                details += diagnostic[:30]
+                diagnostic = None
+            else:
+                diagnostic.append(line)
+            continue
+        text = line.lstrip(" ")
+        depth, odd = divmod(len(line) - len(text), 4)
+        if after_point and odd == 2 and text == "---":
+            diagnostic, ending = [], line.replace("---", "...")
+            continue
+        after_point = False
+        if odd:
+            continue
+        if text.startswith("# Subtest") and depth < 100:
+            stack.append(_Open(depth, []))
+        elif text == "}" and stack[-1].depth == depth and (verdict := stack[-1].verdict):
+            _close(stack, verdict)
+        elif _PLAN.fullmatch(text):
+            planned = planned or depth == 0
+        elif point := _POINT.fullmatch(text.removesuffix(" {")):
+            after_point = True
+            case = _case(point, "\n".join(details))
+            if text.endswith(" {") and "# time=" in text:
+                stack.append(_Open(depth, [], case))
+            elif stack[-1].depth == depth and not stack[-1].verdict:
+                _close(stack, case)
+                details = details if depth else []
+            elif case.status == "skipped":
+                # A subtest that is skipped never opens, so it looks like an assertion.
+                stack[-1].cases.append(case._replace(doubtful=True))
+            elif case.status == "fail" and len(stack) == 1:
+                stray_failure = True
+    cut_short = not planned or len(stack) > 1
+    detail = "An assertion outside the tests failed." if stray_failure else ""
+    detail = detail or ("The run ended early." if cut_short else "")
+    return FileRun(stack[0].cases, detail=detail, spoilt=stray_failure, cut_short=cut_short)
+
+
+def _case(point: re.Match[str], detail: str) -> Case:
+    parts = _NAME_AND_DIRECTIVE.match(point[2] or "")
+    assert parts
+    directive = (parts[2] or "").lower()
+    status: TestStatus = "fail" if point[1] else "pass"
+    if directive.startswith("todo") or (directive.startswith("skip") and not point[1]):
+        status = "skipped"
+    name = re.sub(r"\\([\\#])", r"\1", parts[1].strip())
+    return Case((name,), status, detail=detail if status == "fail" else "")
+
+
+def _close(stack: list[_Open], verdict: Case) -> None:
+    inner = stack.pop().cases
+    stack[-1].cases.append(verdict)
+    stack[-1].cases.extend(case._replace(path=(*verdict.path, *case.path)) for case in inner)

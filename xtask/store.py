@@ -1,0 +1,127 @@
+"""The only place that locks and writes a repository's files."""
+
+import fcntl
+import os
+import stat
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from xtask import files, formats, interrupts, limits
+from xtask.model import CycleFiles, Proof, Receipt
+
+
+class Write(NamedTuple):
+    """For a file that people edit, `old` is what `new` was derived from: None if it was absent."""
+
+    path: str
+    new: bytes
+    old: bytes | None = None
+    edited_by_people: bool = False
+
+
+class SavedMeanwhile(Exception):
+    """Somebody saved the file after it was read. It is as they left it: read it and try again."""
+
+
+def read_receipt(root: Path, cycle: str) -> Receipt | None:
+    file = files.read_text(root, CycleFiles.of(cycle).receipt, limits.RECORD_BYTES)
+    remedy = f"Run `python -m xtask method playback {cycle}` to record it again."
+    return formats.loads(Receipt, file, remedy) if file else None
+
+
+def read_proof(root: Path, cycle: str) -> Proof | None:
+    file = files.read_text(root, CycleFiles.of(cycle).proof, limits.RECORD_BYTES)
+    remedy = f"Run `python -m xtask method prove {cycle}`, or delete it."
+    return formats.loads(Proof, file, remedy) if file else None
+
+
+@contextmanager
+def locked(root: Path, cycle: str) -> Iterator[None]:
+    """The lock is on the cycle's folder itself, so it leaves no file and dies with the process."""
+    folder = files.inside(root, CycleFiles.of(cycle).folder)
+    created = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        for leftover in folder.glob(".*.xtask-new"):
+            leftover.unlink()
+        yield
+    finally:
+        if created:
+            with suppress(OSError):
+                folder.rmdir()
+        os.close(descriptor)
+
+
+def commit(root: Path, writes: Sequence[Write]) -> None:
+    """Writes every new file aside first, so that a full disk leaves all of the old ones."""
+    with interrupts.held(), ExitStack() as cleanup:
+        places = [files.inside(root, each.path) for each in writes]
+        drafts = [
+            _draft(place, each.new, cleanup) for place, each in zip(places, writes, strict=True)
+        ]
+        for write, place, draft in zip(writes, places, drafts, strict=True):
+            if write.edited_by_people:
+                _replace_unless_saved(place, draft, write.old, cleanup)
+            else:
+                os.replace(draft, place)
+
+
+def write_output(path: Path, text: str) -> None:
+    """A file that the user named with `--output`."""
+    data = text.encode(errors="backslashreplace")
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)
+        return
+    place = Path(os.path.realpath(path))
+    place.parent.mkdir(parents=True, exist_ok=True)
+    with interrupts.held(), ExitStack() as cleanup:
+        os.replace(_draft(place, data, cleanup), place)
+
+
+def _draft(place: Path, data: bytes, cleanup: ExitStack) -> Path:
+    draft = place.with_name(f".{place.name}.xtask-new")
+    draft.unlink(missing_ok=True)
+    cleanup.callback(draft.unlink, missing_ok=True)
+    try:
+        with draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            with suppress(FileNotFoundError):
+                os.fchmod(stream.fileno(), stat.S_IMODE(place.stat().st_mode))
+            os.fsync(stream.fileno())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(place)) from None
+    return draft
+
+
+def _replace_unless_saved(place: Path, draft: Path, old: bytes | None, cleanup: ExitStack) -> None:
+    """Editors take no lock of ours, so the file is compared just before and just after."""
+    if old is None or not place.exists():
+        if old is not None or place.exists():
+            raise SavedMeanwhile
+        os.replace(draft, place)
+        return
+    if not old:
+        # An editor that saves in place empties the file first.
+        time.sleep(0.2)
+    with place.open("rb") as replaced:
+        if replaced.read() != old or not os.path.sameopenfile(
+            replaced.fileno(), _open(place, cleanup)
+        ):
+            raise SavedMeanwhile
+        os.replace(draft, place)
+        replaced.seek(0)
+        if replaced.read() != old:
+            time.sleep(0.2)
+            replaced.seek(0)
+            os.replace(_draft(place, replaced.read(), cleanup), place)
+            raise SavedMeanwhile
+
+
+def _open(place: Path, cleanup: ExitStack) -> int:
+    return cleanup.enter_context(place.open("rb")).fileno()
