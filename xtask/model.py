@@ -12,6 +12,7 @@ WitnessStatus = Literal["pass", "fail", "error"]
 Result = Literal["pass", "fail", "manual", "no-evidence"]
 SeatState = Literal["withheld", "approved", "untied", "outdated", "pending"]
 Redness = Literal["red", "red-unbuilt", "already-green", "unknown"]
+Verdict = Literal["proven", "unproven", "compared"]
 MutantStatus = Literal["killed", "survived", "invalid"]
 
 PLAYBACK_FOLDER = "docs/method/playback"
@@ -314,11 +315,18 @@ class Seat(NamedTuple):
     entries: tuple[tuple[SeatState, Entry], ...]
     former: bool = False
 
+    @property
+    def counts(self) -> bool:
+        """Of a former seat, only an objection does."""
+        return not self.former or self.state == "withheld"
+
 
 class ProofVerdict(NamedTuple):
+    """A question without tests is only `compared`: nothing is asked of it at the base."""
+
     record: QuestionProof
     outdated: bool
-    proven: bool
+    verdict: Verdict
     summary: str
 
 

@@ -4,13 +4,14 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from typing import IO, Literal, NamedTuple, NoReturn
 
 from xtask import interrupts, limits
 
@@ -38,6 +39,11 @@ class Finished(NamedTuple):
         self.output.seek(start)
         data = self.output.read()
         return (data.partition(b"\n")[2] or data) if start else data
+
+
+def restart_in_utf8() -> NoReturn:
+    """Under another locale, Python would spell file names and commands in that one's encoding."""
+    os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def shell(command: str) -> list[str]:

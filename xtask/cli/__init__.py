@@ -12,6 +12,8 @@ __all__ = ["main"]
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, as `python -m xtask` does, and returns its exit code."""
+    if argv is None and sys.getfilesystemencoding() != "utf-8":
+        import_module("xtask.process").restart_in_utf8()
     try:
         args = arguments.parse(sys.argv[1:] if argv is None else argv)
     except SystemExit as stop:

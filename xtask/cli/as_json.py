@@ -73,7 +73,7 @@ def _question(answer: Answer) -> dict[str, Any]:
         }
     if proof:
         value["proof"] = {
-            "proven": proof.proven,
+            "verdict": proof.verdict,
             "outdated": proof.outdated,
             "moved": proof.record.moved,
         }

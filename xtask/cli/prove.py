@@ -52,7 +52,11 @@ def _tell(invocation: Invocation, playback: Playback, proof: Proof) -> None:
         rows = [("", test.red, test.name, test.file) for test in verdict.record.tests]
         if rows:
             console.result(wording.table(rows))
-        if not verdict.proven:
+        if verdict.verdict == "compared" and not (verdict.record.moved or question.manual):
+            message = f"Nothing shows that {question.question_id} can fail. Add a test or a mutant."
+            if not any(each.question_id == question.question_id for each in proof.mutants):
+                invocation.warn(Problem(message, scaffold.file, question.line))
+        if verdict.verdict == "unproven":
             remedy = "Add a test that fails without the change, or say `invariant: true`."
             if question.invariant:
                 remedy = f"Not the same there: {', '.join(verdict.record.moved[:5])}."

@@ -23,7 +23,7 @@ def counts(playback: Playback) -> tuple[str, str]:
     if others := judge.failing_others(playback.receipt):
         results += f", {plural(len(others), 'other test')} failing"
     seats = (seat for answer in playback.answers for seat in answer.seats)
-    return results, tally(s.state for s in seats if not s.former or s.state == "withheld")
+    return results, tally(s.state for s in seats if s.counts)
 
 
 def summary(playback: Playback) -> str:

@@ -23,6 +23,7 @@ from xtask.model import (
     SeatState,
     Stray,
     TestRecord,
+    Verdict,
 )
 
 _SEAT_PRECEDENCE: tuple[SeatState, ...] = ("withheld", "approved", "untied", "outdated", "pending")
@@ -117,19 +118,19 @@ def _state(entry: Entry, evidence: str) -> SeatState:
     return "approved" if entry.evidence == evidence else "outdated"
 
 
-def _proven(question: Question, proved: QuestionProof) -> tuple[bool, str]:
+def _proven(question: Question, proved: QuestionProof) -> tuple[Verdict, str]:
     counts = Counter(test.red for test in proved.tests)
     if question.invariant:
         if proved.moved:
-            return False, "the invariant moved"
-        return True, "the invariant holds, with the same evidence before and after"
+            return "unproven", "the invariant moved"
+        return "proven", "the invariant holds, with the same evidence before and after"
     if not proved.tests:
-        return True, f"no tests; its witnesses {'changed' if proved.moved else 'are unchanged'}"
+        return "compared", f"its evidence {'differed' if proved.moved else 'was the same'}"
     if counts["red"]:
-        return True, f"{counts['red']} of {len(proved.tests)} tests red"
+        return "proven", f"{counts['red']} of {len(proved.tests)} tests failed"
     if counts["red-unbuilt"]:
-        return True, "its tests did not build or load, which is weaker than failing"
-    return False, "none of its tests was red"
+        return "proven", "its tests did not build or load, which is weaker than failing"
+    return "unproven", "none of its tests was red"
 
 
 def _same_base(proof: Proof, scaffold: Scaffold) -> bool:

@@ -70,9 +70,7 @@ def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
 
 def _standing(page: Page) -> str:
     playback = page.playback
-    states = {
-        s.state for a in playback.answers for s in a.seats if not s.former or s.state == "withheld"
-    }
+    states = {s.state for a in playback.answers for s in a.seats if s.counts}
     if playback.receipt and not judge.holds(playback):
         return "failing"
     if "withheld" in states:

@@ -32,7 +32,7 @@ def read_design(file: TextFile, read_card: Callable[[str], TextFile | None]) -> 
         ("playback questions", "Playback Questions", questions),
     ]
     warnings = [
-        Problem(f"The design states no {what}. A `{heading}` section would be read.", file.path)
+        Problem(f"The design states no {what}. Add a section `{heading}`.", file.path)
         for what, heading, found in absent
         if not found
     ]

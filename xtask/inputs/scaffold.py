@@ -84,10 +84,8 @@ def read_scaffold(file: str, node: Node | None, defaults: Values) -> Scaffold:
 def selector(text: str, line: int, owned: Iterable[str] | None) -> Selector:
     """`owned` are the runners' globs. It is None where only files may stand."""
     file, separator, name = text.partition("::")
-    globbed = "/*" in file and file.endswith(("*", "}")) and " " not in file
-    if not (
-        owned is None or globbed or file.endswith(_SOURCE_EXTENSIONS) or tree.covered(file, owned)
-    ):
+    is_source = file.endswith(_SOURCE_EXTENSIONS) or re.search(r"\.\{\w+(,\w+)+\}$", file)
+    if not (owned is None or is_source or ("." in file and tree.covered(file, owned))):
         return Selector(text, None, text, line)
     if separator and not name:
         raise ValueError("Write a name after `::`, or leave the `::` out.")

@@ -8,6 +8,8 @@ from xtask.files import TextFile
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.model import Entry, Question, Scaffold
 
+# Escaped in what we write, or a comment could hide it and a formatter respell it.
+_MARKS = re.compile(r"[\\<*]|(?<![^\W_])_|_(?![^\W_])")
 _OPENING = """\
 # Sign-offs
 
@@ -43,7 +45,7 @@ def with_entry(
         each for each in before.entries if each.question_id.casefold() == question_id.casefold()
     ]
     own = [each for each in section if each.seat == seat]
-    words = re.sub(r"([\\<])", r"\\\1", text) + (f", evidence {evidence}" if evidence else "")
+    words = _MARKS.sub(r"\\\g<0>", text) + (f", evidence {evidence}" if evidence else "")
     box = "[x]" if evidence else "[ ]"
     ends = [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n|(?<=[^\r\n])\Z", file.raw))]
     slot = next((each for each in own if each.empty), None)

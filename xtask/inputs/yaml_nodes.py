@@ -140,6 +140,8 @@ def _explain(file: str, text: str, error: yaml.MarkedYAMLError) -> InputError:
     if conflict := re.search(r"^<{7}( |$)", text, re.M):
         line = text.count("\n", 0, conflict.start()) + 1
         return InputError("A merge conflict starts here. Resolve it.", file, line)
+    if "nesting" in (error.problem or ""):
+        _within_limits(file, line, limits.NESTING + 1, 0)
     source = "".join(text.split("\n")[line - 1 : line])
     remedy = f"{_QUOTE} Check the indentation too."
     if re.match(r"[ -]*[\t\xa0]", source):

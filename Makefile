@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint docs benchmark
+
+demo: .venv/.installed
+	$(BIN)/python -m xtask -C fixtures/limiter method playback 0001
+
+test: .venv/.installed-dev .tools/.installed
+	$(BIN)/python -m pytest -q -n auto
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: .venv/.installed
+	$(BIN)/python tests/manual.py
+
+benchmark: .venv/.installed
+	$(BIN)/python tests/benchmark.py
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	touch $@
+
+.tools/.installed: tests/tools/install tests/tools/package.json
+	tests/tools/install
+	touch $@

@@ -1,0 +1,42 @@
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("support")
+
+from support import PROJECT, Repo  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=150,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A repository with the design of the cycle `c1`, and no git."""
+    return Repo(tmp_path / "repo").write({"docs/design/c1/design.md": "# One\n"})
+
+
+@pytest.fixture
+def limiter(tmp_path):
+    """A copy of the Rust and Node fixture."""
+    return Repo.of_fixture(tmp_path / "limiter")
+
+
+@pytest.fixture
+def release(tmp_path):
+    """A git repository with what it takes to install this checkout."""
+    copy = Repo(tmp_path / "release")
+    for name in ("xtask", "templates"):
+        shutil.copytree(PROJECT / name, copy.root / name)
+    for name in ("pyproject.toml", "README.md", ".gitignore", ".pre-commit-hooks.yaml"):
+        shutil.copy(PROJECT / name, copy.root)
+    copy.commit()
+    return copy
