@@ -136,18 +136,19 @@ def test_appending_and_signing_never_alter_what_is_there(text):
         assert len(said(signed)) == len(said(old)) + 1
 
 
-@given(made_of(LIBTEST_PARTS), st.sampled_from([0, 101]))
-def test_libtest_gives_no_pass_that_the_exit_code_denies(output, exit_code):
-    states = libtest.results(output, exit_code, ["a", "b"])
-    assert states is None or ("fail" in states.values()) == bool(exit_code)
-    assert libtest.single_result(output, exit_code) != "pass" or (
-        exit_code == 0 and "1 passed" in output
-    )
-    assert set(libtest.failure_details(output)) <= {"b"}
+@given(made_of(LIBTEST_PARTS))
+def test_libtest_gives_no_pass_that_the_exit_code_denies(output):
+    for exit_code in (0, 101):
+        states = libtest.results(output, exit_code, ["a", "b"])
+        assert states is None or ("fail" in states.values()) == bool(exit_code)
+        passed = libtest.single_result(output, exit_code) == "pass"
+        assert not passed or (exit_code == 0 and "1 passed" in output)
+    assert all(f"---- {name} stdout" in output for name in libtest.failure_details(output))
 
 
 @given(made_of(TAP_PARTS))
 def test_tap_gives_no_test_that_was_not_reported(output):
     run = tap.parse(output)
-    assert sum(case.status == "pass" for case in run.cases) <= output.count("ok 1")
-    assert run.cut_short or "1..2" in output
+    passes = sum(line.lstrip().startswith("ok ") for line in output.split("\n"))
+    assert sum(case.status == "pass" for case in run.cases) <= passes
+    assert run.cut_short or "1.." in output

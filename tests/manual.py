@@ -1,0 +1,108 @@
+"""Writes the manual's generated tables from the code: `make docs`."""
+
+import re
+from pathlib import Path
+
+from xtask import limits
+from xtask.cli.arguments import COMMANDS, FLAGS
+from xtask.evidence import environment
+from xtask.inputs import keys
+from xtask.proof.red import TEST_FOLDERS
+
+MANUAL = Path(__file__).resolve().parents[1] / "docs/method"
+
+
+def table(head, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
+
+
+def listed(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def key_table(record):
+    rows = [
+        (
+            f"`{key.name}`" + " *shared*" * key.shared,
+            key.meaning,
+            "required" if key.required else key.default or "none",
+        )
+        for key in record.keys.values()
+    ]
+    return table(("Key", "Meaning", "Default"), rows)
+
+
+def commands():
+    cycles = {"*": " <cycle>…", "?": " [<cycle>]", None: " <cycle>", "0": ""}
+    rows = [
+        (f"`{name}{cycles[each.cycles]}`", each.summary, listed(each.flags))
+        for name, each in COMMANDS.items()
+    ]
+    return table(("Command", "Does", "Flags"), rows)
+
+
+def limit_table():
+    def mib(size):
+        return f"{size // limits.MIB} MiB"
+
+    refused = "exit 2"
+    rows = [
+        ("A design, scaffold or sign-off file", mib(limits.DOCUMENT_BYTES), refused),
+        ("A test file, or a file to mutate", mib(limits.TEST_FILE_BYTES), refused),
+        ("A receipt, proof or `playback.md`", mib(limits.RECORD_BYTES), refused),
+        ("Nesting of YAML, Markdown or test suites", f"{limits.NESTING} deep", refused),
+        ("Values in a YAML file, with aliases expanded", f"{limits.YAML_VALUES:,}", refused),
+        ("A command's output, or a runner's report", mib(limits.OUTPUT_BYTES), "`error`"),
+        (
+            "Output shown",
+            f"the first {limits.SHOWN_HEAD_LINES} and last {limits.SHOWN_TAIL_LINES} lines, {limits.SHOWN_LINE_LENGTH:,} characters of each",
+            "shortened; the digest is of the whole",
+        ),
+        ("An image in the report", mib(limits.IMAGE_BYTES), "named, not shown"),
+    ]
+    return table(("What", "Limit", "Past it"), rows)
+
+
+def variables():
+    pinned = (f"{name}={value}" for name, value in environment.PINNED.items())
+    for_witnesses = (f"{name}={value}" for name, value in environment.FOR_WITNESSES.items())
+    rows = [
+        ("Inherited", listed(environment.INHERITED)),
+        ("Pinned", listed(pinned)),
+        ("Pinned for witnesses", listed(for_witnesses)),
+        ("Also inherited by `install`", listed(environment.FOR_INSTALL)),
+    ]
+    return table(("Variables", "Names"), rows)
+
+
+PARTS = {
+    "commands": commands,
+    "flags": lambda: table(
+        ("Flag", "Meaning"),
+        [
+            (f"`{name} {flag.get('metavar', '')}".strip() + "`", flag["help"])
+            for name, flag in FLAGS.items()
+        ],
+    ),
+    "cycle keys": lambda: key_table(keys.CYCLE),
+    "question keys": lambda: key_table(keys.QUESTION),
+    "witness keys": lambda: key_table(keys.WITNESS),
+    "redact keys": lambda: key_table(keys.REDACTION),
+    "runner keys": lambda: key_table(keys.RUNNER),
+    "mutant keys": lambda: key_table(keys.MUTANT),
+    "limits": limit_table,
+    "variables": variables,
+    "test folders": lambda: f"{listed(TEST_FOLDERS)}.",
+}
+
+
+def regenerated(text):
+    def part(found):
+        return f"<!-- generated: {found[1]} -->\n\n{PARTS[found[1]]()}\n\n<!-- end -->"
+
+    return re.sub(r"<!-- generated: ([\w ]+) -->.*?<!-- end -->", part, text, flags=re.S)
+
+
+if __name__ == "__main__":
+    for page in MANUAL.glob("*.md"):
+        page.write_text(regenerated(page.read_text("utf-8")), "utf-8")

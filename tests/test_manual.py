@@ -1,0 +1,62 @@
+"""The manual is true: its tables come from the code, and its examples run as written."""
+
+import re
+import subprocess
+
+import manual
+import pytest
+from support import CARGO_TOML, PROJECT, Repo, environment
+
+PAGES = [PROJECT / "README.md", *sorted(manual.MANUAL.glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", (PROJECT / page).read_text(), re.S | re.M)
+
+
+def shell(repo, script):
+    done = subprocess.run(
+        ["bash", "-ec", script], cwd=repo.root, env=environment(), capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_tables_are_current_and_links_lead_somewhere(page):
+    text = page.read_text()
+    assert manual.regenerated(text) == text, "run `make docs`"
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)(?:#([\w-]+))?\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
+        ]
+
+
+def test_the_tutorial_as_written(tmp_path):
+    repo = Repo(tmp_path / "bare")
+    repo.commit()
+    install, *steps = blocks("docs/method/tutorial.md", "sh")
+    assert install.startswith("pip install")
+    shell(repo, "".join(steps))
+    result = repo.run("status", "--gate", "--json")
+    assert result.first["witnesses"][0]["output"] == ["Hello, world!"]
+
+
+def test_the_readme_shows_the_fixtures_own_scaffold_and_page():
+    fixture = Repo(PROJECT / "fixtures/limiter", "0001-limiter")
+    assert blocks("README.md", "yaml")[0] in fixture.read(fixture.scaffold)
+    shown = re.search(
+        r"^````markdown\n(.*?)^````$", (PROJECT / "README.md").read_text(), re.S | re.M
+    )[1]
+    assert all(part in fixture.read(fixture.document) for part in shown.split("…\n"))
+
+
+def test_the_cargo_shim(repo):
+    [alias], [shim] = blocks("docs/method/ci.md", "toml"), blocks("docs/method/ci.md", "rust")
+    repo.write(
+        {".cargo/config.toml": alias, "xtask/Cargo.toml": CARGO_TOML, "xtask/src/main.rs": shim}
+    )
+    repo.ask({"witness": "false"}).playback(program=["cargo", "xtask"], code=3)
