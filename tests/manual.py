@@ -7,7 +7,7 @@ from xtask import limits
 from xtask.cli.arguments import COMMANDS, FLAGS
 from xtask.evidence import environment
 from xtask.inputs import keys
-from xtask.proof.red import TEST_FOLDERS
+from xtask.proof.red import OUTSIDE_SOURCES, TEST_FOLDERS
 
 MANUAL = Path(__file__).resolve().parents[1] / "docs/method"
 
@@ -92,7 +92,9 @@ PARTS = {
     "mutant keys": lambda: key_table(keys.MUTANT),
     "limits": limit_table,
     "variables": variables,
-    "test folders": lambda: f"{listed(TEST_FOLDERS)}.",
+    "test folders": lambda: (
+        f"{listed(TEST_FOLDERS)};\nor, outside `src` and `lib`, {listed(OUTSIDE_SOURCES)}."
+    ),
 }
 
 

@@ -1,5 +1,6 @@
 """The cargo runner, against the real cargo."""
 
+import pytest
 from support import CARGO_TOML, path_with, tool
 
 from xtask.runners import libtest
@@ -214,3 +215,27 @@ def test_results_count_only_where_lines_summary_and_exit_code_agree():
     assert libtest.results(line + summary.format(0), 0, ["a"]) is None
     assert libtest.results(line, 0, ["a"]) is None
     assert libtest.single_result("running 0 tests\n" + summary.format(0), 0) == "not-run"
+
+
+@pytest.mark.parametrize(
+    ("clash", "states"),
+    [("panic!()", ["pass", "fail"]), ("std::process::abort()", ["error", "error"])],
+)
+def test_a_failure_that_only_comes_together_is_not_lost(repo, clash, states):
+    source = f"""
+        static USED: std::sync::Mutex<bool> = std::sync::Mutex::new(false);
+        fn take() {{ if std::mem::replace(&mut *USED.lock().unwrap(), true) {{ {clash} }} }}
+        #[test] fn a() {{ take(); std::process::Command::new("printf").arg("noise").status().unwrap(); }}
+        #[test] fn b() {{ take() }}
+    """
+    repo.write({"src/lib.rs": source, **CRATE}).ask(
+        {"tests": "src/lib.rs"}, env={"RUST_TEST_THREADS": "1"}
+    )
+    assert [status for _, status in repo.playback(code=3).tests] == states
+
+
+def test_a_twin_that_is_switched_off_does_not_get_the_others_pass(repo):
+    source = "// @playback c1/q1\n#[cfg(windows)] #[test] fn opens() { panic!() }\n#[cfg(unix)] #[test] fn opens() {}"
+    assert repo.write({"src/lib.rs": source, **CRATE}).ask({}).playback(code=3).tests == [
+        ("opens", "skipped")
+    ]

@@ -28,6 +28,15 @@ GOALS = {
     "false friends": ("# Goals\n\nNo.\n\n## Non-goals\n\nGoal: no\n\n## Goalpost\n\nNo.\n\n```\n## Hill\n```\n\n<!--\n## Hill\nNo\n-->\n", []),
 }  # fmt: skip
 QUESTIONS = {
+    "answers between": ("## Playback Questions\n\n- A?\n\n**Answer:** yes\n\n- B?\n\n**Open questions:**\n\n- No?\n\n**Agent**\n\n- C?\n", [("A?", ()), ("B?", ()), ("C?", ("Agent",))]),
+    "alike but not the same": ("## Playback Questions\n\n- x < 5?\n- x > 5?\n- 404: seen?\n", [("x < 5?", ()), ("x > 5?", ()), ("404: seen?", ())]),
+    "labels that Markdown joins": (
+        "## Playback Questions\n\n**Human**\n1. A?\n**Agent**\n2. B?\n\nHuman:\n3. C?\n\nFor both:\n\n- D?\n",
+        [("A?", ("Human",)), ("B?", ("Agent",)), ("C?", ("Human",)), ("D?", ())],
+    ),
+    "paragraphs": ("## Phase 3: Playback Questions {#a}\n\nA?\n\n- yes\n\n**Q2.** B?\n\n> - C?\n", [("A?", ()), ("B?", ()), ("C?", ())]),
+    "a heading that leads in": ("## Phase 1: Design\n\n### Playback Questions\n\n#### What must hold?\n\n- A?\n", [("A?", ())]),
+    "a column of checks": ("## Playback Questions\n\n| Question | How to check |\n|-|-|\n| A | cargo test |\n", [("A", ())]),
     "lists": ("## Playback Checks\n\n1. [x] One\n   wraps\n2. [ ] Two?\n", [("One wraps", ()), ("Two?", ())]),
     "roles": (
         "## Playback Questions\n\n### Human\n\n- Both?\n\n### Operator perspective\n\n- both\n- Own?\n",
@@ -212,3 +221,34 @@ def test_a_design_without_questions_gets_a_placeholder_but_not_under_all(repo):
     )
     assert repo.run("init", "c1", "--json").first["question"].startswith("TODO")
     assert repo.playback(code=3).first["result"] == "no-evidence"
+
+
+@pytest.mark.parametrize("scaffold", ["design: docs/b.md", "questions: []\ndesign: docs/b.md\n"])
+def test_init_fills_a_scaffold_that_only_names_its_design(repo, scaffold):
+    result = repo.write({"docs/b.md": ASKS, repo.scaffold: scaffold}).run("init", "c1", "--json")
+    assert (result.cycle["design"], result.first["question"]) == ("docs/b.md", "One?")
+
+
+def test_init_says_when_roles_and_seats_do_not_agree(repo):
+    design = "# T\n\n## Playback Questions\n\n### Human\n\n- A?\n"
+    repo.write(
+        {
+            "docs/design/c1/design.md": design,
+            "docs/method/playback.yaml": "sponsors: [Human, Security]",
+        }
+    )
+    result = repo.run("init", "c1", "--json")
+    assert (result.seats, "shared seat Security" in result.err) == ({"q-001": ["pending"]}, True)
+    repo.write({"docs/design/c1/design.md": design + "\n### Agent\n\n- B?\n"})
+    assert "questions for Agent, which is no seat" in repo.run("init", "c1").err
+    assert (
+        "playback.yaml:1:"
+        in repo.write({"docs/method/playback.yaml": "tiemout: 3"}).run("init", "c1", code=2).err
+    )
+
+
+def test_one_wording_covers_one_question(repo):
+    repo.write(
+        {"docs/design/c1/design.md": "# T\n\n## Playback Questions\n\n- Is x > 5?\n- Is x < 5?\n"}
+    )
+    assert repo.ask({"question": "Is x < 5?"}).status().cycle["uncovered"] == ["Is x > 5?"]

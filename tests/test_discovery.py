@@ -32,6 +32,7 @@ def test_javascript_in_every_spelling(extension):
         it.todo('todo');
         it.each`a ${1}`('table $a', () => {});
         /x/.test('a'); pattern.test(s); rows.skip(1, () => {}); test.before(() => {});
+        yup.string().test('even', (v) => v); schema.test('even', 'message', (v) => v);
         // test('commented out', () => {});
     """
     assert names(f"a.{extension}", source) == [
@@ -45,17 +46,25 @@ def test_rust_attributes():
         #[rstest] #[case(1)] fn b(#[case] n: u8) {}
         #[cfg_attr(feature = "x", test)] fn c() {}
         #[cfg_attr(test, allow(unused))] fn helper() {}
+        #[cfg_attr(any(unix, test), inline)] fn code() {}
         #[cfg(test)] fn another() {}
     """
     assert names("a.rs", source) == ["a", "b", "c"]
 
 
 SAME = [
+    ("a.js", "it('a', () => { return a && {'k': `${x+1}`, m: new Map} })", "it('a', () => { return (\n a && { k: `${x + 1}`, m: new Map() }\n); })"),
+    ("a.rs", "#[test] fn a() { match x { 1 => f(|y| y), _ => { g(); }, } }", "#[test] fn a() { match x { 1 => { f(|y| { y }) } _ => { g(); } } }"),
+    ("a.py", "def test_a():\n  assert a == 'it\\'s'\n", 'def test_a():\n  assert (\n    a == "it\'s"\n  )\n'),
     ("a.rs", '#[test] fn a() { f(1, "x y"); }', '#[test]\r\n/// Doc.\r\nfn b() {\r\n  // Why.\r\n  f(\r\n1,\r\n"x y",\r\n); /* ! */ }'),
     ("a.js", "test('a', t => { t.test('in', () => f('x')) })", 'test(\n"b", // Why.\n(t) => {\n  t.test("other", () => f("x"));\n},\n);'),
     ("a.py", "def test_a():\n  if x:\n    f('x')\n", 'def test_b():\n    """Doc."""\n    if x:  # Why.\n        f(\n            "x",\n        )\n    # End.\n'),
 ]  # fmt: skip
 DIFFERENT = [
+    ("a.js", "it('a', () => f((a + b) * c))", "it('a', () => f(a + b * c))"),
+    ("a.js", "it('a', () => f((a, b)))", "it('a', () => f(a, b))"),
+    ("a.js", "it('a', () => `x y`)", "it('a', () => `x  y`)"),
+    ("a.rs", "#[test] fn a() { f(|x| { x; }) }", "#[test] fn a() { f(|x| x) }"),
     ("a.rs", "#[test] fn a() { assert!(x); }", "#[test] fn a() {}"),
     ("a.rs", "#[test] fn a() { f() }", "#[test] #[should_panic] fn a() { f() }"),
     ("a.rs", '#[test] fn a() { f("x y") }', '#[test] fn a() { f("x  y") }'),
@@ -83,7 +92,7 @@ def test_everything_else_is(path, one, other):
     ("path", "source", "canonical"),
     [
         ("a.rs", "#[test]\nfn a() { let c = ' '; assert_eq!(f(&c), (\"é\",)); }", """#[test]fn(){let c="272027";assert_eq!(f(&c),("22c3a922"));}"""),
-        ("a.ts", "it('a', async t => { const n: number = await f(`x ${1}`, 'é') })", """it(,async(t)=>{const n:number=await f("607820247b317d60","c3a9");})"""),
+        ("a.ts", "it('a', async t => { const n: number = await f(`x ${1}`, 'é') })", """it(,async(t)=>{const n:number=await f(`"7820"${1}`,"c3a9");})"""),
         ("a.py", "@mark\ndef test_a(x):\n    for y in x:\n        f(b'y', (1,))\n    return\n", """@mark def(x):for y in x:f("623a79",@(1))$;return"""),
     ],
 )  # fmt: skip

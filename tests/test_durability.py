@@ -105,7 +105,7 @@ def test_a_save_in_the_middle_of_a_run_is_kept(repo):
         repo.write({"saved": ""})
         assert process.wait(60) == 0
     assert repo.read(repo.signoffs).startswith(saved)
-    assert "Sponsor 2: wait" in repo.read(repo.document)
+    assert "**withheld**: wait" in repo.read(repo.document)
 
 
 def test_twenty_processes_at_once_lose_no_signature(repo):

@@ -50,6 +50,18 @@ CASES = {
         [("a # b \\ c\nd", "fail"), ("a # b \\ c\nd > bad", "fail"), ("a # b \\ c\nd > later", "skipped"),
          ("a # b \\ c\nd > off", "skipped"), ("n 1", "pass"), ("n 2", "fail")],
     ),
+    "tap, output without a newline": (
+        {"a.test.js": TAP + "t.test('a', async (t) => { process.stdout.write('working...'); t.pass(); });"},
+        [("a", "pass")],
+    ),
+    "jest, a coverage threshold": (
+        {"a.test.js": "it('a', () => {});", "b.js": "f();", "package.json": '{"jest": {"collectCoverage": true, "collectCoverageFrom": ["b.js"], "coverageThreshold": {"global": {"lines": 90}}}}'},
+        [("a", "pass")],
+    ),
+    "pytest, a base class": (
+        {"test_a.py": "class TestBase:\n  __test__ = False\n  def test_a(self): pass\nclass TestReal(TestBase):\n  __test__ = True\n"},
+        [("TestReal::test_a", "pass")],
+    ),
     "tap, side by side": (
         {"a.test.js": TAP + "t.jobs = 2; t.test('a', async (t) => { t.test('in', async (t) => t.pass()); }); t.test('b', async (t) => t.fail());"},
         [("a", "pass"), ("a > in", "pass"), ("b", "fail")],
@@ -178,3 +190,16 @@ def test_a_commands_missing_program_is_a_runner_that_is_not_installed(repo):
     runners = {"own": {"files": "*.sh", "command": "no-such-runner {files} > {junit}"}}
     result = repo.write({"a.sh": ""}).ask({"tests": "a.sh"}, runners=runners).playback(code=2)
     assert "no-such-runner: command not found" in result.err
+
+
+def test_a_shadowed_function_does_not_get_the_others_pass(repo):
+    source = "# @playback c1/q1\ndef test_a(): assert False\ndef test_a(): pass\n"
+    assert repo.write({"test_a.py": source}).ask({}).playback(code=3).tests == [
+        ("test_a", "not-run")
+    ]
+
+
+def test_a_report_without_files_gives_no_pass_to_a_name_that_two_files_have(repo):
+    runners = {"own": {"files": "*.js", "command": PASSING}}
+    assert repo.tests({"a.js": "it('a', f);"}, runners=runners) == [("a", "pass")]
+    assert repo.tests({"b.js": "it('a', g);"}, 3, runners=runners) == [("a", "not-run")]

@@ -197,3 +197,31 @@ def test_red_in_every_runner(repo, path, test):
     base = repo.with_node_modules().write({"n.json": "1", "package.json": "{}"}).commit()
     repo.write({"n.json": "2", path: test}).ask({"tests": path}, base=base).playback()
     assert list(reds(repo.run("prove", "c1", "--json")).values()) == ["red"]
+
+
+@pytest.mark.parametrize("path", ["src/openapi-spec.js", "src/spec/a.js", "test-runner.js"])
+def test_code_with_a_name_like_a_tests_stays_as_it_was_at_the_base(repo, path):
+    base = repo.write({path: "old"}).commit()
+    repo.write({path: "new"}).ask(
+        {"witness": f"cat {path}", "invariant": True}, base=base
+    ).playback()
+    assert "the invariant moved" in repo.run("prove", "c1", code=1).err
+
+
+def test_a_compiler_warning_kills_no_mutant(tmp_path):
+    history = History(tmp_path, "rust")
+    mutant = {"file": history.source, "find": "{ 7 }", "replace": "{ let unused = 1; 7 }"}
+    history.finish({"witness": "cargo test --lib"}, base="", mutants=mutant)
+    assert mutants(prove(history, code=1)) == [("survived", "")]
+
+
+def test_a_script_that_no_longer_parses_is_invalid(repo):
+    repo.write({"a.py": "if 1:\n    print(1)\n", "a.sh": "if true; then echo; fi\n"}).commit()
+    changes = [
+        {"file": "a.py", "find": "    print", "replace": "print"},
+        {"file": "a.sh", "find": "; fi", "replace": ""},
+    ]
+    repo.ask({"witness": ["python a.py", "bash a.sh"]}, mutants=changes).playback()
+    assert (
+        mutants(repo.run("prove", "c1", "--json", code=2)) == [("invalid", "it does not build")] * 2
+    )

@@ -2,10 +2,12 @@
 
 import re
 import signal
+import subprocess
+import sys
 
 import pytest
 from histories import LANGUAGES, History, unharmed
-from support import Repo, is_running, wait_for
+from support import Repo, is_running, path_with, wait_for
 
 
 @pytest.fixture(params=LANGUAGES)
@@ -148,3 +150,16 @@ def test_an_interrupt_leaves_no_clone_and_no_process(node, tmp_path, command):
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
     wait_for(lambda: not is_running(int(pid.read_text())))
+
+
+def test_an_editable_install_does_not_lead_back_to_the_working_tree(repo, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    [site] = tmp_path.glob("venv/lib/*/site-packages")
+    (site / "sample.pth").write_text(f"{repo.root}/src\n")
+    repo.env["PATH"] = path_with(tmp_path / "venv/bin")
+    repo.write({"src/sample.py": "print('new')"}).ask({"witness": "python -m sample"}).playback()
+    repo.edit("src/sample.py", "new", "old").commit()
+    assert (
+        "+old"
+        in repo.edit("src/sample.py", "old", "new").run("replay", "c1", "--rev", "HEAD", code=1).out
+    )

@@ -111,4 +111,5 @@ def test_an_image_that_is_no_longer_the_pinned_one_is_not_shown(repo):
     repo.edit("shot.svg", "40", "41").run("report", "c1", "--output", "report.html")
     assert "<img" not in repo.read("report.html")
     assert "stale" in repo.read("report.html")
-    repo.run("report", "--output", repo.signoffs, code=2)
+    for taken in (repo.signoffs, "docs/design/c1/design.md", "shot.svg/a.html"):
+        repo.run("report", "--output", taken, code=2)

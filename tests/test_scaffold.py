@@ -19,6 +19,13 @@ FAULTS = {
     "no questions": ("questions: []\n", 1, "at least one"),
     "empty": ("# Nothing.\n", 1, "is empty"),
     "cut at a hash": (ONE + "    witness: echo a # b\n", 4, "in quotes"),
+    "all cut at a hash": (
+        ONE + "    witness:\n      run: ls\n      expect: #include\n",
+        6,
+        "in quotes",
+    ),
+    "seats without brackets": ("sponsors: Human, Agent\n" + ONE, 1, "in brackets"),
+    "header": ("header: <!-- open\n" + ONE, None, "leaves a comment"),
     "colon": (ONE.replace("Why?", "Why: this?"), 3, "in quotes"),
     "colon in a list": (ONE + "    witness:\n      - echo a: b\n", 5, "in quotes"),
     "backtick": (ONE.replace("Why?", "`a` works?"), 3, "in quotes"),
@@ -183,3 +190,17 @@ def test_the_schema_agrees_with_the_validation(repo):
         assert valid(yaml.safe_load(scaffold.read_text()))
     for fault in ("unknown key", "bad id", "no id", "no questions", "flag", "timeout", "exit"):
         assert not valid(yaml.safe_load(FAULTS[fault][0])), fault
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "said"),
+    [
+        ("docs/method/playback/c2/scaffold.yml", b"", "Rename it"),
+        ("docs/design/c2.md", b"---\n\nplayback:\n  questions: \xe9\n---\n", "as UTF-8"),
+    ],
+)
+def test_all_does_not_pass_over_a_scaffold_that_cannot_be_read(repo, path, content, said):
+    assert (
+        said
+        in repo.ask({"witness": "true"}).write({path: content}).run("playback", "--all", code=2).err
+    )

@@ -35,6 +35,7 @@ def sign_all(repo):
 OK = "Sample, evidence {id}"
 READINGS = {
     "approved": [
+        "## q1. The question\n\n- [x] Human: ci-evidence-bot, evidence {id}",
         f"- [x] Human: {OK}",
         f"* [X] **human**: {OK}",
         f"1. [x] __Human:__ {OK}.",
@@ -42,12 +43,22 @@ READINGS = {
         f"- [x] Human: Old, evidence 000000000000\n- [x] Human: {OK}\n- [x] Human: Sample",
         f"Prose.\n\n- [ ] Human:\n\n## `Q1`: the question\n\n- [x] Human: {OK} <!-- a note -->",
     ],
-    "untied": ["- [x] Human: Sample", "- [x] Human: Sample, the evidence looks right"],
+    "untied": [
+        "- [x] Human: Sample",
+        "- [x] Human: Sample, the evidence looks right",
+        "- [x] Human: April, I read the evidence",
+    ],
     "outdated": ["- [x] Human: Sample, evidence 000000000000"],
     "withheld": [
         f"- [ ] Human: too slow\n- [x] Human: {OK}",
         "- [ ] Human:\n  - too slow",
         "- Human: too slow",
+        "- Human (Sample): too slow",
+        "Human: too slow",
+        "### Concerns\n\n- [ ] Human: too slow",
+        "- [ ] Human:\n\n  ```\n  it panics\n  ```",
+        "- [ ] Human: evidence {id} is wrong",
+        "- [x] Human: your name, 2 March 2026, evidence {id}",
         "- [x] Human:",
         "- [x] Human: 2026-03-02, evidence {id}",
         "- [x] Human: YOUR NAME, evidence {id}",
@@ -300,3 +311,8 @@ def test_progress_on_a_terminal(repo, env, lively):
             seen += os.read(ours, 4096)
         assert process.wait(60) == 0
     assert (b"testing a.test.js" in seen, b"\x1b" in seen) == (lively, lively)
+
+
+def test_an_objection_between_two_rules_is_not_front_matter(repo):
+    repo.write({repo.signoffs: "---\n## q1\n- [ ] Human: no\n\n---\n"})
+    assert repo.status().seats["q1"][0] == "withheld"

@@ -183,7 +183,7 @@ RUNNERS = {
         "cargo test --no-fail-fast || true", "cargo test old_name",
     ),
     "node": (
-        {"a.test.js": NODE_TEST + f"describe('s', () => it('a', {WORK}));"},
+        {"a.test.js": NODE_TEST + f"it('loads a.js', {WORK});"},
         "node --test --test-reporter=tap; node --test --test-reporter=spec", "node --test --test-name-pattern=old a.test.js",
     ),
     "vitest": (
@@ -209,3 +209,8 @@ def test_a_runner_as_a_witness_gives_the_same_twice_and_fails_if_it_runs_no_test
     repo.playback("--check")
     witness = repo.witness(none, code=3)
     assert (witness["exit"], witness["reason"]) == (0, "it ran no test")
+
+
+def test_pinning_a_folder_leaves_out_what_is_generated(repo):
+    repo.ask({"witness": "true", "files": "docs"}).playback()
+    repo.playback("--check")

@@ -1,7 +1,7 @@
 """Drafts a scaffold from a design, and later adds the questions that are new."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from xtask.inputs import scaffold_edits
 from xtask.inputs.design import mentions, read_design
 from xtask.inputs.scaffold_edits import quoted, scalar
 from xtask.inputs.signoffs import read_signoffs
-from xtask.model import CycleFiles, DesignQuestion, Scaffold
+from xtask.model import CycleFiles, DesignQuestion, Problem, Scaffold
 from xtask.workspace import Workspace, command
 
 _PLACEHOLDER = DesignQuestion("TODO: what must a sponsor see to accept this cycle?", (), 0)
@@ -39,6 +39,7 @@ class Drafted(NamedTuple):
     added: tuple[str, ...]
     linked: int
     created: bool
+    warnings: tuple[Problem, ...] = ()
 
 
 class Drafter:
@@ -50,39 +51,43 @@ class Drafter:
 
     def init(self, cycle: str, *, placeholder: bool) -> Drafted | None:
         """None if the design asks nothing, and no `placeholder` is wanted."""
-        root = self._workspace.root
+        root, shared = self._workspace.root, self._repository.defaults.get("sponsors", ())
         with store.locked(root, cycle):
-            old, scaffold = self._repository.scaffold(cycle) or (None, None)
+            old = self._repository.scaffold_file(cycle)
+            scaffold = self._read(old) if old else None
             file, _ = self._repository.design(cycle, scaffold)
             design = read_design(file, partial(self._repository.card, file.path))
-            if scaffold is None and not design.questions and not placeholder:
-                return None
-            new = (
-                judge.uncovered(design, scaffold)
-                if scaffold
-                else design.questions or (_PLACEHOLDER,)
-            )
+            new = judge.uncovered(design, scaffold) if scaffold else design.questions
+            if not new and not (scaffold and scaffold.questions):
+                if not placeholder:
+                    return None
+                new = (_PLACEHOLDER,)
             if not new or (scaffold and scaffold.frozen):
                 return Drafted((), 0, created=False)
             first = self._highest_number(cycle, scaffold) + 1
             ids = [f"q-{number:03}" for number in range(first, first + len(new))]
             roles = tuple(dict.fromkeys(role for each in new for role in each.roles))
-            seats = scaffold.sponsors if scaffold else roles
+            unseated = _lacking(roles, scaffold.sponsors if scaffold else shared)
+            seats = scaffold.sponsors if scaffold else roles if unseated else shared
             entries = [self._entry(*each, seats) for each in zip(ids, new, strict=True)]
-            blocks = [_block(each) for each in entries]
-            if old:
-                drafted = scaffold_edits.with_questions(old, blocks, list(map(_inline, entries)))
-            else:
-                text = self._opening(cycle, file, roles) + _indented("\n".join(blocks))
-                drafted = TextFile(CycleFiles.of(cycle).scaffold, text)
-            self._check(drafted, scaffold, ids)
+            opening = "" if old else self._opening(cycle, file, roles if unseated else ())
+            drafted = _extended(old or TextFile(CycleFiles.of(cycle).scaffold, opening), entries)
+            after = self._checked(drafted, scaffold, ids)
+            write = store.Write(drafted.path, drafted.data, old.data if old else None, True)
             try:
-                store.commit(
-                    root, [store.Write(drafted.path, drafted.data, old.data if old else None, True)]
-                )
+                store.commit(root, [write])
             except store.SavedMeanwhile:
                 raise Unmet("This was saved meanwhile. Run `init` again.", drafted.path) from None
-        return Drafted(tuple(ids), sum("tests" in each for each in entries), created=old is None)
+        warnings = _seat_warnings(after, roles, () if old else shared)
+        return Drafted(tuple(ids), sum("tests" in each for each in entries), not old, warnings)
+
+    def _read(self, file: TextFile) -> Scaffold:
+        """Here alone, a scaffold may be without questions."""
+        begun = scaffold_edits.without_empty_questions(file)
+        if begun is None:
+            return self._repository.parse_scaffold(file)
+        stand_in = _extended(begun, [{"question_id": "stand-in", "question": "none"}])
+        return self._repository.parse_scaffold(stand_in)._replace(questions=())
 
     def _entry(
         self, question_id: str, question: DesignQuestion, seats: Sequence[str]
@@ -122,7 +127,7 @@ class Drafter:
             if found:
                 listed = "".join(f"#   - {scalar(each)}\n" for each in found)
                 parts.append(f"# The design mentions these {what}:\n{listed}")
-        return "\n".join([*parts, "questions:\n"])
+        return "\n".join([*parts, ""])
 
     def _highest_number(self, cycle: str, scaffold: Scaffold | None) -> int:
         """Among all ids that the cycle has ever left a trace of."""
@@ -138,12 +143,12 @@ class Drafter:
         numbers = (re.fullmatch(r"q-?([0-9]{1,9})", each, re.I) for each in used)
         return max((int(found[1]) for found in numbers if found), default=0)
 
-    def _check(self, drafted: TextFile, before: Scaffold | None, ids: list[str]) -> None:
+    def _checked(self, drafted: TextFile, before: Scaffold | None, ids: list[str]) -> Scaffold:
         expected = {*ids, *(each.question_id for each in (before.questions if before else ()))}
         with suppress(InputError):
             after = self._repository.parse_scaffold(drafted)
             if {each.question_id for each in after.questions} == expected:
-                return
+                return after
         message = "Questions cannot be added to this layout. Write `questions` as a plain list."
         raise InputError(message, drafted.path)
 
@@ -187,6 +192,36 @@ def _named_after(cycle: str, path: str) -> bool:
     if numbered and (numbered[1] in parts or (" " in numbered[2] and numbered[2] == parts[-1])):
         return True
     return words in parts or bool(numbered and any(f" {words} " in f" {each} " for each in parts))
+
+
+def _lacking(names: Iterable[str], seats: Iterable[str]) -> list[str]:
+    known = {seat.casefold() for seat in seats}
+    return [name for name in names if name.casefold() not in known]
+
+
+def _seat_warnings(
+    scaffold: Scaffold, roles: Sequence[str], shared: Sequence[str]
+) -> tuple[Problem, ...]:
+    signing = [seat for question in scaffold.questions for seat in question.sponsors]
+    messages = [
+        f"The design has questions for {role}, which is no seat. Add it to `sponsors`, here and "
+        "on those questions, or others will sign them."
+        for role in _lacking(roles, scaffold.sponsors)
+    ] + [
+        f"The design has no question for the shared seat {seat}, so it signs nothing here."
+        for seat in _lacking(shared, signing)
+    ]
+    return tuple(Problem(message, scaffold.file) for message in messages)
+
+
+def _extended(file: TextFile, entries: list[dict[str, str | list[str]]]) -> TextFile:
+    blocks = list(map(_block, entries))
+    begun = scaffold_edits.without_empty_questions(file)
+    if begun is None:
+        return scaffold_edits.with_questions(file, blocks, list(map(_inline, entries)))
+    unended = "\n" * bool(begun.raw and not begun.raw.endswith("\n"))
+    text = f"{unended}questions:\n" + _indented("\n".join(blocks))
+    return begun.spliced(len(begun.raw), len(begun.raw), text)
 
 
 def _block(entry: dict[str, str | list[str]]) -> str:

@@ -25,6 +25,9 @@ def _since(root: Path, playback: Playback, answer: Answer, evidence: str) -> Sin
         search = (
             "log",
             "--format=%H",
+            "--root",
+            "--no-color",
+            "--no-show-signature",
             "--raw",
             "--no-abbrev",
             "--no-renames",

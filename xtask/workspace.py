@@ -24,8 +24,8 @@ class Workspace:
         self.discovery = Discovery(root)
 
     def cycle(self, name: str) -> "Cycle":
-        if found := self.repository.scaffold(name):
-            return Cycle(self, name, *found)
+        if file := self.repository.scaffold_file(name):
+            return Cycle(self, name, file, self.repository.parse_scaffold(file))
         paths = CycleFiles.of(name)
         if self._has_generated_document(name):
             message = "This is out of date: its scaffold is gone. Restore that, or delete this."

@@ -30,6 +30,7 @@ def run(invocation: Invocation) -> None:
 
 def _tell(invocation: Invocation, name: str, drafted: Drafted, *, alone: bool) -> None:
     cycle = invocation.workspace.cycle(name)
+    invocation.warn(*drafted.warnings)
     if alone or invocation.json:
         invocation.warn(*cycle.warnings())
     if invocation.json:

@@ -55,6 +55,22 @@ class Invocation:
     def _start(self) -> Path:
         return Path(getattr(self.args, "folder", "."))
 
+    def output(self) -> Path:
+        """Where `--output` leads, if that is no place of a design's or a cycle's own."""
+        path = self._start / str(self.args.output)
+        place, docs = path.resolve(), self.workspace.root / "docs"
+        ours = any(
+            place.is_relative_to(docs / each) for each in ("design", "releases", "method/playback")
+        )
+        taken = place.is_file() or place.name.startswith(("playback", "scaffold"))
+        if (
+            ours and taken and place.suffix in (".md", ".yaml", ".json")
+        ) or place == docs / "method/playback.yaml":
+            raise InputError("This is a design's or a cycle's own file. Name another.", str(path))
+        if place.is_dir() or any(each.is_file() for each in place.parents):
+            raise InputError("No file can be written here. Name one in a folder.", str(path))
+        return path
+
     def chosen(self, workspace: Workspace, every: Iterable[str] | None = None) -> list[str]:
         """The cycles that were named. `--all` means `every`, or else those with a scaffold."""
         if not self.args.all:

@@ -1,6 +1,5 @@
 """`method replay`."""
 
-from pathlib import Path
 from typing import Any
 
 from xtask import digest, errors, git, interrupts, store
@@ -17,6 +16,7 @@ from xtask.workspace import Workspace
 def run(invocation: Invocation) -> None:
     args, root = invocation.args, invocation.workspace.root
     reviewer = digest.one_line(args.name or git.ask(root, "config", "user.name") or "unnamed")
+    output = invocation.output() if args.output else None
     texts: list[str] = []
     current = None
     try:
@@ -44,9 +44,9 @@ def run(invocation: Invocation) -> None:
             texts.append(_tell(invocation, current._replace(failures=(failure,)), reviewer))
     finally:
         # Also after an error, so that an earlier REPLAY-OK is never left standing in the file.
-        if args.output:
+        if output:
             store.write_output(
-                Path(args.output), (invocation.frame() if args.json else "\n\n".join(texts)) + "\n"
+                output, (invocation.frame() if args.json else "\n\n".join(texts)) + "\n"
             )
     invocation.closing_count()
 

@@ -1,27 +1,16 @@
 """`method report`."""
 
-from pathlib import Path
-
 from xtask import errors, files, history, limits, store
 from xtask.cli.invocation import Invocation
 from xtask.document import report, templates
 from xtask.document.report import Page, Unreadable
 from xtask.errors import InputError, Refusal
-from xtask.model import PLAYBACK_FOLDER, CycleFiles
 from xtask.workspace import Cycle
 
 
 def run(invocation: Invocation) -> None:
     workspace, args = invocation.workspace, invocation.args
-    output = Path(args.output)
-    place = output.resolve()
-    if place.is_dir() or (
-        place.name in (Path(each).name for each in CycleFiles.of("")[1:])
-        and place.is_relative_to(workspace.root / PLAYBACK_FOLDER)
-    ):
-        raise InputError(
-            "This is a folder, or one of a cycle's own files. Name a new `.html` file.", args.output
-        )
+    output = invocation.output()
     names = [workspace.repository.resolve(args.cycle)] if args.cycle else workspace.adopted()
     if not names:
         raise InputError("No cycle has a scaffold yet. Start with `method init`.")

@@ -12,7 +12,10 @@ from xtask.discovery.syntax import Found, Kind, Outline, Rewrite
 
 _QUERY = """
 (comment) @comment
-[(string) (template_string) (regex)] @literal
+[(string) (regex)] @literal
+(template_string [(string_fragment) (escape_sequence)] @literal)
+(parenthesized_expression) @brackets
+(new_expression !arguments) @bare_new
 (call_expression) @call
 (import_statement) @import
 (variable_declarator) @binding
@@ -33,6 +36,15 @@ _HARNESSES = {"node:test", "tap", "tape", "vitest", "@jest/globals"}
 _CALLBACKS = {"arrow_function", "function_expression", "generator_function"}
 _REPEATERS = {*_CALLBACKS, "function_declaration", "method_definition", "do_statement"}
 _REPEATERS |= {"for_statement", "for_in_statement", "while_statement"}
+_BRANCHES = {"if_statement", "switch_statement", "ternary_expression", "try_statement"}
+_ENCLOSURES = {
+    "return_statement",
+    "throw_statement",
+    "variable_declarator",
+    "arguments",
+    "array",
+    "pair",
+}
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _TABLE_SLOT = re.compile(r"%[sdifjoOp#$c%]|\$[\w.#]+")
@@ -43,14 +55,7 @@ def outline(path: str, data: bytes) -> Outline:
     root = syntax.parse(grammar, data)
     captured = syntax.capture(grammar, _QUERY, root)
     comments = captured.get("comment", [])
-    rewrites = [syntax.blank(node) for node in comments]
-    # Quotes, semicolons and the brackets round one parameter are a formatter's to choose.
-    rewrites += [syntax.literal(node, _value(node)) for node in captured.get("literal", [])]
-    rewrites += [syntax.mark(node.end_byte, ";") for node in captured.get("statement", [])]
-    rewrites += [
-        Rewrite(node.start_byte, node.end_byte, f"({syntax.text(node)})")
-        for node in captured.get("parameter", [])
-    ]
+    rewrites = [*map(syntax.blank, comments), *_formatting(captured)]
     names, imports = _bindings(captured)
     found: list[Found] = []
     callbacks: set[int] = set()
@@ -59,6 +64,23 @@ def outline(path: str, data: bytes) -> Outline:
             found.append(declared[0])
             rewrites += map(syntax.blank, filter(None, [declared[1]]))
     return Outline(root, found, comments, rewrites, frozenset(imports))
+
+
+def _formatting(captured: dict[str, list[Node]]) -> Iterator[Rewrite]:
+    """Quotes, semicolons and idle brackets are a formatter's to choose."""
+    for node in captured.get("literal", []):
+        value, parent = _value(node), node.parent
+        is_key = parent and parent.type == "pair" and parent.child(0) == node
+        bare = is_key and re.fullmatch(r"[A-Za-z_$][\w$]*", value)
+        yield (
+            Rewrite(node.start_byte, node.end_byte, value) if bare else syntax.literal(node, value)
+        )
+    for node in captured.get("brackets", []):
+        yield from syntax.idle_brackets(node, _ENCLOSURES, unless={"sequence_expression"})
+    yield from (syntax.mark(node.end_byte, "()") for node in captured.get("bare_new", []))
+    yield from (syntax.mark(node.end_byte, ";") for node in captured.get("statement", []))
+    for node in captured.get("parameter", []):
+        yield Rewrite(node.start_byte, node.end_byte, f"({syntax.text(node)})")
 
 
 def _grammar(path: str) -> Callable[[], object]:
@@ -142,16 +164,25 @@ def _declaration(
         # `pattern.test(s)` has one argument, and `rows.skip(1, f)` no title.
         by_name = titled and len(arguments) > 1 and arguments[-1].type == "identifier"
         plausible = bool(callback or by_name) and (titled or len(chain) > 1)
+        # Schema builders have a `.test(name, message, check)` of their own.
+        built = any(part.endswith("()") and part != "require()" for part in chain)
+        plausible = plausible and not built and not any(a.type == "string" for a in arguments[1:])
     if not plausible:
         return None
     name, pieces, name_node = _title(first, callback)
     if modifiers & _TABLES:
         pieces = tuple(part for each in pieces or [name] for part in _TABLE_SLOT.split(each))
-    repeats = bool(modifiers & _TABLES) or _may_repeat(call, callbacks)
+    around = set(_surroundings(call, callbacks))
+    repeats, conditional = (
+        bool(modifiers & _TABLES or around & _REPEATERS),
+        bool(around & _BRANCHES),
+    )
     if callback:
         callbacks.add(callback.id)
     span = (call.start_byte, call.end_byte, first.start_byte)
-    return Found(kind, name, *span, pieces if len(pieces) > 1 else (), False, repeats), name_node
+    return Found(
+        kind, name, *span, pieces if len(pieces) > 1 else (), conditional, repeats
+    ), name_node
 
 
 def _callee(call: Node) -> list[str]:
@@ -213,14 +244,12 @@ def _title_parts(title: Node) -> Iterator[str | Node]:
             yield node
 
 
-def _may_repeat(call: Node, callbacks: set[int]) -> bool:
-    """Whether a loop or a helper function stands between the call and the enclosing test."""
+def _surroundings(call: Node, callbacks: set[int]) -> Iterator[str]:
+    """The kinds of node between the call and the enclosing test."""
     node = call.parent
     while node and node.id not in callbacks:
-        if node.type in _REPEATERS:
-            return True
+        yield node.type
         node = node.parent
-    return False
 
 
 def _value(node: Node) -> str:

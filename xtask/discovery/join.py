@@ -6,56 +6,20 @@ so one case's pass can never cover another's failure.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from xtask import digest
 from xtask.discovery import selectors
+from xtask.discovery.cases import Case, FileRun
 from xtask.discovery.markers import Marker
+from xtask.discovery.matching import Matcher
 from xtask.discovery.selectors import Test
 from xtask.discovery.source import Declaration, SourceFile
 from xtask.model import TestRecord, TestStatus
 
 
-class Case(NamedTuple):
-    """One result from a runner.
-
-    `declared_as` is the declaration's path where the runner adds to it. A `suite` is no test, but
-    its state explains those inside it. A `doubtful` case may be an assertion, so it counts only if
-    the source declares it. A `flat` case comes without its suites.
-    """
-
-    path: tuple[str, ...]
-    status: TestStatus
-    position: tuple[int, int] | None = None
-    detail: str = ""
-    declared_as: tuple[str, ...] | None = None
-    suite: bool = False
-    doubtful: bool = False
-    flat: bool = False
-
-
-class FileRun(NamedTuple):
-    """`rest` is the state of declared tests that have no case.
-
-    A run is `spoilt` by a failure that belongs to no one test, `cut_short` if it ended before its
-    time, and `unbuilt` if the file did not build or load.
-    """
-
-    cases: Sequence[Case] = ()
-    rest: TestStatus = "not-run"
-    detail: str = ""
-    spoilt: bool = False
-    cut_short: bool = False
-    unbuilt: bool = False
-
-    @classmethod
-    def broken(cls, detail: str, *, unbuilt: bool = False) -> "FileRun":
-        return cls(rest="error", detail=detail, unbuilt=unbuilt)
-
-
 def join(source: SourceFile, run: FileRun) -> list[Test]:
-    matcher = _Matcher(source)
+    matcher = Matcher(source)
     matched = [(case, matcher.candidates(case)) for case in run.cases]
     matched = [(case, found) for case, found in matched if found or not case.doubtful]
     states = {found[0]: case for case, found in matched if len(found) == 1}
@@ -119,7 +83,8 @@ def _explain(
             if outer.status == "skipped":
                 return "skipped", ""
             return "error" if outer.status == "error" else "not-run", outer.detail
-    if declaration.conditional and run.rest == "not-run" and not run.detail:
+    switched_off = declaration.conditional and source.language == "rust"
+    if switched_off and run.rest == "not-run" and not run.detail:
         return "skipped", ""
     return run.rest, run.detail or "The runner gave no result for this test."
 
@@ -128,89 +93,6 @@ def _ancestors(source: SourceFile, declaration: Declaration) -> Iterator[int]:
     while declaration.parent is not None:
         yield declaration.parent
         declaration = source.declarations[declaration.parent]
-
-
-class _Matcher:
-    """Finds the declaration that a case came from. More than one means that it cannot be told."""
-
-    def __init__(self, source: SourceFile) -> None:
-        self._all = source.declarations
-        self._by_name: dict[str, list[int]] = {}
-        self._by_path: dict[tuple[str, ...], list[int]] = {}
-        self._by_line: dict[int, list[int]] = {}
-        self._dynamic: list[int] = []
-        self._macros: list[int] = []
-        self._by_word: dict[str, list[int]] = {}
-        self._used: set[int] = set()
-        for index, each in enumerate(self._all):
-            if each.kind == "macro":
-                self._macros.append(index)
-                for word in set(re.findall(r"\w+", each.text)):
-                    self._by_word.setdefault(word, []).append(index)
-                continue
-            for line in range(each.line, each.head[1][0] + 1):
-                self._by_line.setdefault(line, []).append(index)
-            if each.pieces[-1]:
-                self._dynamic.append(index)
-            else:
-                self._by_name.setdefault(_squeezed(each.path[-1]), []).append(index)
-                self._by_path.setdefault(tuple(map(_squeezed, each.path)), []).append(index)
-
-    def candidates(self, case: Case) -> list[int]:
-        path = tuple(map(_squeezed, case.declared_as or case.path))
-        for group in self._groups(case, path):
-            if found := self._best(case, path, group):
-                break
-        else:
-            return self._macros_for(path)
-        repeating = any(self._all[index].repeats or self._all[index].dynamic for index in found)
-        if len(found) > 1 and not repeating and not case.flat:
-            # Tests of one name report in the order in which they stand.
-            found = [next((index for index in found if index not in self._used), found[-1])]
-        self._used.update(found)
-        return found
-
-    def _groups(self, case: Case, path: tuple[str, ...]) -> Iterator[list[int]]:
-        """Where to look, the surest first. A transpiler may have moved the lines."""
-        if case.position:
-            yield self._by_line.get(case.position[0], [])
-        yield self._by_path.get(path, [])
-        yield self._by_name.get(path[-1], []) + ([] if case.doubtful else self._dynamic)
-
-    def _best(self, case: Case, path: tuple[str, ...], group: list[int]) -> list[int]:
-        ranked: dict[tuple[bool, ...], list[int]] = {}
-        for index in group:
-            each = self._all[index]
-            depth = self._matching_depth(each, path)
-            if not depth or (each.kind == "suite") != case.suite:
-                continue
-            here = bool(case.position and each.head[0] <= case.position <= each.head[1])
-            whole = depth == len(each.path) == len(path)
-            # A helper function adds suites that its tests do not show in the source.
-            helped = depth == len(each.path) and each.repeats
-            if here or whole or helped or case.flat:
-                ranked.setdefault((here, whole, not each.pieces[-1]), []).append(index)
-        return ranked[max(ranked)] if ranked else []
-
-    @staticmethod
-    def _matching_depth(declaration: Declaration, path: tuple[str, ...]) -> int:
-        """How many names agree, counted from the test outwards."""
-        names = zip(declaration.path[::-1], declaration.pieces[::-1], path[::-1], strict=False)
-        for depth, (name, pieces, reported) in enumerate(names):
-            if not selectors.fits([_squeezed(each) for each in pieces or [name]], reported):
-                return depth
-        return min(len(declaration.path), len(path))
-
-    def _macros_for(self, path: tuple[str, ...]) -> list[int]:
-        def in_reach(indexes: list[int]) -> list[int]:
-            return [
-                i for i in indexes if path[: len(self._all[i].path) - 1] == self._all[i].path[:-1]
-            ]
-
-        for name in reversed(path):
-            if found := in_reach(self._by_word.get(name, [])):
-                return found
-        return in_reach(self._macros)
 
 
 class _Maker:
@@ -309,8 +191,3 @@ def _without_names(text: str, names: set[str]) -> str:
         if name and text.count(name) == 1:
             text = text.replace(name, "")
     return text
-
-
-def _squeezed(name: str) -> str:
-    """A name as every runner can report it: TAP turns a newline into a space, and trims."""
-    return "".join(name.split())

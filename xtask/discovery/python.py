@@ -15,8 +15,20 @@ _QUERY = """
 (line_continuation) @continuation
 (block) @block
 (tuple) @tuple
+(parenthesized_expression) @brackets
 """
 _BRANCHES = {"if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"}
+_ENCLOSURES = {
+    "assert_statement",
+    "return_statement",
+    "assignment",
+    "keyword_argument",
+    "argument_list",
+    "if_statement",
+    "while_statement",
+    "pair",
+    "list",
+}
 _CONTAINERS = {*_BRANCHES, "with_statement", "block", "ERROR"}
 
 
@@ -27,6 +39,8 @@ def outline(path: str, data: bytes) -> Outline:
     rewrites = [syntax.blank(node) for node in comments + captured.get("continuation", [])]
     rewrites += [syntax.literal(node, _value(node)) for node in captured.get("literal", [])]
     rewrites += [syntax.mark(node.start_byte, "@") for node in captured.get("tuple", [])]
+    for node in captured.get("brackets", []):
+        rewrites += syntax.idle_brackets(node, _ENCLOSURES)
     for block in captured.get("block", []):
         rewrites += _structure(block)
     found = []
@@ -68,10 +82,17 @@ def _definitions(root: Node) -> Iterator[tuple[Found, Node]]:
             if title.startswith("test") and not re.search(r"@[\w.]*fixture\b", decorators):
                 repeats = "parametrize" in decorators
                 yield Found("test", title, *span, (), conditional, repeats), name
-        elif title.startswith("Test") or "TestCase" in syntax.field(definition, "superclasses"):
+        elif _is_collected(definition, title):
             yield Found("suite", title, *span, (), conditional), name
             body = definition.child_by_field_name("body")
             pending += [(body, conditional)] if body else []
+
+
+def _is_collected(definition: Node, title: str) -> bool:
+    bases, body = syntax.field(definition, "superclasses"), syntax.field(definition, "body")
+    abstract = re.search(r"\bABC", bases) and "abstractmethod" in body
+    hidden = abstract or re.search(r"^\s*__test__\s*=\s*False", body, re.M)
+    return (title.startswith("Test") or "TestCase" in bases) and not hidden
 
 
 def _value(node: Node) -> str:
@@ -79,4 +100,7 @@ def _value(node: Node) -> str:
     source, opening = syntax.text(node), syntax.text(node.child(0))
     prefix = opening.rstrip("'\"")
     quote = len(opening) - len(prefix)
-    return f"{prefix.lower()}:{source[len(opening) : len(source) - quote]}"
+    content = source[len(opening) : len(source) - quote]
+    if "r" not in prefix.lower():
+        content = re.sub(r"\\(['\"])|(\\.)", lambda found: found[1] or found[2], content)
+    return f"{prefix.lower()}:{content}"

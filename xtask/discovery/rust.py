@@ -15,11 +15,14 @@ _QUERY = """
 [(line_comment) (block_comment)] @comment
 [(string_literal) (raw_string_literal) (char_literal)] @literal
 (tuple_expression) @tuple
+(match_arm) @arm
+(match_arm value: (block) @body)
+(closure_expression !return_type body: (block) @body)
 (macro_definition) @definition
 """
 _TEST_ATTRIBUTE = r"(?:\w+::)*(?:test|rstest|test_case|test_matrix|quickcheck|proptest|\w+_test)"
-_MARKS_A_TEST = re.compile(rf"#\[(?:cfg_attr\(.*,)?{_TEST_ATTRIBUTE}[](),]")
-_ONLY_IN_TESTS = re.compile(r"#!?\[cfg\((?:test|all\((?:[^()]*,)?test(?:,.*)?\))\)\]")
+_MARKS_A_TEST = re.compile(rf"(?:#\[|#\[cfg_attr\(.*,){_TEST_ATTRIBUTE}[](),]")
+_ONLY_IN_TESTS = re.compile(r"#!?\[cfg\((?:test|(?:all|any)\((?:[^()]*,)?test(?:,.*)?\))\)\]")
 _TEST_IN_TOKENS = re.compile(r"#\s*\[\s*(?:\w+::)*test\b|\bproptest\b")
 
 
@@ -41,7 +44,7 @@ class Item(NamedTuple):
 
     @property
     def is_test(self) -> bool:
-        marked = any(map(_MARKS_A_TEST.match, self.attributes))
+        marked = any(map(_marks_a_test, self.attributes))
         return marked and self.node.type == "function_item" and "#[template]" not in self.attributes
 
     @property
@@ -71,6 +74,7 @@ def outline(path: str, data: bytes) -> Outline:
     rewrites = [syntax.blank(node) for node in comments]
     rewrites += [syntax.literal(node, _value(node)) for node in captured.get("literal", [])]
     rewrites += [syntax.mark(node.start_byte, "@") for node in captured.get("tuple", [])]
+    rewrites += _formatting(captured)
     definitions = {syntax.field(node, "name"): node for node in captured.get("definition", [])}
     everything = list(items(root))
     linked = {link.item.start: link.files for link in _links(path, everything, None)}
@@ -92,6 +96,19 @@ def outline(path: str, data: bytes) -> Outline:
             sure = bool(_TEST_IN_TOKENS.search(syntax.text(node) + syntax.text(made)))
             found.append(Found("macro", f"{macro}!", *span, (), conditional, sure, where))
     return Outline(root, found, comments, rewrites)
+
+
+def _formatting(captured: dict[str, list[Node]]) -> Iterator[syntax.Rewrite]:
+    """By a line's length, rustfmt puts braces round an arm or a closure, and drops the comma."""
+    for arm in captured.get("arm", []):
+        last = arm.children[-1]
+        yield syntax.mark(last.start_byte if last.type == "," else arm.end_byte, ",")
+        yield from [syntax.blank(last)] if last.type == "," else []
+    for body in captured.get("body", []):
+        inner = [each for each in body.named_children if not each.type.endswith("comment")]
+        alone = len(inner) == 1 and not syntax.text(inner[0]).endswith(";")
+        if alone and body.children[0].type == "{":
+            yield from map(syntax.blank, (body.children[0], body.children[-1]))
 
 
 def parse(data: bytes) -> Node:
@@ -169,9 +186,16 @@ def _paths(item: Item) -> list[str]:
     return re.findall(r'[\[,]path="([^"]+)"', "".join(item.attributes))
 
 
+def _marks_a_test(attribute: str) -> bool:
+    """The `test` in a predicate such as `any(unix, test)` does not."""
+    while (flatter := re.sub(r"(?<!cfg_attr)\([^()]*\)", "", attribute)) != attribute:
+        attribute = flatter
+    return bool(_MARKS_A_TEST.match(attribute))
+
+
 def _is_a_condition(attribute: str) -> bool:
     if attribute.startswith("#[cfg_attr("):
-        return bool(_MARKS_A_TEST.match(attribute))
+        return _marks_a_test(attribute)
     return bool(re.match(r"#!?\[cfg\((?!test\))", attribute))
 
 

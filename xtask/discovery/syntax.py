@@ -1,6 +1,6 @@
 """What the language modules share: parsing with tree-sitter, and the outline they return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -79,6 +79,16 @@ def blank(node: Node) -> Rewrite:
 
 def mark(offset: int, sign: str) -> Rewrite:
     return Rewrite(offset, offset, sign)
+
+
+def idle_brackets(
+    node: Node, enclosures: Set[str], unless: Set[str] = frozenset()
+) -> list[Rewrite]:
+    """Blanks the brackets round an expression that stands alone in one of the `enclosures`."""
+    alone = node.parent is not None and node.parent.type in enclosures
+    if not alone or any(child.type in unless for child in node.named_children):
+        return []
+    return [blank(node.children[0]), blank(node.children[-1])]
 
 
 @cache

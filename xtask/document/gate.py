@@ -52,7 +52,7 @@ def hints(playback: Playback) -> list[Problem]:
                     message = (
                         f"{seat.sponsor or 'Somebody'} objects to {answer.question.question_id}"
                     )
-                    message += ": text without a tick is `withheld`, and blocks the gate."
+                    message += ": text without a tick is `withheld` until it is deleted."
                 else:
                     continue
                 found.append(Problem(message, file, entry.line))
@@ -79,7 +79,10 @@ def _demands(
         if deciding.flaw:
             yield f"{who} must correct this entry for {name}: {deciding.flaw}.", line
         else:
-            yield f"{who} must withdraw the objection to {name}, once it is met.", line
+            yield (
+                f"{who} must withdraw the objection to {name}, once it is met, by deleting its line.",
+                line,
+            )
     elif seat.former:
         return
     elif seat.state == "pending":

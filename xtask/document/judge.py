@@ -91,8 +91,14 @@ def holds(playback: Playback) -> bool:
 
 
 def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
-    asked = {digest.wording(text) for q in scaffold.questions for text in (q.question, *q.covers)}
-    return tuple(each for each in design.questions if digest.wording(each.text) not in asked)
+    """Where case or punctuation differ, a wording stands for one question of the design at most."""
+    asked = {digest.one_line(text) for q in scaffold.questions for text in (q.question, *q.covers)}
+    spare = Counter(map(digest.wording, asked - {each.text for each in design.questions}))
+    missed = []
+    for question in (each for each in design.questions if each.text not in asked):
+        spare[wording := digest.wording(question.text)] -= 1
+        missed += [question] if spare[wording] < 0 else []
+    return tuple(missed)
 
 
 def _seats(question: Question, entries: list[Entry], evidence: str) -> tuple[Seat, ...]:

@@ -78,7 +78,9 @@ def template() -> "Template":
 
 
 def is_generated(document: str) -> bool:
-    return bool(re.search(f"^{re.escape(GENERATED_NOTE)}$", document, re.M))
+    """A page that only quotes the note, in a fence, is not."""
+    above, note, _ = f"\n{document}".partition(f"\n{GENERATED_NOTE}\n")
+    return bool(note) and len(re.findall(r"^ {0,3}(?:```|~~~)", above, re.M)) % 2 == 0
 
 
 def shown_evidence(document: str) -> dict[str, str]:

@@ -26,7 +26,7 @@ class Dialect(NamedTuple):
 _SECONDS = r"(?:\d+m )?[\d.]+ ?m?s"
 _COUNTS = r"(?=(?:.*?(\d+) passed)?)(?=(?:.*?(\d+) failed)?)"
 _CARGO_STATUS = r"(?: {3}Compiling| {4}Checking| {2}Downloaded| {6}Adding| {7}Fresh| {7}Dirty| Documenting| {4}Updating| {4}Removing)"
-_SCRIPT = r"\S.*\.[cm]?[jt]sx?"
+_SCRIPT = r"(?:<root>/.*|\S+)\.[cm]?[jt]sx?"
 
 DIALECTS = (
     Dialect(

@@ -1,5 +1,6 @@
 """Makes a receipt from evidence, and tells when a recorded one is stale."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,8 +9,19 @@ from xtask import digest, files
 from xtask.discovery.selectors import Selection
 from xtask.discovery.source import Sources
 from xtask.evidence.shell import settings
-from xtask.model import Pin, QuestionRecord, Receipt, Scaffold, TestRecord, WitnessRecord
+from xtask.model import (
+    PLAYBACK_FOLDER,
+    Pin,
+    QuestionRecord,
+    Receipt,
+    Scaffold,
+    TestRecord,
+    WitnessRecord,
+)
 from xtask.tree import Tree
+
+# To pin these would make each run differ from the last.
+_GENERATED = re.compile(rf"{PLAYBACK_FOLDER}/[^/]+/playback(?:-\w+)?\.(?:md|json)")
 
 
 def pins(root: Path, patterns: Sequence[str]) -> tuple[Pin, ...]:
@@ -18,7 +30,9 @@ def pins(root: Path, patterns: Sequence[str]) -> tuple[Pin, ...]:
     for pattern in patterns:
         # Results are often ignored by git, but beside real files an ignored one is clutter.
         found = Tree(root).expand(pattern) or Tree(root, honour_ignores=False).expand(pattern)
-        paths.update(found or [pattern])
+        paths.update(
+            [path for path in found if not _GENERATED.fullmatch(path)] if found else [pattern]
+        )
     return tuple(Pin(path, files.content_digest(root, path)) for path in sorted(paths))
 
 

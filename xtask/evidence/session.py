@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from xtask import digest, files, interrupts, process
-from xtask.discovery.join import FileRun, join
+from xtask.discovery.cases import FileRun
+from xtask.discovery.join import join
 from xtask.discovery.scope import Discovery
 from xtask.discovery.selectors import Index, Scope
 from xtask.evidence import environment, normalise, receipts
@@ -24,12 +25,13 @@ Value = TypeVar("Value")
 
 
 class Options(NamedTuple):
-    """`aliases` are other paths to the root, as through a symlink."""
+    """`aliases` are other paths to the root, as through a symlink. `env` is for all commands."""
 
     progress: Callable[[str], None]
     jobs: int
     caller: Mapping[str, str]
     aliases: tuple[str, ...] = ()
+    env: Mapping[str, str] | None = None
 
     def labelled(self, label: str) -> "Options":
         return self._replace(progress=lambda doing: self.progress(f"{doing} ({label})"))
@@ -62,6 +64,7 @@ class Session:
     def shell(self, cycle: str, scaffold: Scaffold) -> Shell:
         caller = self._options.caller
         env = environment.for_commands(caller, scaffold, environment.identity(self._root, cycle))
+        env = {**(self._options.env or {}), **env}
         roots = dict.fromkeys((*self._options.aliases, str(self._root)), "<root>")
         paths = {caller.get("HOME", ""): "<home>", **roots}
         masks = Masks(paths, str(self._temporary), environment.secrets(caller, scaffold))

@@ -13,6 +13,8 @@ DEFAULT_TIMEOUT = 600
 
 
 def _seat(text: str) -> str:
+    if "," in text:
+        raise ValueError("For several seats, write a list in brackets: [Human, Agent].")
     if not re.fullmatch(r"(?=.*\w)[^:`*<>\[\]\\|~]{1,80}", digest.one_line(text)):
         raise ValueError("A seat is a short name, without a colon or Markdown marks.")
     return digest.one_line(text)

@@ -59,7 +59,7 @@ class Text:
         located: bool = False,
         schema: dict[str, Any] | None = None,
     ) -> None:
-        self._convert, self._prose, self._empty, self._located = convert, prose, empty, located
+        self._convert, self.prose, self._empty, self._located = convert, prose, empty, located
         self._schema = schema or {"type": ["string", "number", "boolean"]}
 
     def read(self, node: Node, key: str, reader: Reader) -> Any:
@@ -71,6 +71,8 @@ class Text:
             )
         if node.comment:
             self._check_cut(node, key, reader)
+            if node.blank and self.prose and not self._empty:
+                return None
         if not self._empty and not node.value.strip():
             return reader.error(node.line, f"`{key}` is empty. Give it a value, or remove it.")
         try:
@@ -86,8 +88,8 @@ class Text:
 
     def _check_cut(self, node: Node, key: str, reader: Reader) -> None:
         glued = not re.match(r"\s+#(\s|$)", node.comment)
-        set_apart = node.comment.startswith("  ") and not glued
-        if self._prose or (glued and self._located):
+        set_apart = node.comment.startswith("  ") and not glued and not node.blank
+        if self.prose or (glued and self._located):
             message = (
                 f"YAML cuts this `{key}` short at ` #`. Put the value in quotes, with the `#` "
                 "inside them if it is part of the value."
@@ -103,7 +105,8 @@ class Many:
     def read(self, node: Node, key: str, reader: Reader) -> Any:
         if self._at_least_one and not node.items():
             return reader.error(node.line, f"`{key}` needs at least one entry. Add one.")
-        values = [self.kind.read(item, key, reader) for item in node.items()]
+        items = [node] if node.blank and node.comment else node.items()
+        values = [self.kind.read(item, key, reader) for item in items]
         return tuple(value for value in values if value is not None)
 
     def schema(self) -> dict[str, Any]:
@@ -147,7 +150,7 @@ class Record:
             known = self.keys.get(name.value)
             if known is None:
                 reader.error(name.line, self._unknown(name.value, value))
-            elif known.required or not value.blank:
+            elif known.required or not value.blank or (value.comment and _is_prose(known.kind)):
                 values.lines[known.name] = name.line
                 if (read := known.kind.read(value, known.name, reader)) is not None:
                     values[known.name] = read
@@ -184,6 +187,11 @@ class Record:
         else:
             hint = f" The keys here are {', '.join(self.keys)}."
         return f"`{name[:80]}` is not a key here.{did_you_mean(name, self.keys) or hint}"
+
+
+def _is_prose(kind: Kind) -> bool:
+    inner = kind.kind if isinstance(kind, Many) else kind
+    return isinstance(inner, Text) and inner.prose
 
 
 def _pairs(node: Node, key: str, reader: Reader) -> list[tuple[Node, Node]]:

@@ -41,6 +41,11 @@ class Block:
         other.source = source
         return other
 
+    def with_children(self, children: list["Block"]) -> "Block":
+        other = copy(self)
+        other.children = children
+        return other
+
     def walk(self) -> Iterator["Block"]:
         yield self
         for child in self.children:

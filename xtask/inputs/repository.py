@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from xtask import files, tree
+from xtask import files, limits, tree
 from xtask.errors import InputError, did_you_mean
 from xtask.files import TextFile
 from xtask.inputs import front_matter, yaml_nodes
@@ -79,20 +79,22 @@ class Repository:
         return found[0]
 
     def has_scaffold(self, cycle: str) -> bool:
-        if os.path.lexists(self.root / CycleFiles.of(cycle).scaffold):
+        path = CycleFiles.of(cycle).scaffold
+        if any(os.path.lexists(self.root / each) for each in (path, _misspelt(path))):
             return True
         return any(map(self._holds_a_scaffold, self._design_paths(cycle)[:1]))
 
-    def scaffold(self, cycle: str) -> tuple[TextFile, Scaffold] | None:
-        """The file that holds the scaffold, which may be the design, and its reading."""
-        own = files.read_text(self.root, CycleFiles.of(cycle).scaffold)
+    def scaffold_file(self, cycle: str) -> TextFile | None:
+        """The file that holds the scaffold, which may be the design."""
+        path = CycleFiles.of(cycle).scaffold
+        own = files.read_text(self.root, path)
+        if not own and os.path.lexists(self.root / _misspelt(path)):
+            raise InputError("This is not read. Rename it to scaffold.yaml.", _misspelt(path))
         paths = self._design_paths(cycle)
         embedded = paths[0] if paths and self._holds_a_scaffold(paths[0]) else None
         if own and embedded:
-            message = f"The cycle has a scaffold here and in {own.path}. Keep one."
-            raise InputError(message, embedded, 1)
-        file = own or (files.read_text(self.root, embedded) if embedded else None)
-        return (file, self.parse_scaffold(file)) if file else None
+            raise InputError(f"The cycle has a scaffold here and in {path}. Keep one.", embedded, 1)
+        return own or (files.read_text(self.root, embedded) if embedded else None)
 
     def parse_scaffold(self, file: TextFile) -> Scaffold:
         return read_scaffold(file.path, scaffold_node(file), self.defaults)
@@ -163,17 +165,17 @@ class Repository:
 
     def _has_playback(self, cycle: str) -> bool:
         paths = CycleFiles.of(cycle)
-        return any(os.path.lexists(self.root / each) for each in (paths.scaffold, paths.document))
+        names = (paths.scaffold, paths.document, _misspelt(paths.scaffold))
+        return any(os.path.lexists(self.root / each) for each in names)
 
     def _holds_a_scaffold(self, path: str) -> bool:
+        """Even in a design that cannot be decoded, which `--all` must report and not skip."""
         try:
-            file = files.read_text(self.root, path)
+            data = files.read_bytes(self.root, path, limits.DOCUMENT_BYTES) or b""
         except InputError:
-            # If it has a playback, that cycle's own run says what is wrong with the design.
             return False
-        return bool(
-            file and "playback" in file.raw and front_matter.split(file.text).holds_a_scaffold
-        )
+        text = data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode(errors="replace")
+        return "playback" in text and front_matter.split(files.with_lf(text)).holds_a_scaffold
 
     def _entries(self, folder: str) -> Iterator[tuple[str, bool]]:
         try:
@@ -189,3 +191,7 @@ def scaffold_node(file: TextFile) -> yaml_nodes.Node | None:
         return yaml_nodes.parse(file.path, file.text)
     root = yaml_nodes.parse(file.path, front_matter.split(file.text).yaml)
     return root.get("playback") if root else None
+
+
+def _misspelt(scaffold: str) -> str:
+    return scaffold.removesuffix(".yaml") + ".yml"

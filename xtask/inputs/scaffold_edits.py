@@ -61,6 +61,18 @@ def with_questions(file: TextFile, blocks: Sequence[str], inline: Sequence[str])
     return file.spliced(found.end(), found.end(), "\n" * unended + indented)
 
 
+def without_empty_questions(file: TextFile) -> TextFile | None:
+    """A scaffold that has no question yet, less its empty `questions`. None if it has some."""
+    if file.path.endswith(".md"):
+        return None
+    root = yaml_nodes.parse(file.path, file.text)
+    questions = root.get("questions") if root else None
+    if (questions and questions.items()) or (root and (root.kind, root.style) != ("mapping", "")):
+        return None
+    empty = re.search(r"^questions:[ \t]*(?:\[\s*\])?[ \t]*(?:\r?\n)?", file.raw, re.M)
+    return file.spliced(*empty.span(), "") if empty else file
+
+
 def quoted(text: str) -> str:
     """In the quotes that prettier would choose."""
     if '"' in text and "'" not in text and digest.visible(text) == text:

@@ -28,12 +28,16 @@ _LABEL = re.compile(r"(?:\[[ xX]\] )?([*_]{0,3})([^:*_\n]{1,40})(?::\1|\1 ?:|(?<
 
 
 class Section(NamedTuple):
-    """`blocks` runs to the next heading that is no deeper. `aside`: it is not the cycle's own."""
+    """`blocks` runs to the next heading that is no deeper.
+
+    It is `aside` under a heading such as Non-goals, and `sliced` under one numbered slice.
+    """
 
     title: str
     heading: Block
     blocks: list[Block]
     aside: bool
+    sliced: bool
 
 
 def sections(blocks: list[Block]) -> list[Section]:
@@ -48,48 +52,51 @@ def sections(blocks: list[Block]) -> list[Section]:
         if block.kind == "heading":
             is_the_title = block.level == 1 and not found
             name = "" if is_the_title else title(block.source)
-            aside = bool(_SLICE.match(name) or _NOT_PART_OF_IT.fullmatch(name))
-            found.append(Section(name, block, [], aside or any(each.aside for each in open_)))
+            aside = bool(_NOT_PART_OF_IT.fullmatch(name)) or any(each.aside for each in open_)
+            sliced = bool(_SLICE.match(name)) or any(each.sliced for each in open_)
+            found.append(Section(name, block, [], aside, sliced))
             open_.append(found[-1])
     return found
 
 
-def named(found: list[Section], pattern: re.Pattern[str]) -> Iterator[Section]:
-    """The sections so titled, less any that lie within another."""
+def named(found: list[Section], pattern: re.Pattern[str], *, sliced: bool) -> Iterator[Section]:
+    """The sections so titled, less any that lie within another, and unless `sliced`, a slice."""
     reached = 0
     for section in found:
-        if (
-            pattern.fullmatch(section.title)
-            and not section.aside
-            and section.heading.line > reached
-        ):
-            reached = section.blocks[-1].line if section.blocks else section.heading.line
+        own = not section.aside and (sliced or not section.sliced)
+        if own and pattern.fullmatch(section.title) and section.heading.line > reached:
+            reached = (section.blocks or [section.heading])[-1].line
             yield section
 
 
 def own_blocks(section: Section) -> Iterator[Block]:
-    """Its blocks, less any subsection or labelled list that is a different part of the design."""
-    skipping_below = 0
+    """Its blocks, less any subsection or labelled text that is a different part of the design."""
+    skipping_below, announced = 0, False
     for block in section.blocks:
         if block.kind == "heading" and (not skipping_below or block.level <= skipping_below):
-            name = title(block.source)
-            parts = (GOALS, QUESTIONS, ACCEPTANCE)
-            another = any(p.fullmatch(name) and not p.fullmatch(section.title) for p in parts)
-            a_slice = _SLICE.match(name) and not QUESTIONS.fullmatch(section.title)
-            skipping_below = block.level * bool(
-                another or a_slice or _NOT_PART_OF_IT.fullmatch(name)
-            )
-        elif not skipping_below and (found := label(block.source)):
-            skipping_below = 7 * bool(
-                block.kind == "paragraph" and _NOT_PART_OF_IT.fullmatch(found[0])
-            )
-        if not skipping_below:
+            skipping_below = block.level if _is_another_part(title(block.source), section) else 0
+        found = label(block.source) if block.kind == "paragraph" else None
+        foreign = bool(found and _NOT_PART_OF_IT.fullmatch(found[0]))
+        if not (skipping_below or foreign or (announced and block.is_list)):
             yield block
+        announced = bool(found and foreign and not found[1])
+
+
+def _is_another_part(name: str, section: Section) -> bool:
+    others = (part for part in (GOALS, QUESTIONS, ACCEPTANCE) if not part.fullmatch(section.title))
+    a_slice = _SLICE.match(name) and not QUESTIONS.fullmatch(section.title)
+    return bool(
+        a_slice or _NOT_PART_OF_IT.fullmatch(name) or any(p.fullmatch(name) for p in others)
+    )
 
 
 def title(source: str) -> str:
     """A heading as it is compared: without case, number, emoji, trailing colon or parenthesis."""
-    text = re.sub(r"^[^\w§]+", "", markdown.plain(source[:300]).casefold())
+    text = re.sub(
+        r"^[^\w§]+|^phase 3\W+(?=playback \w)| ?\{#.*\}$",
+        "",
+        markdown.plain(source[:300]).casefold(),
+    )
     return re.sub(r" ?\([^()]*\)$", "", _NUMBER.sub("", text).rstrip(": ")).rstrip(": ")
 
 

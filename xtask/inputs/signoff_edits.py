@@ -23,6 +23,7 @@ def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Si
     """The file with a section for every question. `read` is its reading."""
     if file is None:
         header = f"{scaffold.header.rstrip()}\n\n" if scaffold.header else ""
+        _check_header(header, scaffold)
         return TextFile(path, header + _OPENING + _sections(scaffold.questions))
     present = {heading.question_id.casefold() for heading in read.headings}
     new = [each for each in scaffold.questions if each.question_id.casefold() not in present]
@@ -76,6 +77,16 @@ def with_entry(
     if not written or not _keeps(before.entries, after):
         raise _cannot_add(file)
     return changed
+
+
+def _check_header(header: str, scaffold: Scaffold) -> None:
+    try:
+        read = read_signoffs(TextFile("", f"{header}## id\n"), ()) if header else None
+    except InputError:
+        read = Signoffs()
+    if read and (read.entries or not read.headings):
+        message = "`header` holds a checkbox, or leaves a comment, fence or element open. Mend it."
+        raise InputError(message, scaffold.file)
 
 
 def _sections(questions: Sequence[Question]) -> str:

@@ -9,14 +9,19 @@ from xtask.errors import InputError
 from xtask.files import TextFile
 from xtask.inputs import front_matter, markdown
 from xtask.inputs.markdown import Block
-from xtask.model import NAME_PLACEHOLDER, Entry
+from xtask.model import NAME_PLACEHOLDER, Entry, Span
 
 _BOX = re.compile(r"\\?\[([^]\[\n]{0,3}?)\\?\](?!\()\s*")
-_LOOSE_BOX = re.compile(
-    r"^[ \t>]*(?:[-*+–—•]|\d+[.)])?[^\S\n]*(\\?\[\s?[xX ]\s?\\?\](?!\().*)", re.M
-)
+_BULLET = r"^[ \t>]*+(?:[-*+–—•]|\d+[.)])?[^\S\n]*+"
+_ANY_BOX = r"\\?\[\s?[xX ]\s?\\?\](?!\()"
 _COMMENT_OR_CODE = re.compile(r"(`+)(?!`).*?(?<!`)\1(?!`)|<!--(?:.*?-->|(?P<unclosed>))", re.S)
-_EVIDENCE = re.compile(r"[(\[]?\bevidence(?: id)?\b:? ?[`*_]*([^\s,;`*)\]]*)[`*)\]]*", re.I)
+_EVIDENCE = re.compile(
+    r"[(\[]?(?<![\w-])evidence(?: id)?(?![\w-]):? ?[`*_]*([^\s,;`*)\]]*)[`*)\]]*", re.I
+)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"\b(?:\d\d?\w{{0,2}} {_MONTH}|{_MONTH} \d\d?\w{{0,2}}),? \d{{4}}|\dT\d[\d:.]*Z?", re.I
+)
 _NO_NAME = re.compile(
     rf"(?:{NAME_PLACEHOLDER}(?: here)?|name|todo|tbd|yyyy mm dd|date|\d| )*+", re.I
 )
@@ -49,16 +54,24 @@ def is_a_name(text: str) -> bool:
 
 
 def _names_somebody(text: str) -> bool:
-    return NAME_PLACEHOLDER not in text and not _NO_NAME.fullmatch(digest.wording(text))
+    return NAME_PLACEHOLDER not in text and not _NO_NAME.fullmatch(
+        digest.wording(_DATE.sub("", text))
+    )
 
 
 class _Reading:
     def __init__(self, file: TextFile, seats: Sequence[str]) -> None:
         self._path = file.path
-        self._text = front_matter.split(file.text).body
+        front = front_matter.split(file.text)
+        # Between two rules, entries can look like front matter.
+        self._text = file.text if re.search(_BULLET + _ANY_BOX, front.yaml, re.M) else front.body
         self._lines = self._text.split("\n")
         self._seats = {seat.casefold(): seat for seat in seats}
         self._headings: list[Heading] = []
+        self._level = 0
+        spoken = "|".join(rf"[*_]*{re.escape(seat)}[*_]*:" for seat in seats) or "(?!)"
+        self._boxed = re.compile(rf"{_BULLET}({_ANY_BOX}.*)", re.M)
+        self._boxed_or_spoken = re.compile(rf"{_BULLET}((?:{_ANY_BOX}|{spoken}).*)", re.M | re.I)
 
     def result(self) -> Signoffs:
         blocks = markdown.blocks(self._path, self._text)
@@ -67,9 +80,7 @@ class _Reading:
 
     def _entries(self, block: Block, flaw: str) -> Iterator[Entry]:
         if block.kind == "heading" and not flaw:
-            words = markdown.plain(block.source).split() or [""]
-            name = words[0].partition(":")[0].rstrip(",")
-            self._headings.append(Heading(name, block.line, block.last_line))
+            self._heading(block)
             yield from self._loose(block, block.source, "it is part of a heading")
         elif block.kind == "fence":
             self._require_closed(block)
@@ -83,20 +94,33 @@ class _Reading:
             text = self._uncommented(block)
             yield from self._loose(block, text, flaw or "it is not a list item of its own")
 
+    @property
+    def _loose_entry(self) -> re.Pattern[str]:
+        """Under a question, `Seat: some text` is that seat's word even without a box."""
+        return self._boxed_or_spoken if self._level > 1 else self._boxed
+
+    def _heading(self, block: Block) -> None:
+        first = (markdown.spans(block.source) or (Span(""),))[0]
+        word = re.match(r"[\w.-]+", first.text)
+        name = (word[0] if first.code else word[0].rstrip(".")) if word else ""
+        # `### Concerns` below `## q-001` is part of that question.
+        numbered = self._headings and re.search(r"\d", self._headings[-1].question_id)
+        if not (numbered and 1 < self._level < block.level and not re.search(r"\d", name)):
+            self._headings.append(Heading(name, block.line, block.last_line))
+            self._level = block.level
+
     def _item(self, item: Block, flaw: str) -> Iterator[Entry]:
-        first = item.children[0] if item.children else None
-        texts = (
-            [self._uncommented(first)] if first and first.kind in ("paragraph", "heading") else []
-        )
-        if not texts or not (
-            _BOX.match(texts[0]) or self._split(texts[0])[0] in self._seats.values()
-        ):
+        texts = [
+            self._uncommented(b) for b in item.children[:1] if b.kind in ("paragraph", "heading")
+        ]
+        box = _BOX.match(texts[0]) if texts else None
+        if not (box or (texts and self._split(texts[0])[0] in self._seats.values())):
             for child in item.children:
                 yield from self._entries(child, flaw)
             return
         # A line that looks like another tick is not part of this one's text.
         head, _, rest = texts[0].partition("\n")
-        swallowed = _LOOSE_BOX.search(rest)
+        swallowed = self._loose_entry.search(rest)
         texts[0] = f"{head}\n{rest[: swallowed.start()] if swallowed else rest}"
         inner = list(self._loose(item, rest, "it is not a list item of its own", below=1))
         last_line = item.last_line
@@ -104,6 +128,9 @@ class _Reading:
             if found := list(self._entries(child, flaw)):
                 inner += found
                 last_line = min(last_line, child.line - 1)
+            elif child.kind == "fence":
+                # Under an empty box it is the objection. Under a tick it must not supply an id.
+                texts += [] if box and box[1].strip() else [child.source]
             else:
                 texts += [self._uncommented(each) for each in child.walk() if each.kind != "fence"]
         while last_line > item.line and not self._lines[last_line - 1].strip():
@@ -113,7 +140,7 @@ class _Reading:
 
     def _loose(self, block: Block, text: str, flaw: str, below: int = 0) -> Iterator[Entry]:
         line, position = block.line + below, 0
-        for found in _LOOSE_BOX.finditer(text):
+        for found in self._loose_entry.finditer(text):
             line, position = line + text.count("\n", position, found.start()), found.start()
             entry = self._entry(found[1], "", line, line)
             if not entry.empty:
@@ -123,8 +150,8 @@ class _Reading:
         box = _BOX.match(source)
         mark = box[1].strip() if box else ""
         seat, text = self._split(source[box.end() :] if box else source)
-        text, evidence, malformed = _take_evidence(text)
         ticked = mark in ("x", "X")
+        text, evidence, malformed = _take_evidence(text) if ticked else (text, "", False)
         if mark and not ticked:
             flaw = flaw or f"`[{mark}]` is not a tick"
         elif ticked and malformed:
@@ -144,7 +171,8 @@ class _Reading:
         if found and seat.casefold() in self._seats:
             return self._seats[seat.casefold()], text[found.end() :].strip()
         for known in sorted(self._seats.values(), key=len, reverse=True):
-            if other := re.match(rf"[*_]*{re.escape(known)}[*_]*(?:$|:| [-–—] )", text, re.I):
+            seat_then = rf"[*_]*{re.escape(known)}[*_]*(?:$|:| [-–—] | (?=\([^()]*\)[*_]*:))"
+            if other := re.match(seat_then, text, re.I):
                 return known, text[other.end() :].strip()
         return (seat, text[found.end() :].strip()) if found else ("", text)
 
@@ -176,9 +204,14 @@ def _take_evidence(text: str) -> tuple[str, str, bool]:
         if re.fullmatch("[0-9a-f]{12}", word):
             ids.add(word)
             rest = re.sub(rf"[,;]? ?{re.escape(found[0])}", "", rest, count=1)
-        elif not word.isalpha() or found.end() == len(text) or re.fullmatch("[a-f]{5,}", word):
-            # Elsewhere `evidence` is just a word in the sponsor's sentence.
-            malformed = True
+        else:
+            # Within a sponsor's sentence, `evidence` is just a word.
+            opens_a_clause = (
+                re.search(r"(?:^|[,;] ?)$", text[: found.start()]) or found[0][0] in "(["
+            )
+            last = found.end() >= len(text.rstrip("."))
+            like_an_id = re.search(r"\d|<|^[a-f]{6,}$", word)
+            malformed = malformed or bool(like_an_id or (opens_a_clause and last))
     if len(ids) == 1:
         return rest.strip(" ,;"), ids.pop(), False
     return text, "", malformed or bool(ids)

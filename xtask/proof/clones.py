@@ -1,6 +1,7 @@
 """Throwaway clones. They are not worktrees, because install scripts write git config."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -61,6 +62,8 @@ class Clone(NamedTuple):
         if str(self.origin.top) != caller.get("HOME"):
             for name in {"PATH", "VIRTUAL_ENV"} & set(caller):
                 caller[name] = os.pathsep.join(map(self._moved, caller[name].split(os.pathsep)))
+        editable = os.pathsep.join(self._editable_installs(caller.get("PATH", "")))
+        options = options._replace(env={"PYTHONPATH": editable} if editable else None)
         discovery = (workspace or Workspace(self.root)).discovery
         with open_session(discovery, options._replace(caller=caller, aliases=())) as session:
             yield session
@@ -78,6 +81,18 @@ class Clone(NamedTuple):
                 if failure := session.shell(cycle, scaffold).attempt(command, network):
                     return failure
         return ""
+
+    def _editable_installs(self, path: str) -> list[str]:
+        """The clone's own folders, where `pip install -e` points a Python on PATH back home."""
+        top, found = re.escape(str(self.origin.top)), []
+        for folder in filter(os.path.isabs, path.split(os.pathsep)):
+            for site in Path(folder).parent.glob("lib/python3*/site-packages"):
+                for file in sorted([*site.glob("*.pth"), *site.glob("__editable__*.py")]):
+                    text = file.read_text(errors="replace")
+                    # A `.pth` names folders to search, and a finder the packages themselves.
+                    found += re.findall(rf"^{top}(?:/.*)?$", text, re.M)
+                    found += map(os.path.dirname, re.findall(rf"'({top}/[^']+)'", text))
+        return list(dict.fromkeys(map(self._moved, found)))
 
     def _moved(self, place: str) -> str:
         real = Path(os.path.realpath(place))

@@ -1,5 +1,6 @@
 """Applies each declared fault alone, and sees whether the evidence notices."""
 
+import ast
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from xtask import files, limits, pipeline
 from xtask.discovery.source import read_source
+from xtask.document.changes import output_lines
 from xtask.errors import InputError, Unmet
 from xtask.evidence.session import Evidence, Options
 from xtask.model import Mutant, MutantRecord, Receipt, TestRecord, WitnessRecord
@@ -15,7 +17,14 @@ from xtask.proof import clones
 from xtask.proof.clones import Clone
 from xtask.workspace import Cycle
 
-_DID_NOT_BUILD = re.compile(r"^error: could not compile|^SyntaxError: |error TS\d+:", re.M)
+_DID_NOT_BUILD = re.compile(
+    r"^error: could not compile|^(?:Syntax|Indentation|Tab)Error: |error TS\d+:"
+    r"|^\S+:\d+(?::\d+)?: (?:fatal )?error: |: (?:line )?\d+: [Ss]yntax error",
+    re.M,
+)
+_RUSTC_WARNING = re.compile(
+    r"^warning: `.*` .*generated \d+ warning.*\n|^warning\b.*\n(?: *--> .*\n(?:.+\n)*\n?)", re.M
+)
 
 
 class _Seen(NamedTuple):
@@ -105,10 +114,7 @@ def _try(
         )
         return replace(record, reason=reason)
     mutated = original.replace(find, new)
-    if (
-        read_source(mutant.file, mutated).warnings
-        and not read_source(mutant.file, original).warnings
-    ):
+    if _parses(mutant.file, original) and not _parses(mutant.file, mutated):
         return replace(record, reason="it does not build")
     place = files.inside(copy.root, mutant.file)
     place.write_bytes(mutated)
@@ -165,5 +171,25 @@ def _killers(
             yield f"test {test.name}"
     before = control.witnesses(question_id)
     for key, witness in seen.witnesses(question_id).items():
-        if witness.status != "pass" or (key in steady and witness != before[key]):
+        if witness.status != "pass" or (key in steady and _says_otherwise(witness, before[key])):
             yield f"witness {witness.run}"
+
+
+def _parses(path: str, data: bytes) -> bool:
+    if not path.endswith(".py"):
+        return not read_source(path, data).warnings
+    # The grammar is lax about indentation.
+    try:
+        ast.parse(data)
+    except (SyntaxError, ValueError):
+        return False
+    return True
+
+
+def _says_otherwise(now: WitnessRecord, before: WitnessRecord) -> bool:
+    """To drop a check often leaves a variable unused, and rustc's warning of that kills nothing."""
+    texts = ["".join(f"{line}\n" for line in output_lines(each)) for each in (now, before)]
+    if not any(map(_RUSTC_WARNING.search, texts)):
+        return now != before
+    whole = not any(each.output and each.output.omitted for each in (now, before))
+    return whole and _RUSTC_WARNING.sub("", texts[0]) != _RUSTC_WARNING.sub("", texts[1])

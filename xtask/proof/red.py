@@ -1,11 +1,11 @@
 """Runs today's tests and witnesses against the code at the base commit."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from xtask import git
-from xtask.discovery.source import named_like_a_test
 from xtask.errors import InputError
 from xtask.evidence.session import Evidence, Options
 from xtask.model import (
@@ -25,9 +25,21 @@ from xtask.runners.base import RunFailed
 from xtask.workspace import Cycle
 
 TEST_FOLDERS = (
-    "test", "tests", "__tests__", "spec", "specs", "e2e", "fixtures", "__fixtures__", "__mocks__",
-    "__snapshots__", "snapshots", "testdata", "test-utils", "test-helpers",
-)  # fmt: skip
+    "test",
+    "tests",
+    "__tests__",
+    "__fixtures__",
+    "__mocks__",
+    "__snapshots__",
+    "testdata",
+    "test-utils",
+    "test-helpers",
+)
+# Among the sources, a folder of such a name may as well hold the code under test.
+OUTSIDE_SOURCES = ("spec", "specs", "e2e", "fixtures", "snapshots")
+_TEST_FILE = re.compile(
+    r".*\.(?:test|spec)\..*|test_.*\.py|.*_test\.py|conftest\.py|.*\.snap|.*test[-_.](?:helper|util)s?\.[cm]?[jt]sx?"
+)
 
 
 def at_base(
@@ -89,8 +101,8 @@ def _carry_tests(
 
 def _belongs_to_tests(path: str) -> bool:
     *folders, name = path.split("/")
-    by_name = name == "conftest.py" or (named_like_a_test(name) and not name.endswith(".rs"))
-    return by_name or any(folder in TEST_FOLDERS for folder in folders)
+    names = TEST_FOLDERS if {"src", "lib"} & set(folders) else TEST_FOLDERS + OUTSIDE_SOURCES
+    return bool(_TEST_FILE.fullmatch(name)) or any(folder in names for folder in folders)
 
 
 def _judged(record: QuestionRecord, evidence: Evidence, absent: set[str]) -> QuestionProof:

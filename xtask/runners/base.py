@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from xtask import limits, process
-from xtask.discovery.join import FileRun
+from xtask.discovery.cases import FileRun
 from xtask.discovery.source import SourceFile
 from xtask.errors import InputError
 from xtask.memo import Memo

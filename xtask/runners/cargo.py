@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from xtask.discovery.join import Case, FileRun
+from xtask.discovery.cases import Case, FileRun
 from xtask.discovery.source import SourceFile
 from xtask.model import TestStatus
 from xtask.runners import crates, libtest
@@ -77,8 +77,18 @@ def _results(
         yield names[0], libtest.single_result(ran.output, ran.exit), ran.tail
     else:
         step = min((len(names) + 1) // 2, _NAMES_AT_ONCE)
-        for start in range(0, len(names), step):
-            yield from _results(job, place, names[start : start + step], total)
+        parts = (names[start : start + step] for start in range(0, len(names), step))
+        apart = [each for part in parts for each in _results(job, place, part, total)]
+        # A failure that was seen stands, even if it only comes when the tests run together.
+        failed = libtest.failed(ran.output)
+        explained = not ran.exit or failed or any(each[1] in ("fail", "error") for each in apart)
+        for name, status, detail in apart:
+            if name in failed and status != "fail":
+                yield name, "fail", details.get(name, "")
+            elif status == "pass" and not explained:
+                yield name, "error", f"These tests pass apart, but not together.\n{ran.tail}"
+            else:
+                yield name, status, detail
 
 
 def _cargo(job: Job, place: Place, *harness_flags: str) -> Ran:

@@ -5,11 +5,13 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from xtask import process
-from xtask.discovery.join import Case, FileRun
+from xtask import limits, process
+from xtask.discovery.cases import Case, FileRun
 from xtask.discovery.source import SourceFile
+from xtask.files import read_bytes
 from xtask.runners import crates, junit
 from xtask.runners.base import Job, Ran
+from xtask.tree import Tree
 
 _NOT_FOUND = 127
 
@@ -39,7 +41,8 @@ def run(job: Job) -> FileRun:
     if hooks:
         tests = [case for case in cases if case not in hooks]
         return FileRun(tests, "error", hooks[0].detail, spoilt=True)
-    return FileRun(cases)
+    unsure = "No case of the report is surely this one. Put `{files}` in the runner's command."
+    return FileRun(cases, detail="" if alone or job.source.language == "rust" else unsure)
 
 
 def _execute(job: Job) -> tuple[list[junit.Reported], Ran]:
@@ -72,7 +75,22 @@ def _is_own(job: Job, reported: junit.Reported, names: "_Names", alone: bool) ->
             place.resolve() == job.file.resolve() if place.is_absolute() else _ends(own, files[0])
         )
     dotted = own.removesuffix(suffix).replace("/", ".")
-    return alone or f".{dotted}." in f".{reported.classname}." or names.declares(reported)
+    if alone or f".{dotted}." in f".{reported.classname}.":
+        return True
+    return names.declares(reported) and not any(reported.name in text for text in _rivals(job))
+
+
+def _rivals(job: Job) -> list[str]:
+    """The text of the other files that the command may have run."""
+
+    def read() -> dict[str, str]:
+        tree, patterns = Tree(job.root), job.settings.files or (f"**/*{job.file.suffix}",)
+        paths = {path for pattern in patterns for path in tree.expand(pattern)}
+        data = {path: read_bytes(job.root, path, limits.TEST_FILE_BYTES) or b"" for path in paths}
+        return {path: each.decode(errors="replace") for path, each in data.items()}
+
+    texts = job.memo.get(("rivals", job.settings, job.file.suffix), read)
+    return [text for path, text in texts.items() if path != job.source.path]
 
 
 def _ends(path: str, ending: str) -> bool:

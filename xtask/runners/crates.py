@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from xtask import limits
-from xtask.discovery.join import Case
+from xtask.discovery.cases import Case
 from xtask.runners.base import Job, RunFailed, nearest
 
 _SECTIONS = ("bin", "test", "example", "bench")

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from xtask.discovery.join import Case, FileRun
+from xtask.discovery.cases import Case, FileRun
 from xtask.model import TestStatus
 from xtask.runners import npm
 from xtask.runners.base import Job, RunFailed, read_report, reconciled
@@ -27,6 +27,8 @@ def run(job: Job) -> FileRun:
     report = job.scratch / "report.json"
     # Without `--ci`, jest writes a snapshot that is missing and passes the test.
     flags = ["--json", f"--outputFile={report}", "--testLocationInResults", "--ci"]
+    # One file alone cannot meet a threshold that is set for the whole project.
+    flags.append("--coverage=false")
     argv = [program(job), *job.settings.args, *flags, "--runTestsByPath", str(job.file)]
     # A hook's failure can only be told from a test's by a frame far down the stack.
     options = f"{job.env.get('NODE_OPTIONS', '')} --stack-trace-limit=100".strip()

@@ -46,6 +46,12 @@ def single_result(output: str, exit_code: int) -> TestStatus:
     return states.get(totals[-1], "not-run")
 
 
+def failed(output: str) -> set[str]:
+    """The names that the harness lists before its summary."""
+    _, heading, names = output.rpartition("\nfailures:\n")
+    return set(re.findall(r"^    (\S+)$", names.partition("\n\n")[0], re.M)) if heading else set()
+
+
 def failure_details(output: str) -> dict[str, str]:
     parts = re.split(r"^---- (\S+) stdout ----$", output.rpartition("\nfailures:\n")[0], flags=re.M)
     return {name: text.strip() for name, text in zip(parts[1::2], parts[2::2], strict=True)}

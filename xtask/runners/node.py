@@ -2,7 +2,7 @@
 
 import re
 
-from xtask.discovery.join import FileRun
+from xtask.discovery.cases import FileRun
 from xtask.runners import npm
 from xtask.runners.base import Job
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from xtask.discovery.join import Case, FileRun
+from xtask.discovery.cases import Case, FileRun
 from xtask.runners.base import Job, Ran, RunFailed, nearest, read_report, reconciled
 
 SCRIPTS = Path(__file__).parent / "js"

@@ -2,7 +2,7 @@
 
 import os
 
-from xtask.discovery.join import Case, FileRun
+from xtask.discovery.cases import Case, FileRun
 from xtask.runners import junit
 from xtask.runners.base import Job, nearest, reconciled
 

@@ -3,13 +3,15 @@
 import re
 from typing import NamedTuple
 
-from xtask.discovery.join import Case, FileRun
+from xtask.discovery.cases import Case, FileRun
 from xtask.model import TestStatus
 from xtask.runners import npm
 from xtask.runners.base import Job, reconciled
 
 _POINT = re.compile(r"(not )?ok \d+(?: -)?(?: (.*))?")
 _NAME_AND_DIRECTIVE = re.compile(r"((?:[^\\#]|\\.?)*+)(?:#\s*(.*))?")
+_STARTS_WELL = re.compile(r" *(?:(?:not )?ok \d|# Subtest|1\.\.\d)")
+_GLUED = re.compile(r"(?<! )( *+)(# Subtest: .*|(?:not )?ok \d+ - .* # time=.*)")
 _PLAN = re.compile(r"1\.\.\d+(?: #.*)?")
 
 
@@ -51,6 +53,9 @@ def parse(output: str) -> FileRun:
             else:
                 diagnostic.append(line)
             continue
+        if not _STARTS_WELL.match(line) and (glued := _GLUED.search(line)):
+            # A test printed something without a newline, and tap's own line follows it.
+            line = " " * (len(glued[1]) // 4 * 4) + glued[2]
         text = line.lstrip(" ")
         depth, odd = divmod(len(line) - len(text), 4)
         if after_point and odd == 2 and text == "---":

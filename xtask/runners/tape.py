@@ -1,6 +1,6 @@
 """tape, watched from inside: in its TAP a test's name cannot be told from a comment."""
 
-from xtask.discovery.join import FileRun
+from xtask.discovery.cases import FileRun
 from xtask.runners import npm
 from xtask.runners.base import Job
 

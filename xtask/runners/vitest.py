@@ -1,6 +1,6 @@
 """vitest, through a reporter of our own: its JSON report leaves out the failures of hooks."""
 
-from xtask.discovery.join import FileRun
+from xtask.discovery.cases import FileRun
 from xtask.runners import npm
 from xtask.runners.base import Job
 
@@ -18,6 +18,8 @@ def run(job: Job) -> FileRun:
         *job.settings.args,
         f"--reporter={npm.SCRIPTS / 'vitest-reporter.mjs'}",
         "--includeTaskLocation",
+        # One file alone cannot meet a threshold that is set for the whole project.
+        "--coverage.enabled=false",
     ]
     folder = npm.package_folder(job, "vitest.config.*", "vitest.workspace.*", "vite.config.*")
     variables = {"XTASK_FILE": str(job.file), "XTASK_REPORT": str(report)}

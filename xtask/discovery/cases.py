@@ -1,0 +1,43 @@
+"""What a runner reports of one file."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xtask.model import TestStatus
+
+
+class Case(NamedTuple):
+    """One result from a runner.
+
+    `declared_as` is the declaration's path where the runner adds to it. A `suite` is no test, but
+    its state explains those inside it. A `doubtful` case may be an assertion, so it counts only if
+    the source declares it. A `flat` case comes without its suites.
+    """
+
+    path: tuple[str, ...]
+    status: TestStatus
+    position: tuple[int, int] | None = None
+    detail: str = ""
+    declared_as: tuple[str, ...] | None = None
+    suite: bool = False
+    doubtful: bool = False
+    flat: bool = False
+
+
+class FileRun(NamedTuple):
+    """`rest` is the state of declared tests that have no case.
+
+    A run is `spoilt` by a failure that belongs to no one test, `cut_short` if it ended before its
+    time, and `unbuilt` if the file did not build or load.
+    """
+
+    cases: Sequence[Case] = ()
+    rest: TestStatus = "not-run"
+    detail: str = ""
+    spoilt: bool = False
+    cut_short: bool = False
+    unbuilt: bool = False
+
+    @classmethod
+    def broken(cls, detail: str, *, unbuilt: bool = False) -> "FileRun":
+        return cls(rest="error", detail=detail, unbuilt=unbuilt)

@@ -1,0 +1,50 @@
+"""A design's blocks as plain paragraphs and items."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from xtask import digest
+from xtask.inputs import markdown
+from xtask.inputs.markdown import Block
+from xtask.model import Passage, Span
+
+_CHECKBOX = re.compile(r"^\[[ xX]\](?:\s+|$)")
+_UNWRITTEN = {"", "tbd", "todo", "tba", "n a", "to be determined"}
+
+
+def passages(blocks: Iterable[Block]) -> Iterator[Passage]:
+    for block in blocks:
+        if block.is_list:
+            for item in block.children:
+                yield from passage("item", flattened(item), item.line)
+        elif block.kind == "table":
+            for row in block.rows()[1:]:
+                cells = [each.source for each in row.children if not _is_a_counter(each.source)]
+                yield from passage("item", markdown.spans(" — ".join(cells)), row.line)
+        elif block.kind == "blockquote":
+            yield from passages(block.children)
+        elif block.kind in ("fence", "code_block"):
+            yield from passage("code", (Span(block.source.rstrip(), code=True),), block.line)
+        elif block.kind in ("paragraph", "td"):
+            yield from passage("paragraph", markdown.spans(block.source), block.line)
+
+
+def passage(kind: str, spans: tuple[Span, ...], line: int) -> list[Passage]:
+    """None if it is empty, or says `TBD`."""
+    found = Passage(kind, spans, line)
+    return [] if digest.wording(found.text) in _UNWRITTEN else [found]
+
+
+def flattened(item: Block) -> tuple[Span, ...]:
+    """A list item on one line. Nested bullets count with their parent."""
+    found: list[Span] = []
+    for block in item.walk():
+        if block.kind == "paragraph":
+            if found:
+                found.append(Span(" " if found[-1].text[-1] in ":.;,?" else "; "))
+            found += markdown.spans(_CHECKBOX.sub("", block.source))
+    return markdown.tidy(found)
+
+
+def _is_a_counter(cell: str) -> bool:
+    return bool(re.fullmatch(r"(?:[A-Z]{0,3}-?\d+\.?|\[[ xX]\])?", cell))
