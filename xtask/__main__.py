@@ -6,6 +6,6 @@ import sys
 if not sys.flags.safe_path and sys.path and sys.path[0] == os.getcwd():
     del sys.path[0]
 
-from xtask.cli import main
+from xtask.cli import program
 
-sys.exit(main())
+program()

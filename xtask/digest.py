@@ -13,8 +13,6 @@ from xtask.model import Pin, QuestionRecord
 
 # Controls, line separators, direction overrides, the BOM, surrogates and non-characters.
 _UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\ufffe\uffff"
-_UNSEEN_IN_TEXT = re.compile(f"[{_UNSEEN}]")
-_UNSEEN_IN_LINE = re.compile(f"[\t\n{_UNSEEN}]")
 
 
 def evidence_id(record: QuestionRecord, setup: Sequence[str], files: Sequence[Pin]) -> str:
@@ -84,5 +82,7 @@ def id_order(question_id: str) -> tuple[list[tuple[int, int, str]], str]:
 
 def visible(text: str, *, lines: bool = False) -> str:
     """Escapes what a reader could not see. With `lines`, newlines and tabs stay."""
-    pattern = _UNSEEN_IN_TEXT if lines else _UNSEEN_IN_LINE
-    return pattern.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    if (text.replace("\n", "") if lines else text).isprintable():
+        return text
+    pattern = f"[{_UNSEEN}]" if lines else f"[\t\n{_UNSEEN}]"
+    return re.sub(pattern, lambda found: found[0].encode("unicode_escape").decode(), text)

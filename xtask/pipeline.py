@@ -1,11 +1,14 @@
 """The whole way through for a cycle: discover, run, record, judge, render, write or compare."""
 
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from xtask import formats, publish, store
 from xtask.discovery import renames, selectors
 from xtask.discovery.renames import Rename
+from xtask.document import render
 from xtask.evidence import environment, receipts
 from xtask.evidence.session import Evidence, Session
 from xtask.model import Receipt
@@ -26,7 +29,10 @@ def playback(cycle: Cycle, session: Session | None, *, write: bool) -> tuple[Run
     """Without a session, or for a frozen cycle, the evidence is the receipt's."""
     environment.refuse_recursion(cycle.root, cycle.name)
     cycle.document()
-    ran = run(cycle, session) if session and not cycle.scaffold.frozen else None
+    ran = None
+    if session and not cycle.scaffold.frozen:
+        with _loading(cycle):
+            ran = run(cycle, session)
 
     def draft() -> Draft:
         # A recorded receipt is read here, under the lock, so that it cannot replace a newer one.
@@ -39,10 +45,10 @@ def playback(cycle: Cycle, session: Session | None, *, write: bool) -> tuple[Run
 
 
 def run(cycle: Cycle, session: Session) -> Run:
+    evidence = session.collect(cycle.name, cycle.scaffold, cycle.scope)
     previous = None
     with suppress(formats.Damaged):
         previous = store.read_receipt(cycle.root, cycle.name)
-    evidence = session.collect(cycle.name, cycle.scaffold, cycle.scope)
     found = (
         renames.find(cycle.scaffold, cycle.scope, previous, evidence.index_of) if previous else []
     )
@@ -63,3 +69,20 @@ def record(cycle: Cycle, evidence: Evidence) -> Receipt:
         evidence.inputs,
         evidence.results,
     )
+
+
+@contextmanager
+def _loading(cycle: Cycle) -> Iterator[None]:
+    """Loads what rendering needs while the commands run. Before a long run, it checks it first."""
+    if cycle.scaffold.setup or cycle.scope.files:
+        cycle.signoffs()
+
+    def load() -> None:
+        # Whatever is wrong comes up again where it is needed.
+        with suppress(Exception):
+            _ = cycle.design, cycle.signoffs(), render.template()
+
+    loader = threading.Thread(target=load, daemon=True)
+    loader.start()
+    yield
+    loader.join()

@@ -2,6 +2,7 @@
 
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, Literal, NamedTuple, NoReturn
 
@@ -71,6 +73,7 @@ def run(
                 with interrupts.held():
                     child = subprocess.Popen(
                         argv,
+                        executable=_located(argv[0], env.get("PATH")),
                         cwd=cwd,
                         env=env,
                         stdin=subprocess.DEVNULL,
@@ -110,6 +113,17 @@ def stopping() -> Iterator[None]:
         yield
     finally:
         _stopping.clear()
+
+
+def _located(program: str, path: str | None) -> str | None:
+    """bash is looked for once, and not for each of hundreds of commands."""
+    return _bash(path) if program == "bash" else None
+
+
+@cache
+def _bash(path: str | None) -> str | None:
+    found = shutil.which("bash", path=path)
+    return found and os.path.abspath(found)
 
 
 def _follow(

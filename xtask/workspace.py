@@ -87,6 +87,7 @@ class Cycle:
         self.name, self.paths = name, CycleFiles.of(name)
         self.scaffold_file, self.scaffold = file, scaffold
         self.design_file, self._design_warnings = workspace.repository.design(name, scaffold)
+        self._signoffs: tuple[TextFile | None, Signoffs] = None, Signoffs()
 
     @cached_property
     def design(self) -> Design:
@@ -112,7 +113,9 @@ class Cycle:
     def signoffs(self) -> tuple[TextFile | None, Signoffs]:
         """Read afresh each time: a sponsor may have saved the file a moment ago."""
         file = files.read_text(self.root, self.paths.signoffs)
-        return file, read_signoffs(file, self.scaffold.sponsors)
+        if file != self._signoffs[0]:
+            self._signoffs = file, read_signoffs(file, self.scaffold.sponsors)
+        return self._signoffs
 
     def document(self) -> TextFile | None:
         file = self.workspace.document(self.name)

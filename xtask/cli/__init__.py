@@ -1,19 +1,30 @@
 """The command line, and the one error boundary."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from xtask.cli import arguments
 
 __all__ = ["main"]
 
 
+def program() -> NoReturn:
+    """The process's entry point, and what only the owner of a process may set."""
+    if sys.getfilesystemencoding() != "utf-8":
+        import_module("xtask.process").restart_in_utf8()
+    # Start-up makes many objects and no garbage, and at the end none needs collecting.
+    gc.set_threshold(100_000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, as `python -m xtask` does, and returns its exit code."""
-    if argv is None and sys.getfilesystemencoding() != "utf-8":
-        import_module("xtask.process").restart_in_utf8()
     try:
         args = arguments.parse(sys.argv[1:] if argv is None else argv)
     except SystemExit as stop:

@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn
 
 from xtask import __version__
@@ -124,13 +125,15 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     groups = top.add_subparsers(metavar="method", required=True)
     method = groups.add_parser("method", help=f"one of: {', '.join(COMMANDS)}", epilog=first)
     commands = method.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, command in COMMANDS.items():
+    # Only help and errors need every command's parser.
+    named = [name for before, name in pairwise(argv) if before == "method" and name in COMMANDS]
+    for name in dict.fromkeys(named or COMMANDS):
+        command = COMMANDS[name]
         examples = _examples([(name, each) for each in command.examples])
         parser = commands.add_parser(
             name, help=command.summary, description=command.summary, epilog=examples
         )
-        if name in argv:
-            _add_arguments(parser, name, command)
+        _add_arguments(parser, name, command)
     args, rest = top.parse_known_args(argv)
     parser = commands.choices[args.command]
     # argparse gives a list of positionals only those that stand before the first flag.

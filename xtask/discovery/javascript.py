@@ -13,10 +13,11 @@ from xtask.discovery.syntax import Found, Kind, Outline, Rewrite
 _QUERY = """
 (comment) @comment
 [(string) (regex)] @literal
+(pair key: (string) @key)
 (template_string [(string_fragment) (escape_sequence)] @literal)
 (parenthesized_expression) @brackets
 (new_expression !arguments) @bare_new
-(call_expression) @call
+(call_expression arguments: (arguments . (_))) @call
 (import_statement) @import
 (variable_declarator) @binding
 (arrow_function parameter: (identifier) @parameter)
@@ -68,12 +69,15 @@ def outline(path: str, data: bytes) -> Outline:
 
 def _formatting(captured: dict[str, list[Node]]) -> Iterator[Rewrite]:
     """Quotes, semicolons and idle brackets are a formatter's to choose."""
+    bare = {
+        each for each in captured.get("key", []) if re.fullmatch(r"[A-Za-z_$][\w$]*", _value(each))
+    }
     for node in captured.get("literal", []):
-        value, parent = _value(node), node.parent
-        is_key = parent and parent.type == "pair" and parent.child(0) == node
-        bare = is_key and re.fullmatch(r"[A-Za-z_$][\w$]*", value)
+        value = _value(node)
         yield (
-            Rewrite(node.start_byte, node.end_byte, value) if bare else syntax.literal(node, value)
+            Rewrite(node.start_byte, node.end_byte, value)
+            if node in bare
+            else syntax.literal(node, value)
         )
     for node in captured.get("brackets", []):
         yield from syntax.idle_brackets(node, _ENCLOSURES, unless={"sequence_expression"})

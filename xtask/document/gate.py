@@ -80,7 +80,7 @@ def _demands(
             yield f"{who} must correct this entry for {name}: {deciding.flaw}.", line
         else:
             yield (
-                f"{who} must withdraw the objection to {name}, once it is met, by deleting its line.",
+                f"{who} must withdraw the objection to {name} by deleting its line.",
                 line,
             )
     elif seat.former:

@@ -13,7 +13,7 @@ from xtask.discovery.scope import Discovery
 from xtask.discovery.selectors import Index, Scope
 from xtask.evidence import environment, normalise, receipts
 from xtask.evidence.masks import Masks
-from xtask.evidence.shell import Shell, settings
+from xtask.evidence.shell import Shell, Temporary, settings
 from xtask.memo import Memo
 from xtask.model import Pin, Question, Scaffold, WitnessRecord
 
@@ -57,7 +57,7 @@ class Evidence(NamedTuple):
 
 class Session:
     def __init__(self, discovery: Discovery, options: Options, temporary: Path) -> None:
-        self._discovery, self._options, self._temporary = discovery, options, temporary
+        self._discovery, self._options, self._temporary = discovery, options, Temporary(temporary)
         self._root = discovery.root
         self._memo = Memo()
 
@@ -67,7 +67,7 @@ class Session:
         env = {**(self._options.env or {}), **env}
         roots = dict.fromkeys((*self._options.aliases, str(self._root)), "<root>")
         paths = {caller.get("HOME", ""): "<home>", **roots}
-        masks = Masks(paths, str(self._temporary), environment.secrets(caller, scaffold))
+        masks = Masks(paths, str(self._temporary.folder), environment.secrets(caller, scaffold))
         return Shell(self._root, scaffold, env, masks, self._temporary)
 
     def collect(
@@ -124,7 +124,7 @@ class Session:
         scaffold, source = shell.scaffold, self._discovery.sources[path]
         runner, chosen = runners.choose(self._root, source, scaffold.runners)
         memo = self._memo.get(_settings_key(scaffold), Memo)
-        scratch = Path(tempfile.mkdtemp(prefix="", dir=self._temporary))
+        scratch = Path(tempfile.mkdtemp(prefix="", dir=self._temporary.folder))
         return runner, Job(self._root, source, chosen, shell.env, scaffold.timeout, scratch, memo)
 
 

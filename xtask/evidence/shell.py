@@ -1,9 +1,9 @@
 """Runs a cycle's own commands: setup, witnesses, and those of replay and prove."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,12 +15,34 @@ from xtask.model import Scaffold, Witness, WitnessRecord, WitnessStatus
 _BROKEN_PIPE = 141
 
 
+class Temporary:
+    """Gives each command an empty folder under a new name. They all go with `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._numbers = count()
+        self._empty: list[str] = []
+
+    @contextmanager
+    def private(self) -> Iterator[str]:
+        path = f"{self.folder}/c{next(self._numbers):07}"
+        try:
+            # Most commands leave theirs empty, and to rename it is much cheaper than a new one.
+            os.rename(self._empty.pop(), path)
+        except (IndexError, OSError):
+            os.mkdir(path, 0o700)
+        yield path
+        with suppress(OSError):
+            if not os.listdir(path) and os.stat(path).st_mode & 0o777 == 0o700:
+                self._empty.append(path)
+
+
 class Shell(NamedTuple):
     root: Path
     scaffold: Scaffold
     env: Mapping[str, str]
     masks: Masks
-    temporary: Path
+    temporary: Temporary
 
     def attempt(self, command: str, extra: Mapping[str, str] | None = None) -> str:
         """Runs a command whose output is not recorded. Says how it failed, or nothing."""
@@ -72,13 +94,10 @@ class Shell(NamedTuple):
     def _running(
         self, command: str, cwd: Path, env: Mapping[str, str], timeout: float
     ) -> Iterator[process.Finished]:
-        private = tempfile.mkdtemp(prefix="", dir=self.temporary)
-        env = {"TMPDIR": private, **env, "PWD": str(cwd)}
-        with process.run(process.shell(command), cwd, env, timeout) as done:
-            yield done
-        with suppress(OSError):
-            # One that is not empty goes with the folder that holds it.
-            os.rmdir(private)
+        with self.temporary.private() as private:
+            env = {"TMPDIR": private, **env, "PWD": str(cwd)}
+            with process.run(process.shell(command), cwd, env, timeout) as done:
+                yield done
 
 
 def settings(witness: Witness, scaffold: Scaffold | None) -> dict[str, Any]:
