@@ -3,8 +3,9 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("histories", "support")
 
+from histories import LANGUAGES, History  # noqa: E402
 from support import PROJECT, Repo  # noqa: E402
 
 settings.register_profile(
@@ -40,3 +41,14 @@ def release(tmp_path):
         shutil.copy(PROJECT / name, copy.root)
     copy.commit()
     return copy
+
+
+@pytest.fixture(params=LANGUAGES)
+def history(request, tmp_path):
+    """A bug at the base and its fix on top, in each language."""
+    return History(tmp_path, request.param)
+
+
+@pytest.fixture
+def node(tmp_path):
+    return History(tmp_path, "node")

@@ -11,6 +11,10 @@ def names(path, source):
     return [file.name(each.path) for each in file.declarations if each.kind == "test"]
 
 
+def ids(cases):
+    return [f"{number}-{case[0]}" for number, case in enumerate(cases)]
+
+
 def fingerprint(path, source):
     return next(
         d for d in read_source(path, source.encode()).declarations if d.kind == "test"
@@ -78,13 +82,13 @@ DIFFERENT = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("path", "one", "other"), SAME)
+@pytest.mark.parametrize(("path", "one", "other"), SAME, ids=ids(SAME))
 def test_names_comments_and_layout_are_not_in_a_fingerprint(path, one, other):
     assert fingerprint(path, one) == fingerprint(path, other)
 
 
-@pytest.mark.parametrize(("path", "one", "other"), DIFFERENT)
-def test_everything_else_is(path, one, other):
+@pytest.mark.parametrize(("path", "one", "other"), DIFFERENT, ids=ids(DIFFERENT))
+def test_everything_else_is_in_a_fingerprint(path, one, other):
     assert fingerprint(path, one) != fingerprint(path, other)
 
 
@@ -95,6 +99,7 @@ def test_everything_else_is(path, one, other):
         ("a.ts", "it('a', async t => { const n: number = await f(`x ${1}`, 'é') })", """it(,async(t)=>{const n:number=await f(`"7820"${1}`,"c3a9");})"""),
         ("a.py", "@mark\ndef test_a(x):\n    for y in x:\n        f(b'y', (1,))\n    return\n", """@mark def(x):for y in x:f("623a79",@(1))$;return"""),
     ],
+    ids=["rust", "typescript", "python"],
 )  # fmt: skip
 def test_golden_fingerprints(path, source, canonical):
     """A change here outdates users' signatures."""

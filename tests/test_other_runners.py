@@ -22,7 +22,7 @@ JEST = {"package.json": '{"devDependencies": {"jest": "*"}}'}
 TAP, TAPE = "const t = require('tap');\n", "const test = require('tape');\n"
 
 CASES = {
-    "vitest": ({"a.test.ts": VITEST + SHARED + "const typed: number = 1;", "data.test.ts": VITEST + "it('other', () => {});"}, SHARED_STATES),
+    "vitest": ({"a.test.ts": VITEST + SHARED + "const typed: number = 1;", **dict.fromkeys(["data.test.ts", "a.test.tsx"], VITEST + "it('other', () => {});")}, SHARED_STATES),
     "vitest, afterAll": ({"a.test.js": VITEST + AFTER}, [("b", "fail"), ("s > a", "error")]),
     "vitest, throw on import": ({"a.test.js": VITEST + "import './absent'; it('a', () => {});"}, [("a", "error")]),
     "vitest, unhandled rejection": (

@@ -259,3 +259,13 @@ def test_records_of_format_1_open_whole_with_their_signatures_current(tmp_path):
         False,
     )
     assert old.playback().seats == result.seats
+
+
+def test_verify_names_the_flags_that_fix_vitests_order(repo):
+    # Whichever file is slow finishes last, and they take turns.
+    slow = "import { it } from 'vitest'; import fs from 'fs'; it('a', () => new Promise((done) => setTimeout(done, fs.existsSync('x') == X ? 2000 : 0)));"
+    repo.with_node_modules().write(
+        {"a.test.js": slow.replace("X", "true"), "b.test.js": slow.replace("X", "false")}
+    )
+    repo.ask({"witness": "node_modules/.bin/vitest run --maxWorkers=2 --reporter=verbose; touch x"})
+    assert "`--no-file-parallelism --no-cache`" in repo.run("verify", "c1", code=1).err

@@ -1,18 +1,8 @@
 """`prove`, on real git histories."""
 
 import pytest
-from histories import LANGUAGES, History, unharmed
+from histories import History, unharmed
 from support import CARGO_TOML
-
-
-@pytest.fixture(params=LANGUAGES)
-def history(request, tmp_path):
-    return History(tmp_path, request.param)
-
-
-@pytest.fixture
-def node(tmp_path):
-    return History(tmp_path, "node")
 
 
 def prove(history, *flags, code):

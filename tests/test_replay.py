@@ -6,18 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from histories import LANGUAGES, History, unharmed
+from histories import unharmed
 from support import Repo, is_running, path_with, wait_for
-
-
-@pytest.fixture(params=LANGUAGES)
-def history(request, tmp_path):
-    return History(tmp_path, request.param)
-
-
-@pytest.fixture
-def node(tmp_path):
-    return History(tmp_path, "node")
 
 
 def replay(history, *flags, code):

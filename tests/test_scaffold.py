@@ -32,6 +32,8 @@ FAULTS = {
     "bang": (ONE + "    witness: ! grep x y\n", 4, "in quotes"),
     "star": (ONE + "    tests: *.js\n", 4, "in quotes"),
     "tab": (ONE + "\twitness: ls\n", 4, "no tab"),
+    "no-break space": ("setup: a\ntimeout:\xa01\n" + ONE, 2, "no-break space"),
+    "fence": ("```yaml\n" + ONE + "```\n", 1, "Markdown fence"),
     "conflict": (ONE + "<<<<<<< HEAD\n    witness: a\n=======\n", 4, "merge conflict"),
     "two documents": (ONE + "---\na: b\n", 5, "second YAML document"),
     "flag": (ONE + "    manual: maybe\n", 4, "`true` or `false`"),

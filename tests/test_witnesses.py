@@ -21,7 +21,7 @@ OUTPUTS = {
     "tmp": ("mktemp -d; echo $TMPDIR $TMPDIR/out.txt", ["<tmp>/<random>", "<tmp> <tmp>/out.txt"]),
     "numbers": ('echo "p99 12ms, due 2026-03-02, 3fa9c1d2e4b5c6d7"', ["p99 12ms, due 2026-03-02, 3fa9c1d2e4b5c6d7"]),
     "runner look-alikes": ("echo '  ✓ fetched (12 ms)'; echo 'Time:        3 s'", ["  ✓ fetched (12 ms)", "Time:        3 s"]),
-    "empty stdin": ("wc -l | tr -d ' '", ["0"]),
+    "one Rust test at a time": ("echo $RUST_TEST_THREADS", ["1"]),
     "stderr in order": ("python -c \"import sys; print(1); print(2, file=sys.stderr); print(3)\"", ["1", "2", "3"]),
     "sort": ({"run": "printf 'b\\nB\\na'", "sort": True}, ["B", "a", "b"]),
     "redact": ({"run": "echo id=$$", "redact": {"pattern": r"^(id)=\d+$", "with": r"\1=N"}}, ["id=N"]),
@@ -214,3 +214,9 @@ def test_a_runner_as_a_witness_gives_the_same_twice_and_fails_if_it_runs_no_test
 def test_pinning_a_folder_leaves_out_what_is_generated(repo):
     repo.ask({"witness": "true", "files": "docs"}).playback()
     repo.playback("--check")
+
+
+def test_a_command_does_not_read_the_callers_stdin(repo):
+    with (repo.write({"typed": "a\nb\n"}).root / "typed").open() as typed:
+        result = repo.ask({"witness": "wc -l | tr -d ' '"}).playback(stdin=typed)
+    assert result.first["witnesses"][0]["output"] == ["0"]

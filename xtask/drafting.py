@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from xtask import digest, files, formats, store
-from xtask.discovery.source import PARSED_EXTENSIONS, named_like_a_test
+from xtask.discovery.source import named_like_a_test
 from xtask.document import judge
 from xtask.errors import InputError, Unmet
 from xtask.files import TextFile
@@ -110,11 +110,8 @@ class Drafter:
             parts.append(f"sponsors: {_flow(roles)}\n")
         elif "sponsors" not in self._repository.defaults:
             parts.append("# sponsors: [Human, Agent]\n")
-        named = [
-            path
-            for path in self._test_files
-            if _named_after(cycle, path) and self._holds_tests(path)
-        ]
+        found = {path for name in _names_of(cycle) for path in self._files_by_name.get(name, ())}
+        named = sorted(filter(self._holds_tests, found))
         if named:
             parts.append("tests:\n" + "".join(f"  - {scalar(path)}\n" for path in named))
         said = [each for each in mentions(design) if digest.visible(each) == each]
@@ -123,9 +120,9 @@ class Drafter:
             "test files": [each for each in said if each in known and self._holds_tests(each)],
             "commands": list(filter(_COMMAND.fullmatch, said))[:12],
         }
-        for what, found in offers.items():
-            if found:
-                listed = "".join(f"#   - {scalar(each)}\n" for each in found)
+        for what, offered in offers.items():
+            if offered:
+                listed = "".join(f"#   - {scalar(each)}\n" for each in offered)
                 parts.append(f"# The design mentions these {what}:\n{listed}")
         return "\n".join([*parts, ""])
 
@@ -161,6 +158,14 @@ class Drafter:
         ]
 
     @cached_property
+    def _files_by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._test_files:
+            for name in _names_in(path):
+                found.setdefault(name, []).append(path)
+        return found
+
+    @cached_property
     def _tests_by_wording(self) -> dict[str, list[str]]:
         found: dict[str, dict[str, None]] = {}
         for path in filter(self._holds_tests, self._test_files):
@@ -181,17 +186,18 @@ class Drafter:
         return any(each.kind == "test" for each in declarations)
 
 
-def _named_after(cycle: str, path: str) -> bool:
-    """By the cycle's name, or by its slug or its number where those are long enough to tell."""
+def _names_of(cycle: str) -> set[str]:
+    """The cycle's name, and its number and slug where those are long enough to tell."""
     words = digest.wording(cycle)
     numbered = re.fullmatch(r"((?:[a-z]+ )?\d{3,}\w*) (.+)", words)
-    stem = next(path.removesuffix(each) for each in PARSED_EXTENSIONS if path.endswith(each))
-    parts = [
-        re.sub(r"^test | (?:tests?|spec)$", "", digest.wording(each)) for each in stem.split("/")
-    ]
-    if numbered and (numbered[1] in parts or (" " in numbered[2] and numbered[2] == parts[-1])):
-        return True
-    return words in parts or bool(numbered and any(f" {words} " in f" {each} " for each in parts))
+    parts = numbered.groups() if numbered else ()
+    return {words, *(each for each in parts if " " in each or each[0].isdigit())}
+
+
+def _names_in(path: str) -> set[str]:
+    """The words of the file's name and of each of its folders, less `test`."""
+    parts = map(digest.wording, path.rpartition(".")[0].split("/"))
+    return {re.sub(r"^(?:test|cycle) | (?:tests?|spec)$", "", each) for each in parts}
 
 
 def _lacking(names: Iterable[str], seats: Iterable[str]) -> list[str]:

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TextIO
 
@@ -23,6 +24,7 @@ class Console:
         self._json = json
         self._progress: Progress | None = None
         self._animated = _is_lively(sys.stderr)
+        self._lock = threading.Lock()
         self.doing = ""
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
@@ -52,7 +54,8 @@ class Console:
     def progress(self, doing: str) -> None:
         self.doing = doing
         if self._animated:
-            self._animate(digest.visible(doing))
+            with self._lock:
+                self._animate(digest.visible(doing))
 
     def pause(self) -> None:
         if self._progress:

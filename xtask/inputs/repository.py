@@ -23,11 +23,14 @@ def find_root(start: Path) -> Path:
     if not os.path.isdir(start):
         raise InputError("There is no such folder. Name one inside the repository.", str(start))
     start = start.resolve()
-    for folder in (start, *start.parents):
-        if tree.is_root(folder) or (folder / ".git").exists():
-            return folder
-    if any(start.glob("docs/releases/*/design")):
-        return start
+    signs = (
+        tree.is_root,
+        lambda each: (each / ".git").exists(),
+        lambda each: any(each.glob("docs/releases/*/design")),
+    )
+    for is_the_root in signs:
+        if found := next(filter(is_the_root, (start, *start.parents)), None):
+            return found
     raise InputError(
         "Neither this folder nor one above holds `docs/design/` or `docs/method/`. "
         "Run from inside the repository, or name it with `-C DIR`."

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from xtask import digest, tree
 from xtask.discovery.source import PARSED_EXTENSIONS
@@ -19,8 +18,6 @@ from xtask.model import (
     Selector,
     Witness,
 )
-
-BUILT_IN_RUNNERS = ("cargo", "jest", "node", "pytest", "tap", "tape", "vitest")
 
 _OTHER_EXTENSIONS = "bats sh bash go rb java kt swift c cc cpp cs php ex exs lua zig pl feature"
 _SOURCE_EXTENSIONS = (*PARSED_EXTENSIONS, *(f".{each}" for each in _OTHER_EXTENSIONS.split()))
@@ -194,11 +191,15 @@ def _check_seats(seats: tuple[str, ...], line: int, reader: Reader) -> None:
 
 
 def _check_runners(values: Values, reader: Reader) -> None:
-    runners: Any = values.get("runners", {})
+    if "runners" not in values:
+        return
+    from xtask.runners import RUNNERS
+
+    runners = values["runners"]
     for name, settings in runners.items():
         line = runners.lines[name]
-        if name not in BUILT_IN_RUNNERS and "command" not in settings:
-            hint = did_you_mean(name, BUILT_IN_RUNNERS) or " Give it `files` and a `command`."
+        if name not in RUNNERS and "command" not in settings:
+            hint = did_you_mean(name, RUNNERS) or " Give it `files` and a `command`."
             reader.error(line, f"`{name}` is no built-in runner.{hint}")
         elif "{junit}" not in settings.get("command", "{junit}"):
             reader.error(line, "The `command` must write its JUnit report to `{junit}`. Add that.")

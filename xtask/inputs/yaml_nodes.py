@@ -146,6 +146,10 @@ def _explain(file: str, text: str, error: yaml.MarkedYAMLError) -> InputError:
     remedy = f"{_QUOTE} Check the indentation too."
     if re.match(r"[ -]*[\t\xa0]", source):
         remedy = "Indent with plain spaces: YAML allows no tab or no-break space there."
+    elif ":\xa0" in source:
+        remedy = "A no-break space follows the colon. Type a plain one."
+    elif source.startswith("```"):
+        remedy = "Remove the Markdown fence from around the YAML."
     elif "escape" in (error.problem or ""):
         remedy = "Within double quotes a backslash is an escape. Use single quotes."
     return InputError(f"This is not valid YAML: {error.problem}. {remedy}", file, line)

@@ -28,7 +28,7 @@ _BY_IMPORT = {
     "tap": "tap",
     "tape": "tape",
 }
-# Helpers of these take the runner's name too, as `ts-jest` does, so only the runner itself counts.
+# Those that are not built in are known too, so that their files are not handed to node:test.
 _BY_PACKAGE = ("vitest", "jest", "tap", "tape", "mocha", "ava", "jasmine")
 
 
