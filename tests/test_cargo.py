@@ -239,3 +239,9 @@ def test_a_twin_that_is_switched_off_does_not_get_the_others_pass(repo):
     assert repo.write({"src/lib.rs": source, **CRATE}).ask({}).playback(code=3).tests == [
         ("opens", "skipped")
     ]
+
+
+def test_remarks_on_a_result_line_are_read_without_running_again():
+    lines = "test a - should panic ... ok\ntest b ... ignored, why\n"
+    summary = "test result: ok. 1 passed; 0 failed; 1 ignored;\n"
+    assert libtest.results(lines + summary, 0, ["a", "b"]) == {"a": "pass", "b": "skipped"}

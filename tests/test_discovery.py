@@ -57,6 +57,7 @@ def test_rust_attributes():
 
 
 SAME = [
+    ("a.js", "it('a', () => `x\ny`)", "it('a', () => `x\r\ny`)"),
     ("a.js", "it('a', () => { return a && {'k': `${x+1}`, m: new Map} })", "it('a', () => { return (\n a && { k: `${x + 1}`, m: new Map() }\n); })"),
     ("a.rs", "#[test] fn a() { match x { 1 => f(|y| y), _ => { g(); }, } }", "#[test] fn a() { match x { 1 => { f(|y| { y }) } _ => { g(); } } }"),
     ("a.py", "def test_a():\n  assert a == 'it\\'s'\n", 'def test_a():\n  assert (\n    a == "it\'s"\n  )\n'),

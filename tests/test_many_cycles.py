@@ -63,6 +63,9 @@ def test_a_frozen_cycle_is_checked_but_not_run(repo):
     repo.ask(question, frozen=True).write({"docs/method/playback.yaml": "env: {NEW: x}\n"})
     assert "frozen, not re-run" in repo.run("playback", "--all", "--check").err
     repo.playback("--check", code=3)
+    assert (
+        "Sponsor 1 must sign q1" in repo.run("playback", "--all", "--check", "--gate", code=1).err
+    )
     assert repo.read("runs") == "x"
     repo.edit(repo.document, "**fail**", "**pass**").run("playback", "--all", "--check", code=1)
     assert "stale" in repo.ask({"witness": "true"}, frozen=True).playback(code=1).err

@@ -58,6 +58,10 @@ CASES = {
         {"a.test.js": "it('a', () => {});", "b.js": "f();", "package.json": '{"jest": {"collectCoverage": true, "collectCoverageFrom": ["b.js"], "coverageThreshold": {"global": {"lines": 90}}}}'},
         [("a", "pass")],
     ),
+    "pytest, an exit code with no failure": (
+        {"test_a.py": "def test_a(): pass\n", "conftest.py": "def pytest_sessionfinish(session): session.exitstatus = 1\n"},
+        [("test_a", "error")],
+    ),
     "pytest, a base class": (
         {"test_a.py": "class TestBase:\n  __test__ = False\n  def test_a(self): pass\nclass TestReal(TestBase):\n  __test__ = True\n"},
         [("TestReal::test_a", "pass")],

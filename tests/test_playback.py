@@ -269,3 +269,9 @@ def test_verify_names_the_flags_that_fix_vitests_order(repo):
     )
     repo.ask({"witness": "node_modules/.bin/vitest run --maxWorkers=2 --reporter=verbose; touch x"})
     assert "`--no-file-parallelism --no-cache`" in repo.run("verify", "c1", code=1).err
+
+
+def test_skipped_tests_are_counted_beside_a_pass(repo):
+    repo.write({"a.test.js": NODE_TEST + "test('a', () => {}); test.skip('b', () => {});"})
+    assert "1 pass, 1 test skipped" in repo.ask({"tests": "a.test.js"}).playback().err
+    assert "| **pass** | 2 tests (1 skipped) |" in repo.read(repo.document)

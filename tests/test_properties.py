@@ -149,6 +149,6 @@ def test_libtest_gives_no_pass_that_the_exit_code_denies(output):
 @given(made_of(TAP_PARTS))
 def test_tap_gives_no_test_that_was_not_reported(output):
     run = tap.parse(output)
-    passes = sum(line.lstrip().startswith("ok ") for line in output.split("\n"))
+    passes = output.count("ok ") - output.count("not ok ")
     assert sum(case.status == "pass" for case in run.cases) <= passes
     assert run.cut_short or "1.." in output

@@ -215,3 +215,10 @@ def test_a_script_that_no_longer_parses_is_invalid(repo):
     assert (
         mutants(repo.run("prove", "c1", "--json", code=2)) == [("invalid", "it does not build")] * 2
     )
+
+
+def test_a_red_question_is_not_proven_while_a_mutant_aimed_at_it_survives(node):
+    node.finish(mutants={"file": node.source, "find": "7", "replace": "8", "question_id": "q1"})
+    assert prove(node, code=1).first["proof"]["verdict"] == "unproven"
+    assert "Mutants: 1 survived." in node.read(node.document)
+    assert "not proven" in node.run("status").out

@@ -153,3 +153,8 @@ def test_an_editable_install_does_not_lead_back_to_the_working_tree(repo, tmp_pa
         "+old"
         in repo.edit("src/sample.py", "old", "new").run("replay", "c1", "--rev", "HEAD", code=1).out
     )
+
+
+def test_a_base_that_is_the_commit_itself_is_refused(node):
+    node.finish(base="HEAD", protected_paths="src")
+    assert "guards nothing" in replay(node, code=2).err

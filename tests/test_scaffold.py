@@ -34,6 +34,7 @@ FAULTS = {
     "tab": (ONE + "\twitness: ls\n", 4, "no tab"),
     "no-break space": ("setup: a\ntimeout:\xa01\n" + ONE, 2, "no-break space"),
     "fence": ("```yaml\n" + ONE + "```\n", 1, "Markdown fence"),
+    "only a comment": (ONE + "    witness: '# TODO'\n", 4, "only a comment"),
     "conflict": (ONE + "<<<<<<< HEAD\n    witness: a\n=======\n", 4, "merge conflict"),
     "two documents": (ONE + "---\na: b\n", 5, "second YAML document"),
     "flag": (ONE + "    manual: maybe\n", 4, "`true` or `false`"),

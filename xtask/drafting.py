@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from xtask import digest, files, formats, store
+from xtask import digest, files, store
 from xtask.discovery.source import named_like_a_test
 from xtask.document import judge
 from xtask.errors import InputError, Unmet
@@ -131,12 +131,10 @@ class Drafter:
         root = self._workspace.root
         signoffs = read_signoffs(files.read_text(root, CycleFiles.of(cycle).signoffs), ())
         used = [each.question_id for each in signoffs.headings]
-        used += (
-            [*scaffold.retired, *(q.question_id for q in scaffold.questions)] if scaffold else []
-        )
-        with suppress(formats.Damaged):
-            receipt = store.read_receipt(root, cycle)
-            used += [each.question_id for each in receipt.questions] if receipt else []
+        if scaffold:
+            used += [*scaffold.retired, *(each.question_id for each in scaffold.questions)]
+        if receipt := store.sound_receipt(root, cycle):
+            used += [each.question_id for each in receipt.questions]
         numbers = (re.fullmatch(r"q-?([0-9]{1,9})", each, re.I) for each in used)
         return max((int(found[1]) for found in numbers if found), default=0)
 

@@ -1,11 +1,18 @@
 """What changed since a signature was given, from the receipt in git history that it names."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from xtask import files, formats, git
 from xtask.document import changes
 from xtask.errors import InputError
-from xtask.model import PLAYBACK_FOLDER, Answer, CycleFiles, Playback, Receipt, SinceSigning
+from xtask.model import Answer, CycleFiles, Playback, Receipt, SinceSigning
+
+_LOG = (
+    "log --format=%H --raw --root -m --full-history "
+    "--no-abbrev --no-renames --no-color --no-show-signature"
+)
 
 
 def since_signing(root: Path, playback: Playback, answer: Answer) -> list[SinceSigning]:
@@ -15,40 +22,24 @@ def since_signing(root: Path, playback: Playback, answer: Answer) -> list[SinceS
 
 
 def _since(root: Path, playback: Playback, answer: Answer, evidence: str) -> SinceSigning:
-    if not (playback.receipt and answer.record):
-        return SinceSigning(evidence, "", ())
     # The cycle may have had another name, so failing its own file, every receipt is searched.
-    for where in (
-        CycleFiles.of(playback.cycle).receipt,
-        f"{PLAYBACK_FOLDER}/*/playback-receipt.json",
-    ):
-        search = (
-            "log",
-            "--format=%H",
-            "--root",
-            "--no-color",
-            "--no-show-signature",
-            "--raw",
-            "--no-abbrev",
-            "--no-renames",
-            "--full-history",
-            "-m",
-        )
-        commit = ""
-        for line in git.ask(root, *search, f"-S{evidence}", "--", where).split("\n"):
-            commit = commit if line.startswith(":") else line or commit
-            old = _receipt(root, line.split()[3]) if line.startswith(":") else None
-            for then in old.questions if old else ():
-                if old and then.evidence == evidence:
-                    found = changes.between_questions(old, then, playback.receipt, answer.record)
-                    return SinceSigning(evidence, commit, tuple(found))
+    places = (CycleFiles.of(playback.cycle).receipt, CycleFiles.of("*").receipt)
+    for commit, old in (each for place in places for each in _receipts(root, place, evidence)):
+        then = next((each for each in old.questions if each.evidence == evidence), None)
+        if then and playback.receipt and answer.record:
+            found = changes.between_questions(old, then, playback.receipt, answer.record)
+            return SinceSigning(evidence, commit, tuple(found))
     return SinceSigning(evidence, "", ())
 
 
-def _receipt(root: Path, blob: str) -> Receipt | None:
-    try:
-        return formats.loads(
-            Receipt, files.decode(blob, git.output(root, "cat-file", "blob", blob)), ""
-        )
-    except InputError:
-        return None
+def _receipts(root: Path, place: str, evidence: str) -> Iterator[tuple[str, Receipt]]:
+    """Those of the commits that brought or removed the evidence id, the newest first."""
+    commit = ""
+    for line in git.ask(root, *_LOG.split(), f"-S{evidence}", "--", place).split("\n"):
+        if not line.startswith(":"):
+            commit = line or commit
+            continue
+        # The commit may have deleted the file, or left it with a conflict.
+        with suppress(InputError):
+            data = git.output(root, "cat-file", "blob", line.split()[3])
+            yield commit, formats.loads(Receipt, files.decode(place, data), "")

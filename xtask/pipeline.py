@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from xtask import formats, publish, store
+from xtask import publish, store
 from xtask.discovery import renames, selectors
 from xtask.discovery.renames import Rename
 from xtask.document import render
@@ -28,7 +28,7 @@ class Run(NamedTuple):
 def playback(cycle: Cycle, session: Session | None, *, write: bool) -> tuple[Run, Draft]:
     """Without a session, or for a frozen cycle, the evidence is the receipt's."""
     environment.refuse_recursion(cycle.root, cycle.name)
-    cycle.document()
+    cycle.document()  # Refuses a hand-written one before anything runs.
     ran = None
     if session and not cycle.scaffold.frozen:
         with _loading(cycle):
@@ -46,12 +46,8 @@ def playback(cycle: Cycle, session: Session | None, *, write: bool) -> tuple[Run
 
 def run(cycle: Cycle, session: Session) -> Run:
     evidence = session.collect(cycle.name, cycle.scaffold, cycle.scope)
-    previous = None
-    with suppress(formats.Damaged):
-        previous = store.read_receipt(cycle.root, cycle.name)
-    found = (
-        renames.find(cycle.scaffold, cycle.scope, previous, evidence.index_of) if previous else []
-    )
+    previous = store.sound_receipt(cycle.root, cycle.name) or Receipt({}, ())
+    found = renames.find(cycle.scaffold, cycle.scope, previous, evidence.index_of)
     if found:
         file = publish.with_renames(cycle.scaffold_file, found)
         scaffold = cycle.workspace.repository.parse_scaffold(file)
@@ -73,7 +69,7 @@ def record(cycle: Cycle, evidence: Evidence) -> Receipt:
 
 @contextmanager
 def _loading(cycle: Cycle) -> Iterator[None]:
-    """Loads what rendering needs while the commands run. Before a long run, it checks it first."""
+    """Loads what rendering needs while the commands run. A long run first checks the sign-offs."""
     if cycle.scaffold.setup or cycle.scope.files:
         cycle.signoffs()
 

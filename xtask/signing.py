@@ -8,7 +8,7 @@ from xtask.document import render
 from xtask.errors import InputError, Unmet, did_you_mean
 from xtask.files import TextFile
 from xtask.inputs import signoff_edits
-from xtask.inputs.signoffs import is_a_name, read_signoffs
+from xtask.inputs.signoffs import is_a_name
 from xtask.model import Answer, Playback, Problem, Question, Receipt, Scaffold
 from xtask.publish import Draft
 from xtask.workspace import Cycle, command
@@ -50,7 +50,7 @@ def check_name(name: str) -> str:
         raise InputError("Nobody is named. Give `--name`, or set `git config user.name`.")
     if digest.visible(name) != name or not is_a_name(name):
         raise InputError(f"`{digest.visible(name)}` is not a name. Give yours with `--name`.")
-    return digest.one_line(name)
+    return digest.one_line(name).strip(",; ")
 
 
 def reviewable(cycle: Cycle, receipt: Receipt) -> Playback:
@@ -83,16 +83,7 @@ def sign(cycle: Cycle, seat: str, name: str, decisions: Sequence[Decision]) -> D
         for question_id, evidence, objection in decisions:
             text = f"{objection} ({name})" if objection else name
             signed = "" if objection else evidence
-            entries = read_signoffs(file, cycle.scaffold.sponsors).entries
-            said = {
-                (e.question_id.casefold(), e.seat, e.text, e.evidence)
-                for e in entries
-                if e.ticked == bool(signed) and not e.flaw
-            }
-            if (question_id.casefold(), seat, text, signed) not in said:
-                file = signoff_edits.with_entry(
-                    file, cycle.scaffold, question_id, seat, text, signed
-                )
+            file = signoff_edits.with_entry(file, cycle.scaffold, question_id, seat, text, signed)
         return file
 
     def draft() -> Draft:

@@ -32,6 +32,14 @@ def read_receipt(root: Path, cycle: str) -> Receipt | None:
     return formats.loads(Receipt, file, remedy) if file else None
 
 
+def sound_receipt(root: Path, cycle: str) -> Receipt | None:
+    """For callers that can do without one, or are about to replace it."""
+    try:
+        return read_receipt(root, cycle)
+    except formats.Damaged:
+        return None
+
+
 def read_proof(root: Path, cycle: str) -> Proof | None:
     file = files.read_text(root, CycleFiles.of(cycle).proof, limits.RECORD_BYTES)
     remedy = f"Run `python -m xtask method prove {cycle}`, or delete it."

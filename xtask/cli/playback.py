@@ -42,16 +42,11 @@ def _one(invocation: Invocation, cycle: Cycle, session: Session | None, *, alone
         findings.the_gate(invocation, playback, among_many=args.all)
     written = [] if args.check else [each.new.path for each in draft.updates]
     invocation.record(playback, up_to_date=not diff, diff=diff, written=written)
-    state = (
-        "out of date"
-        if diff
-        else f"wrote {cycle.paths.document}"
-        if cycle.paths.document in written
-        else "up to date"
-    )
-    source = (
-        " (frozen, not re-run)" if frozen else " (as recorded, not re-run)" if args.no_run else ""
-    )
-    console.say(f"{state}{source}. {wording.summary(playback)}", f"{cycle.name}:")
+    state = "out of date" if diff else "up to date"
+    if written:
+        state = f"wrote {written[-1]}"
+    if run.evidence is None:
+        state += " (frozen, not re-run)" if frozen else " (as recorded, not re-run)"
+    console.say(f"{state}. {wording.summary(playback)}", f"{cycle.name}:")
     if alone and not args.check:
         console.say(wording.next_step(playback))

@@ -7,7 +7,8 @@ from xtask.cli import findings, wording
 from xtask.cli.invocation import Invocation
 from xtask.document import changes
 from xtask.document.templates import tally
-from xtask.model import Playback, Problem, Proof, Receipt
+from xtask.errors import Unmet
+from xtask.model import Playback, Problem, Proof, Receipt, Scaffold
 from xtask.proof import prove
 from xtask.workspace import Cycle, command
 
@@ -17,6 +18,7 @@ def run(invocation: Invocation) -> None:
     name = workspace.repository.resolve(args.cycle)
     with invocation.boundary(name):
         cycle = workspace.cycle(name)
+        # What would stop the writing is found before the long part.
         cycle.document()
         signoffs = cycle.signoffs()[1]
         with suppress(formats.Damaged):
@@ -24,28 +26,26 @@ def run(invocation: Invocation) -> None:
         with interrupts.budget(args.budget):
             baseline, proof, warnings = prove.prove(cycle, invocation.options, args.base)
         invocation.warn(*warnings)
-        playback = cycle.judged(baseline.receipt, signoffs, proof)
+        # Judged against the base that was used, whatever the scaffold says.
+        used = cycle.scaffold._replace(base=proof.declared_base if proof else "")
+        playback = Cycle(workspace, name, cycle.scaffold_file, used).judged(
+            baseline.receipt, signoffs, proof
+        )
+        invocation.record(playback)
         if proof is None:
             findings.evidence(invocation, baseline, playback, errors.UNMET)
-            invocation.fail(errors.UNMET, prove.not_passing(cycle))
-            invocation.record(playback)
-            return
-        # Judged against the base that was used, whatever the scaffold says.
-        cycle_at_base = Cycle(
-            workspace, name, cycle.scaffold_file, cycle.scaffold._replace(base=proof.declared_base)
-        )
-        playback = cycle_at_base.judged(baseline.receipt, signoffs, proof)
-        invocation.record(playback)
-        _tell(invocation, playback, proof)
+            raise Unmet([prove.not_passing(cycle)])
+        _tell_questions(invocation, playback, proof)
+        _tell_mutants(invocation, playback.scaffold, proof)
         if all(each.status != "invalid" for each in proof.mutants):
             _publish(invocation, cycle, baseline.receipt, proof)
         verdict = "not proven" if invocation.exit_code else "proven"
         invocation.console.say(f"{verdict}.", f"{name}:")
 
 
-def _tell(invocation: Invocation, playback: Playback, proof: Proof) -> None:
+def _tell_questions(invocation: Invocation, playback: Playback, proof: Proof) -> None:
     scaffold, console = playback.scaffold, invocation.console
-    for question, _, _, _, verdict in playback.answers:
+    for question, verdict in ((each.question, each.proof) for each in playback.answers):
         if verdict is None:
             continue
         console.result(f"{question.question_id}: at the base, {verdict.summary}.")
@@ -57,11 +57,17 @@ def _tell(invocation: Invocation, playback: Playback, proof: Proof) -> None:
             if not any(each.question_id == question.question_id for each in proof.mutants):
                 invocation.warn(Problem(message, scaffold.file, question.line))
         if verdict.verdict == "unproven":
-            remedy = "Add a test that fails without the change, or say `invariant: true`."
-            if question.invariant:
+            remedy = "It needs evidence that fails without the change, or `invariant: true`."
+            if verdict.summary.endswith("survived"):
+                remedy = "Its evidence must notice that."
+            elif question.invariant:
                 remedy = f"Not the same there: {', '.join(verdict.record.moved[:5])}."
             message = f"{question.question_id}: at the base, {verdict.summary}. {remedy}"
             invocation.fail(errors.UNMET, Problem(message, scaffold.file, question.line))
+
+
+def _tell_mutants(invocation: Invocation, scaffold: Scaffold, proof: Proof) -> None:
+    console = invocation.console
     for mutant, record in zip(scaffold.mutants, proof.mutants, strict=True):
         killers = f" by {', '.join(record.killed_by[:5])}" if record.killed_by else ""
         console.result(f"mutant of {mutant.file} (line {mutant.line}): {record.status}{killers}.")
@@ -76,10 +82,7 @@ def _tell(invocation: Invocation, playback: Playback, proof: Proof) -> None:
 
 
 def _publish(invocation: Invocation, cycle: Cycle, seen: Receipt, proof: Proof) -> None:
-    stored = None
-    with suppress(formats.Damaged):
-        stored = store.read_receipt(cycle.root, cycle.name)
-    unusable = cycle.why_unusable(stored)
+    unusable = cycle.why_unusable(store.sound_receipt(cycle.root, cycle.name))
 
     def draft() -> publish.Draft:
         if unusable:
@@ -92,12 +95,9 @@ def _publish(invocation: Invocation, cycle: Cycle, seen: Receipt, proof: Proof) 
     if invocation.args.check:
         findings.out_of_date(invocation, cycle, drafted, mend=command("prove", cycle.name))
     if unusable:
-        invocation.warn(
-            unusable._replace(message=f"The document was not rendered. {unusable.message}")
-        )
-    elif drafted.playback.receipt and (
-        found := changes.between_receipts(drafted.playback.receipt, seen)
-    ):
+        message = f"The document was not rendered. {unusable.message}"
+        invocation.warn(Problem(message, unusable.file))
+    elif found := changes.between_receipts(drafted.playback.receipt or seen, seen):
         message = f"The proof is for other evidence than the receipt's: {found[0].summary}."
         remedy = f"Run `{command('playback', cycle.name)}`, and `verify` if it stays so."
         invocation.fail(errors.UNMET, Problem(f"{message} {remedy}", cycle.paths.receipt))

@@ -97,6 +97,7 @@ def _notes(playback: Playback, stale: bool) -> list[str]:
         "frozen, not re-run": playback.scaffold.frozen,
         f"lacks {len(playback.uncovered)} of the design's questions": playback.uncovered,
         "stray sign-offs": any(not each.retired for each in playback.strays),
+        "not proven": judge.disproved(playback),
         "proof outdated": playback.mutants_outdated or any(each.outdated for each in proofs),
     }
     return [note for note, applies in notes.items() if applies]

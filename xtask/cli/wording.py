@@ -22,6 +22,9 @@ def counts(playback: Playback) -> tuple[str, str]:
     results = tally(answer.result or "not recorded" for answer in playback.answers)
     if others := judge.failing_others(playback.receipt):
         results += f", {plural(len(others), 'other test')} failing"
+    tests = (test for answer in playback.answers if answer.record for test in answer.record.tests)
+    if skipped := {test for test in tests if test.status == "skipped"}:
+        results += f", {plural(len(skipped), 'test')} skipped"
     seats = (seat for answer in playback.answers for seat in answer.seats)
     return results, tally(s.state for s in seats if s.counts)
 
@@ -35,6 +38,8 @@ def next_step(playback: Playback) -> str:
     name = playback.cycle
     if not judge.holds(playback):
         return f"Next: mend what is named above, and run `{command('playback', name)}` again."
+    if playback.uncovered and playback.scaffold.frozen:
+        return "Next: the design asks more than the scaffold. Use `covers`, or remove `frozen`."
     if playback.uncovered:
         lacking = plural(len(playback.uncovered), "question")
         return (

@@ -6,12 +6,11 @@ from xtask.model import Answer, CycleFiles, Playback, Problem, Seat
 
 
 def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> list[Problem]:
-    """Without `results`, as for a frozen cycle among many, a failing question is let be."""
+    """Without `results`, as for a frozen cycle among many, only the signatures are asked for."""
     signoffs, scaffold = CycleFiles.of(playback.cycle).signoffs, playback.scaffold.file
     points = []
     for answer in playback.answers:
         name = answer.question.question_id
-        answered = answer.result in ("pass", "manual")
         if results and answer.result == "fail":
             message = f"The author must make {name} pass."
             points.append(Problem(message, scaffold, answer.question.line))
@@ -19,9 +18,8 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
             message = f"The author must give {name} a test or a witness, or `manual: true`."
             points.append(Problem(message, scaffold, answer.question.line))
         for seat in answer.seats:
-            if seat.state == "withheld" or results or answered:
-                for message, line in _demands(playback.cycle, answer, seat, allow_untied):
-                    points.append(Problem(message, signoffs, line))
+            for message, line in _demands(playback.cycle, answer, seat, allow_untied):
+                points.append(Problem(message, signoffs, line))
     for question in playback.uncovered:
         message = f'The author must add "{question.text}" to the scaffold (`init`, or `covers`).'
         points.append(Problem(message, playback.design.file, question.line))

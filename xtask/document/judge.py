@@ -57,7 +57,7 @@ def judge(
         verdict = None
         if proof and proof.base and proved:
             outdated = proved.evidence != evidence or not _same_base(proof, scaffold)
-            verdict = ProofVerdict(proved, outdated, *_proven(question, proved))
+            verdict = ProofVerdict(proved, outdated, *_proven(question, proved, proof))
         seats = _seats(question, by_id[question.question_id.casefold()], evidence)
         outcome = result(question, record, receipt.files) if record and receipt else None
         answers.append(Answer(question, record, outcome, seats, verdict))
@@ -88,6 +88,13 @@ def holds(playback: Playback) -> bool:
     """Whether the recorded evidence is all that a run could ask for."""
     answered = all(each.result in ("pass", "manual") for each in playback.answers)
     return answered and not failing_others(playback.receipt)
+
+
+def disproved(playback: Playback) -> bool:
+    """Whether the recorded proof has a surviving mutant, or a question that it does not prove."""
+    verdicts = [each.proof.verdict for each in playback.answers if each.proof]
+    mutants = [each.status for each in playback.proof.mutants] if playback.proof else []
+    return "unproven" in verdicts or "survived" in mutants
 
 
 def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
@@ -124,7 +131,13 @@ def _state(entry: Entry, evidence: str) -> SeatState:
     return "approved" if entry.evidence == evidence else "outdated"
 
 
-def _proven(question: Question, proved: QuestionProof) -> tuple[Verdict, str]:
+def _proven(question: Question, proved: QuestionProof, proof: Proof) -> tuple[Verdict, str]:
+    if any(m.status == "survived" and m.question_id == question.question_id for m in proof.mutants):
+        return "unproven", f"{_at_base(question, proved)[1]}; but a mutant aimed at it survived"
+    return _at_base(question, proved)
+
+
+def _at_base(question: Question, proved: QuestionProof) -> tuple[Verdict, str]:
     counts = Counter(test.red for test in proved.tests)
     if question.invariant:
         if proved.moved:

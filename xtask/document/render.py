@@ -117,11 +117,14 @@ def _row(answer: Answer) -> str:
     question, record = answer.question, answer.record
     assert record
     kinds = (("test", record.tests), ("witness", record.witnesses), ("file", record.files))
+    counts = [templates.plural(len(each), noun) for noun, each in kinds if each]
+    if skipped := sum(test.status == "skipped" for test in record.tests):
+        counts[0] += f" ({skipped} skipped)"
     cells = (
         f"`{question.question_id}`",
         escape.prose(question.question, in_table=True),
         f"**{answer.result}**",
-        ", ".join(templates.plural(len(each), noun) for noun, each in kinds if each) or "none",
+        ", ".join(counts) or "none",
     )
     return f"| {' | '.join(cells)} |"
 

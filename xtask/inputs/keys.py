@@ -20,6 +20,12 @@ def _seat(text: str) -> str:
     return digest.one_line(text)
 
 
+def _command(text: str) -> str:
+    if all(line.strip()[:1] in ("", "#") for line in text.split("\n")):
+        raise ValueError("It is only a comment, which would pass without running anything.")
+    return text
+
+
 _id = kinds.matching(ID_PATTERN, "Use letters, digits, `.`, `_` and `-`.")
 _revision = kinds.matching(r"[^\s-]\S*", "Write the id of a commit, as `git rev-parse` gives it.")
 _variable = kinds.matching(r"[^=\s]+", "Write the name of a variable.")
@@ -40,7 +46,12 @@ REDACTION = Record(
 )  # fmt: skip
 
 WITNESS = Record(
-    Key("run", _PROSE, "The command, run by `bash -eo pipefail -c`.", required=True),
+    Key(
+        "run",
+        Text(_command, prose=True),
+        "The command, run by `bash -eo pipefail -c`.",
+        required=True,
+    ),
     Key("exit", _EXIT, "The exit code that passes.", "0"),
     Key("expect", Many(_PROSE), "Text that the output must contain."),
     Key("cwd", _PATH, "The folder to run in.", "the root"),

@@ -10,6 +10,9 @@ from xtask.model import Entry, Question, Scaffold
 
 # Escaped in what we write, or a comment could hide it and a formatter respell it.
 _MARKS = re.compile(r"[\\<*]|(?<![^\W_])_|_(?![^\W_])")
+_EMPTY_SLOT = re.compile(
+    r"( {0,3}(?:[-*+]|\d+[.)]) +)\[ ?\]([^\r\n]*:[*_]{0,3}?)[ _\\]*(?![^\r\n])"
+)
 _OPENING = """\
 # Sign-offs
 
@@ -40,43 +43,57 @@ def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Si
 def with_entry(
     file: TextFile, scaffold: Scaffold, question_id: str, seat: str, text: str, evidence: str
 ) -> TextFile:
-    """An approval of `evidence`, or without it an objection. The question has a section."""
+    """An approval of `evidence`, or without it an objection. The question has a section.
+
+    Nothing is added if the file already says just that.
+    """
     before = read_signoffs(file, scaffold.sponsors)
-    section = [
-        each for each in before.entries if each.question_id.casefold() == question_id.casefold()
-    ]
-    own = [each for each in section if each.seat == seat]
-    words = _MARKS.sub(r"\\\g<0>", text) + (f", evidence {evidence}" if evidence else "")
-    box = "[x]" if evidence else "[ ]"
-    ends = [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n|(?<=[^\r\n])\Z", file.raw))]
-    slot = next((each for each in own if each.empty), None)
-    line = file.raw[ends[slot.line - 1] : ends[slot.line]].rstrip("\r\n") if slot else ""
-    if slot and (
-        empty := re.fullmatch(r"( {0,3}(?:[-*+]|\d+[.)]) +)\[ ?\](.*:[*_]{0,3}?)[ _\\]*", line)
-    ):
-        start = ends[slot.line - 1]
-        changed = file.spliced(start, start + len(line), f"{empty[1]}{box}{empty[2]} {words}")
-    elif own:
-        # With no blank line of its own, the new line cannot slide up to the next seat's in a merge.
-        changed = _insert(file, ends[own[-1].last_line], f"- {box} {seat}: {words}\n")
-    else:
-        heading = next(
-            h for h in before.headings if h.question_id.casefold() == question_id.casefold()
+    wanted = (question_id.casefold(), seat, bool(evidence), text, evidence, "")
+
+    def says_it(entries: Sequence[Entry]) -> bool:
+        said = (
+            (e.question_id.casefold(), e.seat, e.ticked, e.text, e.evidence, e.flaw)
+            for e in entries
         )
-        later = scaffold.sponsors[scaffold.sponsors.index(seat) :]
-        last = max([heading.last_line, *(e.last_line for e in section if e.seat not in later)])
-        gap = "\n" if file.raw[ends[last] :].partition("\n")[0].strip() else ""
-        changed = _insert(file, ends[last], f"\n- {box} {seat}: {words}\n{gap}")
+        return wanted in said
+
+    if says_it(before.entries):
+        return file
+    words = _MARKS.sub(r"\\\g<0>", text) + (f", evidence {evidence}" if evidence else "")
+    changed = _placed(
+        file, before, scaffold, question_id, seat, "[x]" if evidence else "[ ]", words
+    )
     after = read_signoffs(changed, scaffold.sponsors).entries
-    wanted = (question_id.casefold(), seat, bool(evidence), evidence, "")
-    written = [
-        e
-        for e in after
-        if (e.question_id.casefold(), e.seat, e.ticked, e.evidence, e.flaw) == wanted
-    ]
-    if not written or not _keeps(before.entries, after):
+    if not says_it(after) or not _keeps(before.entries, after):
         raise _cannot_add(file)
     return changed
+
+
+def _placed(
+    file: TextFile,
+    read: Signoffs,
+    scaffold: Scaffold,
+    question_id: str,
+    seat: str,
+    box: str,
+    words: str,
+) -> TextFile:
+    """In the seat's empty slot, else below its last entry, else in its turn among the seats."""
+    name = question_id.casefold()
+    section = [each for each in read.entries if each.question_id.casefold() == name]
+    own = [each for each in section if each.seat == seat]
+    ends = [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n|(?<=[^\r\n])\Z", file.raw))]
+    for slot in (each for each in own if each.empty):
+        if empty := _EMPTY_SLOT.match(file.raw, ends[slot.line - 1]):
+            return file.spliced(*empty.span(), f"{empty[1]}{box}{empty[2]} {words}")
+    if own:
+        # With no blank line of its own, the new line cannot slide up to the next seat's in a merge.
+        return _insert(file, ends[own[-1].last_line], f"- {box} {seat}: {words}\n")
+    heading = next(each for each in read.headings if each.question_id.casefold() == name)
+    later = scaffold.sponsors[scaffold.sponsors.index(seat) :]
+    last = max([heading.last_line, *(e.last_line for e in section if e.seat not in later)])
+    gap = "\n" if file.raw[ends[last] :].partition("\n")[0].strip() else ""
+    return _insert(file, ends[last], f"\n- {box} {seat}: {words}\n{gap}")
 
 
 def _check_header(header: str, scaffold: Scaffold) -> None:

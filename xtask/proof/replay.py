@@ -4,11 +4,10 @@ import platform
 import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask import __version__, digest, formats, git, pipeline, process, publish, store
+from xtask import __version__, digest, git, pipeline, process, publish, store
 from xtask.document import changes, judge
 from xtask.errors import InputError, Unmet
 from xtask.evidence import environment, receipts
@@ -69,9 +68,7 @@ def replay(
             failures = tuple(_differences(cycle, None, draft))
             return result._replace(frozen=True, failures=failures, playback=draft.playback)
         result = _guarded(result, origin, cycle, base or cycle.scaffold.base)
-        committed = None
-        with suppress(formats.Damaged):
-            committed = store.read_receipt(clone.root, name)
+        committed = store.sound_receipt(clone.root, name)
         result = result._replace(tools=tuple(_versions(cycle, options)))
         if failure := clone.install(name, cycle.scaffold, options):
             summary, *said = failure.split("\n")
@@ -110,7 +107,10 @@ def _guarded(result: Replayed, origin: Origin, cycle: Cycle, base: str) -> Repla
         return result._replace(
             warnings=(Problem(message, scaffold.file),) * bool(scaffold.protected_paths)
         )
-    base = origin.commit(base, "The base", scaffold.file)
+    named, base = base, origin.commit(base, "The base", scaffold.file)
+    if base == result.commit and named == scaffold.base:
+        message = f"The base `{named}` is the very commit that is replayed, so it guards nothing."
+        raise InputError(f"{message} Write the id of the commit before the change.", scaffold.file)
     return result._replace(
         base=base,
         diff_digest=guards.diff_digest(origin, base, result.commit),
