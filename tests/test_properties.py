@@ -4,7 +4,7 @@ import io
 import json
 from contextlib import suppress
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -96,6 +96,7 @@ def structure(markdown):
 
 
 @given(made_of(MARKS))
+@example("a\n```\n````\n# Heading\n- [x] Sponsor 1: A")
 def test_no_text_changes_the_documents_structure(text):
     page = document(text)
     assert structure(page) == structure(document("plain"))

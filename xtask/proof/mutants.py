@@ -172,7 +172,8 @@ def _killers(
     before = control.witnesses(question_id)
     for key, witness in seen.witnesses(question_id).items():
         if witness.status != "pass" or (key in steady and _says_otherwise(witness, before[key])):
-            yield f"witness {witness.run}"
+            first, *more = witness.run.split("\n")
+            yield f"witness {first}{' …' if more else ''}"
 
 
 def _parses(path: str, data: bytes) -> bool:
