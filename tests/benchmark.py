@@ -187,7 +187,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("word", nargs="?", default="")
-    parser.add_argument("--pairs", type=int, default=9)
+    parser.add_argument("--pairs", type=int, default=11)
     parser.add_argument(
         "--keep", type=Path, help="build the projects here, and leave them to profile"
     )

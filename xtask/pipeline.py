@@ -1,11 +1,12 @@
 """The whole way through for a cycle: discover, run, record, judge, render, write or compare."""
 
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from xtask import publish, store
+from xtask import process, publish, store
 from xtask.discovery import renames, selectors
 from xtask.discovery.renames import Rename
 from xtask.document import render
@@ -69,16 +70,19 @@ def record(cycle: Cycle, evidence: Evidence) -> Receipt:
 
 @contextmanager
 def _loading(cycle: Cycle) -> Iterator[None]:
-    """Loads what rendering needs while the commands run. A long run first checks the sign-offs."""
+    """Loads what rendering needs while the commands run.
+
+    In a small run that takes as long as the commands do. A long run checks the sign-offs first.
+    """
     if cycle.scaffold.setup or cycle.scope.files:
         cycle.signoffs()
-
-    def load() -> None:
-        # Whatever is wrong comes up again where it is needed.
-        with suppress(Exception):
-            _ = cycle.design, cycle.signoffs(), render.template()
-
-    loader = threading.Thread(target=load, daemon=True)
-    loader.start()
-    yield
-    loader.join()
+    if "markdown_it" in sys.modules:
+        yield
+        return
+    with process.meanwhile(lambda: (cycle.design, cycle.signoffs())) as wait:
+        loader = threading.Thread(target=render.template, daemon=True)
+        loader.start()
+        yield
+        loader.join()
+        if readings := wait():
+            cycle.adopt(*readings)

@@ -1,6 +1,7 @@
 """The only place that starts a process."""
 
 import os
+import pickle
 import select
 import shutil
 import signal
@@ -9,14 +10,15 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import IO, Literal, NamedTuple, NoReturn
+from typing import IO, Literal, NamedTuple, NoReturn, TypeVar, cast
 
 from xtask import interrupts, limits
 
+T = TypeVar("T")
 Fault = Literal["", "timed out", "went over the output limit", "could not start"]
 
 _TICK_SECONDS = 0.02
@@ -92,6 +94,37 @@ def run(
             fault = _follow(child, output, time.monotonic() + timeout, limit)
         code = child.returncode if child.returncode >= 0 else 128 - child.returncode
         yield Finished(None if fault else code, fault, output)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], T]) -> Iterator[Callable[[], T | None]]:
+    """Does pure work in a copy of this process, which unlike a thread can use another core.
+
+    Yields a function that waits for the result. That is None if the work failed, or could not be
+    started safely: the caller then does it itself, and meets the same error.
+    """
+    if threading.active_count() > 1:
+        yield lambda: None
+        return
+    with tempfile.TemporaryFile() as result, ExitStack() as cleanup:
+        with interrupts.held():
+            if (pid := os.fork()) == 0:
+                try:
+                    result.write(pickle.dumps(work()))
+                    result.flush()
+                    os._exit(0)
+                finally:
+                    os._exit(1)
+            cleanup.callback(os.waitpid, pid, 0)
+            cleanup.callback(os.kill, pid, signal.SIGKILL)
+
+        def wait() -> T | None:
+            cleanup.pop_all()
+            failed = os.waitpid(pid, 0)[1]
+            result.seek(0)
+            return None if failed else cast(T, pickle.load(result))
+
+        yield wait
 
 
 @contextmanager

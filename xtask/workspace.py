@@ -11,7 +11,6 @@ from xtask.document import judge, render
 from xtask.errors import InputError, Unmet, did_you_mean
 from xtask.evidence import receipts
 from xtask.files import TextFile
-from xtask.inputs.design import read_design
 from xtask.inputs.repository import Repository
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.model import CycleFiles, Design, Playback, Problem, Proof, Receipt, Scaffold
@@ -91,6 +90,8 @@ class Cycle:
 
     @cached_property
     def design(self) -> Design:
+        from xtask.inputs.design import read_design
+
         card = partial(self.workspace.repository.card, self.design_file.path)
         return read_design(self.design_file, card)
 
@@ -116,6 +117,10 @@ class Cycle:
         if file != self._signoffs[0]:
             self._signoffs = file, read_signoffs(file, self.scaffold.sponsors)
         return self._signoffs
+
+    def adopt(self, design: Design, signoffs: tuple[TextFile | None, Signoffs]) -> None:
+        """Takes readings that were made elsewhere, so as not to make them again."""
+        self.design, self._signoffs = design, signoffs
 
     def document(self) -> TextFile | None:
         file = self.workspace.document(self.name)
