@@ -220,3 +220,12 @@ def test_a_command_does_not_read_the_callers_stdin(repo):
     with (repo.write({"typed": "a\nb\n"}).root / "typed").open() as typed:
         result = repo.ask({"witness": "wc -l | tr -d ' '"}).playback(stdin=typed)
     assert result.first["witnesses"][0]["output"] == ["0"]
+
+
+def test_a_pin_beside_the_generated_files_is_pinned_or_missing(repo):
+    result = "docs/method/playback/c1/playback-demo.json"
+    repo.ask({"witness": "true", "files": "docs/method/playback/c1/*.json"})
+    for _ in range(2):
+        assert repo.playback(code=3).first["result"] == "fail"
+    pins = repo.write({result: "{}"}).playback().first["files"]
+    assert [pin["path"] for pin in pins] == [result]

@@ -1,6 +1,5 @@
 """Makes a receipt from evidence, and tells when a recorded one is stale."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from xtask.discovery.selectors import Selection
 from xtask.discovery.source import Sources
 from xtask.evidence.shell import settings
 from xtask.model import (
-    PLAYBACK_FOLDER,
+    CycleFiles,
     Pin,
     QuestionRecord,
     Receipt,
@@ -18,22 +17,24 @@ from xtask.model import (
     TestRecord,
     WitnessRecord,
 )
-from xtask.tree import Tree
+from xtask.tree import Tree, covered
 
 # To pin these would make each run differ from the last.
-_GENERATED = re.compile(rf"{PLAYBACK_FOLDER}/[^/]+/playback(?:-\w+)?\.(?:md|json)")
+_ANY = CycleFiles.of("*")
+_GENERATED = (_ANY.signoffs, _ANY.receipt, _ANY.proof, _ANY.document)
 
 
 def pins(root: Path, patterns: Sequence[str]) -> tuple[Pin, ...]:
-    """A pattern that matches nothing is pinned as missing."""
+    """A pattern that matches nothing, or only generated files, is pinned as missing."""
     paths: set[str] = set()
     for pattern in patterns:
         # Results are often ignored by git, but beside real files an ignored one is clutter.
-        found = Tree(root).expand(pattern) or Tree(root, honour_ignores=False).expand(pattern)
-        paths.update(
-            [path for path in found if not _GENERATED.fullmatch(path)] if found else [pattern]
-        )
-    return tuple(Pin(path, files.content_digest(root, path)) for path in sorted(paths))
+        found = _results(Tree(root), pattern) or _results(Tree(root, honour_ignores=False), pattern)
+        paths.update(found or [pattern])
+    return tuple(
+        Pin(path, "" if covered(path, _GENERATED) else files.content_digest(root, path))
+        for path in sorted(paths)
+    )
 
 
 def assemble(
@@ -122,6 +123,10 @@ def changes(
         differing = set(then) ^ set(pins(root, patterns))
         changed += sorted({f"the pinned file {pin.path}" for pin in differing})
     return list(dict.fromkeys(changed))
+
+
+def _results(tree: Tree, pattern: str) -> list[str]:
+    return [path for path in tree.expand(pattern) if not covered(path, _GENERATED)]
 
 
 def _digests(parts: Mapping[str, object]) -> dict[str, str]:
