@@ -52,13 +52,13 @@ def _tell_questions(invocation: Invocation, playback: Playback, proof: Proof) ->
         rows = [("", test.red, test.name, test.file) for test in verdict.record.tests]
         if rows:
             console.result(wording.table(rows))
-        if verdict.verdict == "compared" and not (verdict.record.moved or question.manual):
+        aimed = [each.status for each in proof.mutants if each.question_id == question.question_id]
+        if verdict.verdict == "compared" and not (verdict.record.moved or question.manual or aimed):
             message = f"Nothing shows that {question.question_id} can fail. Add a test or a mutant."
-            if not any(each.question_id == question.question_id for each in proof.mutants):
-                invocation.warn(Problem(message, scaffold.file, question.line))
+            invocation.warn(Problem(message, scaffold.file, question.line))
         if verdict.verdict == "unproven":
             remedy = "It needs evidence that fails without the change, or `invariant: true`."
-            if verdict.summary.endswith("survived"):
+            if "survived" in aimed:
                 remedy = "Its evidence must notice that."
             elif question.invariant:
                 remedy = f"Not the same there: {', '.join(verdict.record.moved[:5])}."

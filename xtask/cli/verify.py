@@ -5,7 +5,7 @@ from xtask.cli import as_json, findings, wording
 from xtask.cli.invocation import Invocation
 from xtask.document import changes
 from xtask.evidence.session import Session, open_session
-from xtask.model import Change, Entry, Problem
+from xtask.model import Change, Problem
 from xtask.workspace import Cycle
 
 
@@ -23,7 +23,7 @@ def run(invocation: Invocation) -> None:
 
 
 def _one(invocation: Invocation, cycle: Cycle, first: Session, second: Session) -> None:
-    frozen, signed = cycle.scaffold.frozen, _signed(cycle)
+    frozen, signed = cycle.scaffold.frozen, cycle.signoffs()[1].said
     run, draft = pipeline.playback(cycle, first, write=False)
     again, redraft = pipeline.playback(cycle, second, write=False)
     invocation.warn(*cycle.warnings())
@@ -37,7 +37,7 @@ def _one(invocation: Invocation, cycle: Cycle, first: Session, second: Session) 
         diff = findings.out_of_date(invocation, cycle, draft) or findings.out_of_date(
             invocation, cycle, redraft
         )
-    if tampered := _signed(cycle) != signed:
+    if tampered := cycle.signoffs()[1].said != signed:
         message = "The sign-offs changed during the run. No command may edit them; run again."
         invocation.fail(errors.UNMET, Problem(message, cycle.paths.signoffs))
     if not (frozen and invocation.args.all):
@@ -51,11 +51,6 @@ def _one(invocation: Invocation, cycle: Cycle, first: Session, second: Session) 
         f"{'up to date' if verified else 'out of date'} (frozen, not re-run)" if frozen else state
     )
     invocation.console.say(f"{state}. {wording.summary(draft.playback)}", f"{cycle.name}:")
-
-
-def _signed(cycle: Cycle) -> list[Entry]:
-    entries = cycle.signoffs()[1].entries
-    return [each._replace(line=0, last_line=0) for each in entries if not each.empty]
 
 
 def _remedy(change: Change) -> str:

@@ -35,7 +35,7 @@ def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Si
     longer = _insert(file, len(file.raw), _sections(new))
     after = read_signoffs(longer, scaffold.sponsors)
     added = [heading.question_id for heading in after.headings[len(read.headings) :]]
-    if added != [each.question_id for each in new] or not _keeps(read.entries, after.entries):
+    if added != [each.question_id for each in new] or not _keeps(read, after):
         raise _cannot_add(file)
     return longer
 
@@ -63,8 +63,8 @@ def with_entry(
     changed = _placed(
         file, before, scaffold, question_id, seat, "[x]" if evidence else "[ ]", words
     )
-    after = read_signoffs(changed, scaffold.sponsors).entries
-    if not says_it(after) or not _keeps(before.entries, after):
+    after = read_signoffs(changed, scaffold.sponsors)
+    if not says_it(after.entries) or not _keeps(before, after):
         raise _cannot_add(file)
     return changed
 
@@ -123,10 +123,10 @@ def _insert(file: TextFile, offset: int, lines: str) -> TextFile:
     return file.spliced(offset, offset, "\n" * unended + lines)
 
 
-def _keeps(before: Sequence[Entry], after: Sequence[Entry]) -> bool:
+def _keeps(before: Signoffs, after: Signoffs) -> bool:
     """Whether everything that was said is still read as it was, in order."""
-    remaining = (entry._replace(line=0, last_line=0) for entry in after)
-    return all(each._replace(line=0, last_line=0) in remaining for each in before if not each.empty)
+    remaining = iter(after.said)
+    return all(each in remaining for each in before.said)
 
 
 def _cannot_add(file: TextFile) -> InputError:

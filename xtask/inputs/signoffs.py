@@ -37,6 +37,11 @@ class Signoffs(NamedTuple):
     headings: tuple[Heading, ...] = ()
     entries: tuple[Entry, ...] = ()
 
+    @property
+    def said(self) -> list[Entry]:
+        """The entries that are not empty, without their places: what an edit must keep."""
+        return [each._replace(line=0, last_line=0) for each in self.entries if not each.empty]
+
 
 def read_signoffs(file: TextFile | None, seats: Sequence[str]) -> Signoffs:
     if file is None:
