@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from xtask import limits
 from xtask.cli.arguments import COMMANDS, FLAGS
+from xtask.core import limits
 from xtask.evidence import environment
 from xtask.inputs import keys
 from xtask.proof.red import OUTSIDE_SOURCES, TEST_FOLDERS

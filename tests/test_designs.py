@@ -4,8 +4,8 @@ import pytest
 import yaml
 from support import NODE_TEST
 
-from xtask import files
 from xtask.inputs.design import read_design
+from xtask.system import files
 
 ASKS = "# T\n\n## Playback Questions\n\n- One?\n"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from xtask import digest, model
+from xtask.core import digest, model
 from xtask.discovery.source import read_source
 
 

@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 from support import NODE_TEST, Repo, wait_for
 
-from xtask import store
+from xtask.cycles import store
 
 # Runs the real command line, with something done just before the Nth call of fsync or replace.
 SABOTEUR = """

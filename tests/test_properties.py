@@ -8,9 +8,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from xtask import digest, files, model
+from xtask.core import digest, model
+from xtask.core.errors import InputError
 from xtask.document import escape, judge, render
-from xtask.errors import InputError
 from xtask.evidence.masks import Masks
 from xtask.evidence.normalise import capture, normalise
 from xtask.inputs import signoff_edits, yaml_nodes
@@ -18,6 +18,7 @@ from xtask.inputs.kinds import Values
 from xtask.inputs.scaffold import read_scaffold
 from xtask.inputs.signoffs import read_signoffs
 from xtask.runners import libtest, tap
+from xtask.system import files
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKS = [

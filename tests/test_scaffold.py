@@ -52,7 +52,7 @@ FAULTS = {
     "glob leads out": ("tests: ../*.js\n" + ONE, 1, "out of the repository"),
     "path leads out": (ONE + "    files: /etc/hostname\n", 4, "out of the repository"),
     "not UTF-8": ((ONE + "    note: é\n").encode("latin-1"), 4, "Save the file as UTF-8"),
-    "UTF-16 without a mark": (ONE.encode("utf-16-le"), 1, "Save the file as UTF-8"),
+    "a NUL": (ONE + "    note: a\0\n", 4, "Save the file as UTF-8"),
     "aliases": (BOMB, 18, "over the limit"),
     "depth": ("a: " + "[" * 100_000, 1, "over the limit of 64"),
     "size": (ONE + "#" * (4 << 20), None, "over the limit of 4 MiB"),
@@ -97,7 +97,9 @@ def test_scalars_are_read_as_typed(repo):
     ]
 
 
-@pytest.mark.parametrize("form", ["BOM", "CRLF", "UTF-16", "decomposed", "no final newline"])
+@pytest.mark.parametrize(
+    "form", ["BOM", "CRLF", "UTF-16", "UTF-16 without a mark", "decomposed", "no final newline"]
+)
 def test_files_read_the_same_however_they_were_saved(repo, form):
     repo.write(
         {"docs/design/c1/design.md": "---\na: b\n---\n# C\n\n## Playback Questions\n\n- Café?\n"}
@@ -108,6 +110,7 @@ def test_files_read_the_same_however_they_were_saved(repo, form):
         "BOM": lambda text: text.encode("utf-8-sig"),
         "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
         "UTF-16": lambda text: text.encode("utf-16"),
+        "UTF-16 without a mark": lambda text: text.encode("utf-16-le"),
         "decomposed": lambda text: text.replace("é", "e\u0301").encode(),
         "no final newline": lambda text: text.rstrip().encode(),
     }[form]

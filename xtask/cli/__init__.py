@@ -15,7 +15,7 @@ __all__ = ["main"]
 def program() -> NoReturn:
     """The process's entry point, and what only the owner of a process may set."""
     if sys.getfilesystemencoding() != "utf-8":
-        import_module("xtask.process").restart_in_utf8()
+        import_module("xtask.system.process").restart_in_utf8()
     # Start-up makes many objects and no garbage, and at the end none needs collecting.
     gc.set_threshold(100_000)
     code = main()
@@ -31,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(stop.code or 0)
 
     # Imported only now, so that `--help` and `--version` answer at once.
-    from xtask import errors, interrupts
+    from xtask.core import errors
+    from xtask.system import interrupts
 
     try:
         with interrupts.handled():

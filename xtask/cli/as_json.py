@@ -3,7 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
-from xtask.model import Answer, Change, Entry, Playback, Problem, Seat, TestRecord, WitnessRecord
+from xtask.core.model import (
+    Answer,
+    Change,
+    Entry,
+    Playback,
+    Problem,
+    Seat,
+    TestRecord,
+    WitnessRecord,
+)
 
 
 def cycle(playback: Playback) -> dict[str, Any]:

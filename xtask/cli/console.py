@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TextIO
 
-from xtask import digest
+from xtask.core import digest
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from xtask import digest, errors, publish
 from xtask.cli.invocation import Invocation
+from xtask.core import digest, errors
+from xtask.core.model import Playback, Problem, TestRecord
+from xtask.cycles import publish
+from xtask.cycles.pipeline import Run
+from xtask.cycles.publish import Draft, Update
+from xtask.cycles.workspace import Cycle, command
 from xtask.document import changes, gate, judge, render
-from xtask.model import Playback, Problem, TestRecord
-from xtask.pipeline import Run
-from xtask.publish import Draft, Update
-from xtask.workspace import Cycle, command
 
 _DETAILS_SHOWN = 20
 

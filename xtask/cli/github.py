@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from xtask import digest
+from xtask.core import digest
+from xtask.core.model import Problem
 from xtask.document import escape
-from xtask.model import Problem
 
 
 def active() -> bool:

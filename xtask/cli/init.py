@@ -2,9 +2,9 @@
 
 from xtask.cli import as_json
 from xtask.cli.invocation import Invocation
+from xtask.cycles.drafting import Drafted, Drafter
+from xtask.cycles.workspace import command
 from xtask.document.templates import plural
-from xtask.drafting import Drafted, Drafter
-from xtask.workspace import command
 
 
 def run(invocation: Invocation) -> None:

@@ -9,14 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from xtask import errors
 from xtask.cli import as_json, github, wording
 from xtask.cli.console import Console
-from xtask.errors import InputError, OverBudget, Refusal
+from xtask.core import errors
+from xtask.core.errors import InputError, OverBudget, Refusal
+from xtask.core.model import Playback, Problem
+from xtask.cycles.workspace import Workspace
 from xtask.evidence.session import Options
 from xtask.inputs.repository import find_root
-from xtask.model import Playback, Problem
-from xtask.workspace import Workspace
 
 
 class Invocation:

@@ -2,12 +2,13 @@
 
 from contextlib import nullcontext
 
-from xtask import errors, pipeline
 from xtask.cli import findings, wording
 from xtask.cli.invocation import Invocation
+from xtask.core import errors
+from xtask.cycles import pipeline
+from xtask.cycles.workspace import Cycle
 from xtask.document import gate
 from xtask.evidence.session import Session, open_session
-from xtask.workspace import Cycle
 
 
 def run(invocation: Invocation) -> None:

@@ -2,15 +2,17 @@
 
 from contextlib import suppress
 
-from xtask import errors, formats, interrupts, publish, store
 from xtask.cli import findings, wording
 from xtask.cli.invocation import Invocation
+from xtask.core import errors
+from xtask.core.errors import Unmet
+from xtask.core.model import Playback, Problem, Proof, Receipt, Scaffold
+from xtask.cycles import formats, publish, store
+from xtask.cycles.workspace import Cycle, command
 from xtask.document import changes
 from xtask.document.templates import tally
-from xtask.errors import Unmet
-from xtask.model import Playback, Problem, Proof, Receipt, Scaffold
 from xtask.proof import prove
-from xtask.workspace import Cycle, command
+from xtask.system import interrupts
 
 
 def run(invocation: Invocation) -> None:
@@ -82,7 +84,7 @@ def _tell_mutants(invocation: Invocation, scaffold: Scaffold, proof: Proof) -> N
 
 
 def _publish(invocation: Invocation, cycle: Cycle, seen: Receipt, proof: Proof) -> None:
-    unusable = cycle.why_unusable(store.sound_receipt(cycle.root, cycle.name))
+    unusable = cycle.why_unusable(store.read_receipt_if_valid(cycle.root, cycle.name))
 
     def draft() -> publish.Draft:
         if unusable:

@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from xtask import digest, errors, git, interrupts, store
 from xtask.cli import as_json, findings, wording
 from xtask.cli.invocation import Invocation
-from xtask.errors import OverBudget
-from xtask.model import Change, CycleFiles, Problem
+from xtask.core import digest, errors
+from xtask.core.errors import OverBudget
+from xtask.core.model import Change, CycleFiles, Problem
+from xtask.cycles import store
+from xtask.cycles.workspace import Workspace
 from xtask.proof import clones, replay
 from xtask.proof.clones import Origin
 from xtask.proof.replay import Replayed
-from xtask.workspace import Workspace
+from xtask.system import git, interrupts
 
 
 def run(invocation: Invocation) -> None:

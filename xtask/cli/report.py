@@ -1,11 +1,13 @@
 """`method report`."""
 
-from xtask import errors, files, history, limits, store
 from xtask.cli.invocation import Invocation
+from xtask.core import errors, limits
+from xtask.core.errors import InputError, Refusal
+from xtask.cycles import history, store
+from xtask.cycles.workspace import Cycle
 from xtask.document import report, templates
 from xtask.document.report import Page, Unreadable
-from xtask.errors import InputError, Refusal
-from xtask.workspace import Cycle
+from xtask.system import files
 
 
 def run(invocation: Invocation) -> None:

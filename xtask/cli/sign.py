@@ -2,15 +2,17 @@
 
 import sys
 
-from xtask import digest, git, history, signing
 from xtask.cli import wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
+from xtask.core import digest
+from xtask.core.errors import InputError
+from xtask.core.model import Answer, Playback
+from xtask.cycles import history, signing
+from xtask.cycles.signing import Decision
+from xtask.cycles.workspace import Cycle
 from xtask.document import gate
-from xtask.errors import InputError
-from xtask.model import Answer, Playback
-from xtask.signing import Decision
-from xtask.workspace import Cycle
+from xtask.system import git
 
 
 def run(invocation: Invocation) -> None:

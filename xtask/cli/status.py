@@ -1,13 +1,14 @@
 """`method status`."""
 
-from xtask import errors, history
 from xtask.cli import as_json, findings, wording
 from xtask.cli.invocation import Invocation
+from xtask.core import errors
+from xtask.core.errors import Unmet
+from xtask.core.model import Playback, Problem
+from xtask.cycles import history
+from xtask.cycles.workspace import Cycle
 from xtask.document import gate, judge
 from xtask.document.templates import plural
-from xtask.errors import Unmet
-from xtask.model import Playback, Problem
-from xtask.workspace import Cycle
 
 
 def run(invocation: Invocation) -> None:

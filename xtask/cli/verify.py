@@ -1,12 +1,13 @@
 """`method verify`."""
 
-from xtask import errors, pipeline
 from xtask.cli import as_json, findings, wording
 from xtask.cli.invocation import Invocation
+from xtask.core import errors
+from xtask.core.model import Change, Problem
+from xtask.cycles import pipeline
+from xtask.cycles.workspace import Cycle
 from xtask.document import changes
 from xtask.evidence.session import Session, open_session
-from xtask.model import Change, Problem
-from xtask.workspace import Cycle
 
 
 def run(invocation: Invocation) -> None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from xtask import digest, errors
+from xtask.core import digest, errors
+from xtask.core.model import Answer, Change, Playback, SinceSigning
+from xtask.cycles.workspace import command
 from xtask.document import changes, judge
 from xtask.document.templates import plural, tally
-from xtask.model import Answer, Change, Playback, SinceSigning
-from xtask.workspace import command
 
 EXIT_CODES = {
     errors.OK: "all is well",

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from xtask import digest, limits
+from xtask.core import digest, limits
+from xtask.core.errors import InputError
+from xtask.core.model import Problem
 from xtask.discovery import markers, syntax
 from xtask.discovery.canonical import CanonicalText
 from xtask.discovery.markers import Marker
 from xtask.discovery.source import Declaration, SourceFile
 from xtask.discovery.syntax import Found, Outline
-from xtask.errors import InputError
-from xtask.model import Problem
 
 
 class _Lines:
@@ -39,14 +39,14 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
     found = sorted(outline.found, key=lambda each: (each.start, -each.end))
     starts = [each.start for each in found]
     tied: dict[int, list[Marker]] = {}
-    whole_file, adrift = [], []
+    whole_file, unattached_markers = [], []
     for comment, marker in _markers(outline.comments, lines):
         inner = syntax.text(comment).startswith(("//!", "/*!"))
         if not marker.question_id or (inner and comment.parent == outline.root):
             whole_file.append(marker)
             continue
         targets = _targets(comment, found, starts, lines, inner)
-        adrift += [] if targets else [marker]
+        unattached_markers += [] if targets else [marker]
         for index in targets:
             tied.setdefault(index, []).append(marker)
 
@@ -81,7 +81,7 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
         declarations=tuple(declarations),
         text=canonical.between(0, len(data)),
         markers=tuple(whole_file),
-        adrift=tuple(adrift),
+        unattached_markers=tuple(unattached_markers),
         imports=outline.imports,
         warnings=tuple(_syntax_warnings(source.path, outline.root, lines)),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xtask.model import TestStatus
+from xtask.core.model import TestStatus
 
 
 class Case(NamedTuple):
@@ -24,20 +24,20 @@ class Case(NamedTuple):
     flat: bool = False
 
 
-class FileRun(NamedTuple):
+class FileReport(NamedTuple):
     """`rest` is the state of declared tests that have no case.
 
-    A run is `spoilt` by a failure that belongs to no one test, `cut_short` if it ended before its
+    A run is `file_failed` by a failure that belongs to no one test, `cut_short` if it ended before its
     time, and `unbuilt` if the file did not build or load.
     """
 
     cases: Sequence[Case] = ()
     rest: TestStatus = "not-run"
     detail: str = ""
-    spoilt: bool = False
+    file_failed: bool = False
     cut_short: bool = False
     unbuilt: bool = False
 
     @classmethod
-    def broken(cls, detail: str, *, unbuilt: bool = False) -> "FileRun":
+    def broken(cls, detail: str, *, unbuilt: bool = False) -> "FileReport":
         return cls(rest="error", detail=detail, unbuilt=unbuilt)

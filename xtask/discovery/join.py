@@ -8,17 +8,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from xtask import digest
+from xtask.core import digest
+from xtask.core.model import TestRecord, TestStatus
 from xtask.discovery import selectors
-from xtask.discovery.cases import Case, FileRun
+from xtask.discovery.cases import Case, FileReport
 from xtask.discovery.markers import Marker
 from xtask.discovery.matching import Matcher
 from xtask.discovery.selectors import Test
 from xtask.discovery.source import Declaration, SourceFile
-from xtask.model import TestRecord, TestStatus
 
 
-def join(source: SourceFile, run: FileRun) -> list[Test]:
+def join(source: SourceFile, run: FileReport) -> list[Test]:
     matcher = Matcher(source)
     matched = [(case, matcher.candidates(case)) for case in run.cases]
     matched = [(case, found) for case, found in matched if found or not case.doubtful]
@@ -34,7 +34,7 @@ def join(source: SourceFile, run: FileRun) -> list[Test]:
     for case, found in matched:
         if case.suite and (case.status in ("pass", "skipped") or case.path in parents):
             continue
-        if run.spoilt and case.status == "pass":
+        if run.file_failed and case.status == "pass":
             case = case._replace(status="error", detail=run.detail)
         tests.append(maker.from_case(case, found))
         for index in found:
@@ -69,13 +69,13 @@ def declared(source: SourceFile) -> list[Test]:
     return tests
 
 
-def _may_hide_tests(macro: Declaration, run: FileRun) -> bool:
+def _may_hide_tests(macro: Declaration, run: FileReport) -> bool:
     """Most macro calls make no test. One that visibly does is listed if the run broke."""
     return macro.repeats and run.rest == "error"
 
 
 def _explain(
-    source: SourceFile, declaration: Declaration, states: dict[int, Case], run: FileRun
+    source: SourceFile, declaration: Declaration, states: dict[int, Case], run: FileReport
 ) -> tuple[TestStatus, str]:
     """The state of a declared test for which no result came."""
     for index in _ancestors(source, declaration):

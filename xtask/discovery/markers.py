@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask import limits
+from xtask.core import limits
 
 PATTERN = re.compile(r"(?<![\w`])@playback[ \t]+(\w(?:[\w.+-]*\w)?)(?:/([\w.-]*\w))?")
 

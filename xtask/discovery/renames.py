@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from xtask.core.model import Receipt, Scaffold, Selector, TestRecord
 from xtask.discovery.selectors import Index, Scope
-from xtask.model import Receipt, Scaffold, Selector, TestRecord
 
 
 class Rename(NamedTuple):

@@ -3,13 +3,13 @@
 from functools import cached_property
 from pathlib import Path
 
+from xtask.core.errors import InputError, did_you_mean
+from xtask.core.model import Problem, Scaffold
 from xtask.discovery import join, markers, selectors, source
 from xtask.discovery.markers import Marker
 from xtask.discovery.selectors import Index, Scope, Selection
 from xtask.discovery.source import SourceFile, Sources
-from xtask.errors import InputError, did_you_mean
-from xtask.model import Problem, Scaffold
-from xtask.tree import Tree, covered
+from xtask.system.tree import Tree, covered
 
 
 class Discovery:
@@ -47,7 +47,9 @@ class Discovery:
     def markers_in(self, path: str, names: frozenset[str]) -> list[Marker]:
         file = self.sources[path]
         tied = {marker for declaration in file.declarations for marker in declaration.markers}
-        return sorted(each for each in (*file.markers, *file.adrift, *tied) if each.cycle in names)
+        return sorted(
+            each for each in (*file.markers, *file.unattached_markers, *tied) if each.cycle in names
+        )
 
     def _index(self, path: str) -> Index:
         if path not in self._declared:
@@ -78,7 +80,7 @@ class Discovery:
                     message = f"{scaffold.file} has no question `{marker.question_id}`."
                     remedy = hint or " Correct the marker, or add the question."
                     problems.append(Problem(message + remedy, path, marker.line))
-                elif marker in self.sources[path].adrift:
+                elif marker in self.sources[path].unattached_markers:
                     message = "This marker ties nothing. Put it directly above a test or a suite."
                     problems.append(Problem(message, path, marker.line))
         if problems:

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from xtask.core.errors import did_you_mean
+from xtask.core.model import Scaffold, Selector, TestRecord
 from xtask.discovery.markers import Marker
 from xtask.discovery.source import Declaration, SourceFile
-from xtask.errors import did_you_mean
-from xtask.model import Scaffold, Selector, TestRecord
 
 
 class Test(NamedTuple):

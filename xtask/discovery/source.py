@@ -5,10 +5,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask import digest, files, limits
+from xtask.core import digest, limits
+from xtask.core.errors import InputError
+from xtask.core.model import Problem
 from xtask.discovery.markers import Marker
-from xtask.errors import InputError
-from xtask.model import Problem
+from xtask.system import files
 
 
 class Language(NamedTuple):
@@ -66,7 +67,7 @@ class SourceFile(NamedTuple):
     declarations: tuple[Declaration, ...]
     text: str
     markers: tuple[Marker, ...] = ()
-    adrift: tuple[Marker, ...] = ()
+    unattached_markers: tuple[Marker, ...] = ()
     imports: frozenset[str] = frozenset()
     warnings: tuple[Problem, ...] = ()
 

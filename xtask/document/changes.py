@@ -3,10 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from difflib import unified_diff
 from itertools import zip_longest
 
-from xtask import digest
-from xtask.model import Change, Pin, QuestionRecord, Receipt, TestRecord, WitnessRecord
+from xtask.core import digest
+from xtask.core.model import Change, Pin, QuestionRecord, Receipt, TestRecord, WitnessRecord
 
 
 def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
@@ -41,8 +42,6 @@ def between_questions(
 
 
 def line_diff(old: Sequence[str], new: Sequence[str], context: int = 2) -> tuple[str, ...]:
-    from difflib import unified_diff
-
     return tuple(list(unified_diff(old, new, lineterm="", n=context))[2:])
 
 
@@ -130,9 +129,13 @@ def _witnesses(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
         if before and after:
             yield _witness(before, after)
         elif after:
-            yield Change(f"witness `{after.run}` was added", line_diff((), output_lines(after)))
+            yield Change(
+                f"witness `{after.run}` was added",
+                line_diff((), output_lines(after)),
+                witness=after.run,
+            )
         else:
-            yield Change(f"witness `{before.run}` was removed")
+            yield Change(f"witness `{before.run}` was removed", witness=before.run)
 
 
 def _witness(old: WitnessRecord, new: WitnessRecord) -> Change:
@@ -148,7 +151,7 @@ def _witness(old: WitnessRecord, new: WitnessRecord) -> Change:
         old.output.sha256 if old.output else "none",
         new.output.sha256 if new.output else "none",
     )
-    return Change(f"witness `{new.run}` changed{where}", diff, digests)
+    return Change(f"witness `{new.run}` changed{where}", diff, digests, witness=new.run)
 
 
 def _label(test: TestRecord) -> str:

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from xtask import digest
-from xtask.model import Span
+from xtask.core import digest
+from xtask.core.model import Span
 
 # Forges turn these into links or mentions even when they are escaped, but not in a code span.
 _LINKLIKE = re.compile(r"://|www\.|@\w|mailto:|xmpp:", re.I)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from xtask.model import Answer, CycleFiles, Playback, Problem, Seat
+from xtask.core.model import Answer, CycleFiles, Playback, Problem, Seat
 
 
 def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> list[Problem]:

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from xtask import digest
-from xtask.model import (
+from xtask.core import digest
+from xtask.core.model import (
     Answer,
     Design,
     DesignQuestion,

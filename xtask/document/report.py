@@ -5,10 +5,10 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from xtask import digest
+from xtask.core import digest
+from xtask.core.model import Answer, CycleFiles, Playback, Problem, SinceSigning
 from xtask.document import changes, gate, judge, templates
 from xtask.document import render as markdown
-from xtask.model import Answer, CycleFiles, Playback, Problem, SinceSigning
 
 # Each with its sign, so that none is told by colour alone, and in the order of urgency.
 STANDINGS = {

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from xtask.document import changes
-
-if TYPE_CHECKING:
-    from jinja2 import BytecodeCache, Template
 
 IMAGE_TYPES = {
     "png": "image/png",
@@ -21,9 +19,7 @@ IMAGE_TYPES = {
 }
 
 
-def load(name: str, **filters: Any) -> "Template":
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
+def load(name: str, **filters: Any) -> Template:
     environment = Environment(
         loader=FileSystemLoader(_folder()),
         undefined=StrictUndefined,
@@ -32,7 +28,6 @@ def load(name: str, **filters: Any) -> "Template":
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
-        bytecode_cache=_bytecode_cache(),
     )
     environment.filters |= {"plural": plural, "tally": tally, "outcome": changes.outcome, **filters}
     return environment.get_template(name)
@@ -54,23 +49,6 @@ def tally(states: Iterable[str]) -> str:
 
 def image_type(path: str) -> str:
     return IMAGE_TYPES.get(path.rpartition(".")[2].lower(), "")
-
-
-def _bytecode_cache() -> "BytecodeCache":
-    """To compile the page takes longer than to render it, so it is cached beside our bytecode.
-
-    Jinja checks an entry against the template's source, and the name covers the settings.
-    """
-    from jinja2 import FileSystemBytecodeCache, __version__
-
-    class BestEffort(FileSystemBytecodeCache):
-        def dump_bytecode(self, bucket: Any) -> None:
-            with suppress(OSError):
-                super().dump_bytecode(bucket)
-
-    here = Path(__file__)
-    name = f"jinja-{__version__}-{here.stat().st_mtime_ns}-%s.cache"
-    return BestEffort(str(here.parent / "__pycache__"), name)
 
 
 def _folder() -> Path:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from xtask import digest
-from xtask.errors import InputError
-from xtask.model import Scaffold
+from xtask.core import digest
+from xtask.core.errors import InputError
+from xtask.core.model import Scaffold
 
 INHERITED = (
     "PATH", "HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "NVM_DIR", "VOLTA_HOME",

@@ -9,10 +9,10 @@ from contextlib import ExitStack
 from itertools import islice
 from typing import IO, NamedTuple
 
-from xtask import digest, limits
+from xtask.core import digest, limits
+from xtask.core.model import Output, Redaction
 from xtask.evidence import noise, terminal
 from xtask.evidence.masks import Masks
-from xtask.model import Output, Redaction
 
 _BLOCK = limits.MIB
 _SAMPLE = 1 << 17

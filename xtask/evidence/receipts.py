@@ -4,11 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from xtask import digest, files
-from xtask.discovery.selectors import Selection
-from xtask.discovery.source import Sources
-from xtask.evidence.shell import settings
-from xtask.model import (
+from xtask.core import digest
+from xtask.core.model import (
     CycleFiles,
     Pin,
     QuestionRecord,
@@ -17,7 +14,11 @@ from xtask.model import (
     TestRecord,
     WitnessRecord,
 )
-from xtask.tree import Tree, covered
+from xtask.discovery.selectors import Selection
+from xtask.discovery.source import Sources
+from xtask.evidence.shell import settings
+from xtask.system import files
+from xtask.system.tree import Tree, covered
 
 # To pin these would make each run differ from the last.
 _ANY = CycleFiles.of("*")

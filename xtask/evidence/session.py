@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from xtask import digest, files, interrupts, process
-from xtask.discovery.cases import FileRun
+from xtask.core import digest
+from xtask.core.memo import Memo
+from xtask.core.model import Pin, Question, Scaffold, WitnessRecord
+from xtask.discovery.cases import FileReport
 from xtask.discovery.join import join
 from xtask.discovery.scope import Discovery
 from xtask.discovery.selectors import Index, Scope
 from xtask.evidence import environment, normalise, receipts
 from xtask.evidence.masks import Masks
 from xtask.evidence.shell import Shell, Temporary, settings
-from xtask.memo import Memo
-from xtask.model import Pin, Question, Scaffold, WitnessRecord
+from xtask.system import files, interrupts, process
 
 if TYPE_CHECKING:
     from xtask.runners.base import Job, Runner
@@ -37,8 +38,8 @@ class Options(NamedTuple):
         return self._replace(progress=lambda doing: self.progress(f"{doing} ({label})"))
 
 
-class FileResult(NamedTuple):
-    run: FileRun
+class TestedFile(NamedTuple):
+    run: FileReport
     joined: Index
 
 
@@ -47,7 +48,7 @@ class Evidence(NamedTuple):
 
     setup_failure: str
     inputs: tuple[Pin, ...]
-    tests: dict[str, FileResult]
+    tests: dict[str, TestedFile]
     witnesses: dict[str, tuple[WitnessRecord, ...]]
     results: dict[str, tuple[Pin, ...]]
 
@@ -89,10 +90,12 @@ class Session:
             runner.program(job)
         inputs = receipts.pins(self._root, scaffold.files)
 
-        def tested(path: str) -> FileResult:
+        def tested(path: str) -> TestedFile:
             runner, job = runs[path]
             if failure and not despite_setup:
-                return _joined(job, FileRun.broken("The setup failed.", unbuilt=True), shell.masks)
+                return _joined(
+                    job, FileReport.broken("The setup failed.", unbuilt=True), shell.masks
+                )
             self._options.progress(f"{cycle}: testing {path}")
             key = (path, job.settings, _settings_key(scaffold))
             return self._memo.get(key, lambda: _joined(job, _run(runner, job), shell.masks))
@@ -140,16 +143,16 @@ def _settings_key(scaffold: Scaffold) -> str:
     )
 
 
-def _run(runner: "Runner", job: "Job") -> FileRun:
+def _run(runner: "Runner", job: "Job") -> FileReport:
     from xtask.runners.base import RunFailed
 
     try:
         return runner.run(job)
     except RunFailed as failure:
-        return FileRun.broken(str(failure))
+        return FileReport.broken(str(failure))
 
 
-def _joined(job: "Job", run: FileRun, masks: Masks) -> FileResult:
+def _joined(job: "Job", run: FileReport, masks: Masks) -> TestedFile:
     """A name made at run time may hold a path or a secret, and a failure's details often do."""
 
     def name(text: str) -> str:
@@ -167,7 +170,7 @@ def _joined(job: "Job", run: FileRun, masks: Masks) -> FileResult:
         for case in run.cases
     ]
     run = run._replace(cases=cases, detail=said(run.detail))
-    return FileResult(run, Index(join(job.source, run)))
+    return TestedFile(run, Index(join(job.source, run)))
 
 
 def _each(work: Callable[[Item], Value], items: Sequence[Item], jobs: int) -> list[Value]:

@@ -7,10 +7,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from xtask import files, process
+from xtask.core.model import Scaffold, Witness, WitnessRecord, WitnessStatus
 from xtask.evidence import environment, normalise
 from xtask.evidence.masks import Masks
-from xtask.model import Scaffold, Witness, WitnessRecord, WitnessStatus
+from xtask.system import files, process
 
 _BROKEN_PIPE = 141
 
@@ -93,7 +93,7 @@ class Shell(NamedTuple):
     @contextmanager
     def _running(
         self, command: str, cwd: Path, env: Mapping[str, str], timeout: float
-    ) -> Iterator[process.Finished]:
+    ) -> Iterator[process.CompletedCommand]:
         with self.temporary.private() as private:
             env = {"TMPDIR": private, **env, "PWD": str(cwd)}
             with process.run(process.shell(command), cwd, env, timeout) as done:

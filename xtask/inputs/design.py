@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from xtask.errors import InputError
-from xtask.files import TextFile
+from xtask.core.errors import InputError
+from xtask.core.model import Design, DesignQuestion, Passage, Problem
 from xtask.inputs import front_matter, markdown, questions, sections, yaml_nodes
 from xtask.inputs.markdown import Block
 from xtask.inputs.passages import passage, passages
-from xtask.model import Design, DesignQuestion, Passage, Problem
+from xtask.system.files import TextFile
 
 _CARD = re.compile(
     r"source[\w -]{0,20}[*_]*:[*_]*\s*(?:- )?(?:\[[^\n]*?\]\()?[`\"']?([^\s`\"')]+\.md)", re.I

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from xtask import digest
+from xtask.core import digest
 from xtask.inputs import kinds
 from xtask.inputs.kinds import Key, Many, Record, Table, Text
 

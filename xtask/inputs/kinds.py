@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from xtask.errors import did_you_mean
+from xtask.core.errors import did_you_mean
+from xtask.core.model import Problem
 from xtask.inputs.yaml_nodes import Node
-from xtask.model import Problem
 
 
 class Reader:

@@ -6,9 +6,9 @@ from copy import copy
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from xtask import limits
-from xtask.errors import InputError
-from xtask.model import Span
+from xtask.core import limits
+from xtask.core.errors import InputError
+from xtask.core.model import Span
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from xtask import digest
+from xtask.core import digest
+from xtask.core.model import Passage, Span
 from xtask.inputs import markdown
 from xtask.inputs.markdown import Block
-from xtask.model import Passage, Span
 
 _CHECKBOX = re.compile(r"^\[[ xX]\](?:\s+|$)")
 _UNWRITTEN = {"", "tbd", "todo", "tba", "n a", "to be determined"}

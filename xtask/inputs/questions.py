@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from xtask import digest
+from xtask.core import digest
+from xtask.core.model import DesignQuestion, Span
 from xtask.inputs import markdown, sections
 from xtask.inputs.markdown import Block
 from xtask.inputs.passages import flattened, passage, passages
 from xtask.inputs.sections import Section
-from xtask.model import DesignQuestion, Span
 
 _LONE_LABEL = re.compile(r"([*_]{1,2})[^*_?]{1,40}\1:?|[^?:]{1,40}:")
 _NUMBERED = re.compile(r"[*_]*Q?\d{1,2}[.:)][*_]* ")

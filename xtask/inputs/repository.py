@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from xtask import files, limits, tree
-from xtask.errors import InputError, did_you_mean
-from xtask.files import TextFile
+from xtask.core import limits
+from xtask.core.errors import InputError, did_you_mean
+from xtask.core.model import DEFAULTS_FILE, PLAYBACK_FOLDER, CycleFiles, Problem, Scaffold
 from xtask.inputs import front_matter, yaml_nodes
 from xtask.inputs.kinds import Values
 from xtask.inputs.scaffold import read_defaults, read_scaffold
-from xtask.model import DEFAULTS_FILE, PLAYBACK_FOLDER, CycleFiles, Problem, Scaffold
+from xtask.system import files, tree
+from xtask.system.files import TextFile
 
 _NOT_CYCLES = {"readme", "index", "template", "_template"}
 _NUMBER = re.compile(r"^(?:(?:[A-Z]+-)?\d\w*|v\d[\w.]*)-|^[A-Z][A-Z_]*_")
@@ -177,8 +178,8 @@ class Repository:
             data = files.read_bytes(self.root, path, limits.DOCUMENT_BYTES) or b""
         except InputError:
             return False
-        text = data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode(errors="replace")
-        return "playback" in text and front_matter.split(files.with_lf(text)).holds_a_scaffold
+        text = files.decode_leniently(data)
+        return "playback" in text and front_matter.split(text).holds_a_scaffold
 
     def _entries(self, folder: str) -> Iterator[tuple[str, bool]]:
         try:

@@ -3,13 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from xtask import digest, tree
-from xtask.discovery.source import PARSED_EXTENSIONS
-from xtask.errors import InputError, did_you_mean
-from xtask.inputs import keys, kinds
-from xtask.inputs.kinds import Reader, Record, Values
-from xtask.inputs.yaml_nodes import Node
-from xtask.model import (
+from xtask.core import digest
+from xtask.core.errors import InputError, did_you_mean
+from xtask.core.model import (
     Mutant,
     Question,
     Redaction,
@@ -18,6 +14,11 @@ from xtask.model import (
     Selector,
     Witness,
 )
+from xtask.discovery.source import PARSED_EXTENSIONS
+from xtask.inputs import keys, kinds
+from xtask.inputs.kinds import Reader, Record, Values
+from xtask.inputs.yaml_nodes import Node
+from xtask.system import tree
 
 _OTHER_EXTENSIONS = "bats sh bash go rb java kt swift c cc cpp cs php ex exs lua zig pl feature"
 _SOURCE_EXTENSIONS = (*PARSED_EXTENSIONS, *(f".{each}" for each in _OTHER_EXTENSIONS.split()))

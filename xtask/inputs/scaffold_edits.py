@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from xtask import digest
-from xtask.errors import InputError
-from xtask.files import TextFile
+from xtask.core import digest
+from xtask.core.errors import InputError
 from xtask.inputs import front_matter, yaml_nodes
 from xtask.inputs.yaml_nodes import Node
+from xtask.system.files import TextFile
 
 
 def with_selectors(file: TextFile, renames: Mapping[tuple[str, str], str]) -> TextFile:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from xtask.errors import InputError
-from xtask.files import TextFile
+from xtask.core.errors import InputError
+from xtask.core.model import Entry, Question, Scaffold
 from xtask.inputs.signoffs import Signoffs, read_signoffs
-from xtask.model import Entry, Question, Scaffold
+from xtask.system.files import TextFile
 
 # Escaped in what we write, or a comment could hide it and a formatter respell it.
 _MARKS = re.compile(r"[\\<*]|(?<![^\W_])_|_(?![^\W_])")

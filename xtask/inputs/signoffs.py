@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xtask import digest
-from xtask.errors import InputError
-from xtask.files import TextFile
+from xtask.core import digest
+from xtask.core.errors import InputError
+from xtask.core.model import NAME_PLACEHOLDER, Entry, Span
 from xtask.inputs import front_matter, markdown
 from xtask.inputs.markdown import Block
-from xtask.model import NAME_PLACEHOLDER, Entry, Span
+from xtask.system.files import TextFile
 
 _BOX = re.compile(r"\\?\[([^]\[\n]{0,3}?)\\?\](?!\()\s*")
 _BULLET = r"^[ \t>]*+(?:[-*+–—•]|\d+[.)])?[^\S\n]*+"

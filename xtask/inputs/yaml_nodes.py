@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from xtask import limits
-from xtask.errors import InputError
+from xtask.core import limits
+from xtask.core.errors import InputError
 
 _QUOTE = "If the value holds `: ` or ` #`, or starts with a symbol such as `, put it in quotes."
 _FAST: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

@@ -9,12 +9,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask import git, process
-from xtask.errors import InputError
+from xtask.core.errors import InputError
+from xtask.core.model import Scaffold
+from xtask.cycles.workspace import Workspace
 from xtask.evidence import environment
 from xtask.evidence.session import Options, Session, open_session
-from xtask.model import Scaffold
-from xtask.workspace import Workspace
+from xtask.system import git, process
 
 
 class Origin(NamedTuple):

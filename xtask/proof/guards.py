@@ -3,14 +3,14 @@
 import hashlib
 from collections.abc import Iterator
 
-from xtask import files, git, tree
-from xtask.errors import InputError
+from xtask.core.errors import InputError
+from xtask.core.model import DEFAULTS_FILE, Change
+from xtask.cycles.workspace import Cycle
 from xtask.inputs import front_matter, yaml_nodes
 from xtask.inputs.kinds import path as normal_path
 from xtask.inputs.repository import scaffold_node
-from xtask.model import DEFAULTS_FILE, Change
 from xtask.proof.clones import Origin
-from xtask.workspace import Cycle
+from xtask.system import files, git, tree
 
 
 def diff_digest(origin: Origin, base: str, commit: str) -> str:
@@ -21,7 +21,7 @@ def diff_digest(origin: Origin, base: str, commit: str) -> str:
     return hashlib.sha256(raw).hexdigest()
 
 
-def trespasses(origin: Origin, cycle: Cycle, base: str, commit: str) -> Iterator[Change]:
+def violations(origin: Origin, cycle: Cycle, base: str, commit: str) -> Iterator[Change]:
     allowed = cycle.scaffold.allowed_paths
     protected = [*cycle.scaffold.protected_paths, *_protected_at(origin, cycle, base)]
     own = {*cycle.paths, cycle.design_file.path}

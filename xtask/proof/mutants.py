@@ -7,15 +7,17 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
-from xtask import files, limits, pipeline
+from xtask.core import limits
+from xtask.core.errors import InputError, Unmet
+from xtask.core.model import Mutant, MutantRecord, Receipt, TestRecord, WitnessRecord
+from xtask.cycles import pipeline
+from xtask.cycles.workspace import Cycle
 from xtask.discovery.source import read_source
 from xtask.document.changes import output_lines
-from xtask.errors import InputError, Unmet
 from xtask.evidence.session import Evidence, Options
-from xtask.model import Mutant, MutantRecord, Receipt, TestRecord, WitnessRecord
 from xtask.proof import clones
 from xtask.proof.clones import Clone
-from xtask.workspace import Cycle
+from xtask.system import files
 
 _DID_NOT_BUILD = re.compile(
     r"^error: could not compile|^(?:Syntax|Indentation|Tab)Error: |error TS\d+:"

@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from xtask import pipeline
+from xtask.core.errors import InputError, Unmet
+from xtask.core.model import Problem, Proof, QuestionProof
+from xtask.cycles import pipeline
+from xtask.cycles.workspace import Cycle, command
 from xtask.document import judge
-from xtask.errors import InputError, Unmet
 from xtask.evidence import environment
 from xtask.evidence.session import Options
 from xtask.inputs.signoffs import Signoffs
-from xtask.model import Problem, Proof, QuestionProof
 from xtask.proof import clones, mutants, red
 from xtask.proof.clones import Origin
-from xtask.workspace import Cycle, command
 
 
 class Proved(NamedTuple):

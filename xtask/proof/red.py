@@ -5,10 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from xtask import git
-from xtask.errors import InputError
-from xtask.evidence.session import Evidence, Options
-from xtask.model import (
+from xtask.core.errors import InputError
+from xtask.core.model import (
     Problem,
     QuestionProof,
     QuestionRecord,
@@ -18,11 +16,13 @@ from xtask.model import (
     TestRecord,
     WitnessRecord,
 )
+from xtask.cycles.workspace import Cycle
+from xtask.evidence.session import Evidence, Options
 from xtask.proof import clones, graft
 from xtask.proof.clones import Clone
 from xtask.runners import crates
 from xtask.runners.base import RunFailed
-from xtask.workspace import Cycle
+from xtask.system import git
 
 TEST_FOLDERS = (
     "test",

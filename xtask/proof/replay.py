@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask import __version__, digest, git, pipeline, process, publish, store
+from xtask import __version__
+from xtask.core import digest
+from xtask.core.errors import InputError, Unmet
+from xtask.core.model import Change, Playback, Problem, Receipt
+from xtask.cycles import pipeline, publish, store
+from xtask.cycles.workspace import Cycle, Workspace
 from xtask.document import changes, judge
-from xtask.errors import InputError, Unmet
 from xtask.evidence import environment, receipts
 from xtask.evidence.session import Options
-from xtask.model import Change, Playback, Problem, Receipt
 from xtask.proof import clones, guards
 from xtask.proof.clones import Clone, Origin
-from xtask.workspace import Cycle, Workspace
+from xtask.system import git, process
 
 _TOOLS = {
     "cargo": r"\.rs\b|\bcargo\b",
@@ -68,7 +71,7 @@ def replay(
             failures = tuple(_differences(cycle, None, draft))
             return result._replace(frozen=True, failures=failures, playback=draft.playback)
         result = _guarded(result, origin, cycle, base or cycle.scaffold.base)
-        committed = store.sound_receipt(clone.root, name)
+        committed = store.read_receipt_if_valid(clone.root, name)
         result = result._replace(tools=tuple(_versions(cycle, options)))
         if failure := clone.install(name, cycle.scaffold, options):
             summary, *said = failure.split("\n")
@@ -114,7 +117,7 @@ def _guarded(result: Replayed, origin: Origin, cycle: Cycle, base: str) -> Repla
     return result._replace(
         base=base,
         diff_digest=guards.diff_digest(origin, base, result.commit),
-        failures=tuple(guards.trespasses(origin, cycle, base, result.commit)),
+        failures=tuple(guards.violations(origin, cycle, base, result.commit)),
     )
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from xtask import tree
+from xtask.core.errors import InputError
+from xtask.core.model import RunnerSettings
 from xtask.discovery.source import SourceFile
-from xtask.errors import InputError
-from xtask.model import RunnerSettings
 from xtask.runners import cargo, command, jest, node, npm, pytest, tap, tape, vitest
 from xtask.runners.base import Runner
+from xtask.system import tree
 
 RUNNERS: dict[str, Runner] = {
     "cargo": cargo,

@@ -6,19 +6,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from xtask import limits, process
-from xtask.discovery.cases import FileRun
+from xtask.core import limits
+from xtask.core.errors import InputError
+from xtask.core.memo import Memo
+from xtask.core.model import RunnerSettings
+from xtask.discovery.cases import FileReport
 from xtask.discovery.source import SourceFile
-from xtask.errors import InputError
-from xtask.memo import Memo
-from xtask.model import RunnerSettings
+from xtask.system import process
 
 
 class Runner(Protocol):
     def program(self, job: "Job") -> str:
         """The program to start. Raises InputError, with the remedy, if it is not installed."""
 
-    def run(self, job: "Job") -> FileRun:
+    def run(self, job: "Job") -> FileReport:
         """Runs the job's one file. May raise RunFailed."""
 
 
@@ -26,7 +27,7 @@ class RunFailed(Exception):
     """The runner gave nothing that can be trusted, so every test of the file is `error`."""
 
 
-class Ran(NamedTuple):
+class RunnerExit(NamedTuple):
     exit: int
     output: str
 
@@ -59,17 +60,17 @@ class Job(NamedTuple):
     def not_installed(self, what: str, remedy: str) -> InputError:
         return InputError(f"{what}, and this file's tests need it. {remedy}", self.source.path)
 
-    def execute(self, argv: Sequence[str], cwd: Path, **variables: str) -> Ran:
+    def execute(self, argv: Sequence[str], cwd: Path, **variables: str) -> RunnerExit:
         private = tempfile.mkdtemp(prefix="", dir=self.scratch.parent)
         env = {"TMPDIR": private, **self.env, "PWD": str(cwd), **variables}
         with process.run(argv, cwd, env, self.timeout) as done:
             if done.exit is None:
                 said = done.tail().decode(errors="backslashreplace")
                 raise RunFailed(f"The test run {done.fault}.\n{said}")
-            return Ran(done.exit, done.read().decode(errors="backslashreplace"))
+            return RunnerExit(done.exit, done.read().decode(errors="backslashreplace"))
 
 
-def read_report(path: Path, ran: Ran) -> bytes:
+def read_report(path: Path, ran: RunnerExit) -> bytes:
     if not path.is_file():
         raise RunFailed(f"The runner exited {ran.exit} and wrote no report.\n{ran.tail}")
     if path.stat().st_size > limits.OUTPUT_BYTES:
@@ -77,12 +78,12 @@ def read_report(path: Path, ran: Ran) -> bytes:
     return path.read_bytes()
 
 
-def reconciled(run: FileRun, ran: Ran) -> FileRun:
+def reconciled(run: FileReport, ran: RunnerExit) -> FileReport:
     """A runner that exits non-zero without naming a failure has had one that no test owns."""
     if ran.exit == 0 or any(case.status in ("fail", "error") for case in run.cases):
         return run
     detail = run.detail or f"The runner exited {ran.exit}, though no test failed.\n{ran.tail}"
-    return run._replace(spoilt=True, rest="error", detail=detail)
+    return run._replace(file_failed=True, rest="error", detail=detail)
 
 
 def nearest(root: Path, file: Path, *patterns: str) -> Path | None:

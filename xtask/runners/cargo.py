@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from xtask.discovery.cases import Case, FileRun
+from xtask.core.model import TestStatus
+from xtask.discovery.cases import Case, FileReport
 from xtask.discovery.source import SourceFile
-from xtask.model import TestStatus
 from xtask.runners import crates, libtest
-from xtask.runners.base import Job, Ran, RunFailed
+from xtask.runners.base import Job, RunFailed, RunnerExit
 from xtask.runners.crates import Place
 
 # Well within the system's limit on a command's arguments.
@@ -17,13 +17,13 @@ def program(job: Job) -> str:
     return crates.cargo(job)
 
 
-def run(job: Job) -> FileRun:
+def run(job: Job) -> FileReport:
     try:
         places = crates.places(job)
     except crates.NoPackage as error:
-        return FileRun.broken(str(error), unbuilt=True)
+        return FileReport.broken(str(error), unbuilt=True)
     if not places:
-        return FileRun(detail="No target compiles this file. Is a `mod` item missing?")
+        return FileReport(detail="No target compiles this file. Is a `mod` item missing?")
     runs = [_run_in(job, place) for place in places]
     cases = [case for each in runs for case in each.cases]
     if broken := next((each for each in runs if each.rest == "error"), None):
@@ -31,24 +31,24 @@ def run(job: Job) -> FileRun:
         unseen = [case._replace(status="error", detail=broken.detail) for case in cases]
         return broken._replace(cases=cases + unseen)
     switched_off = not cases and all(place.conditional for place in places)
-    return FileRun(cases, "skipped" if switched_off else "not-run")
+    return FileReport(cases, "skipped" if switched_off else "not-run")
 
 
-def _run_in(job: Job, place: Place) -> FileRun:
+def _run_in(job: Job, place: Place) -> FileReport:
     target = place.target
     if not target.harness:
-        return FileRun.broken(
+        return FileReport.broken(
             f"The target `{target.name}` has `harness = false`, so cargo gives no result for each "
             "test. Run it as a witness, or through a runner `command` that writes JUnit."
         )
     listing = job.memo.get(("list", target, job.settings), lambda: _cargo(job, place, "--list"))
     if listing.exit:
         if "requires the features" in listing.output:
-            return FileRun.broken(
+            return FileReport.broken(
                 f"The target `{target.name}` needs features. Add them to the scaffold: "
                 f'runners: {{cargo: {{args: [--features, "{",".join(target.features)}"]}}}}'
             )
-        return FileRun.broken(listing.tail, unbuilt="could not compile" in listing.output)
+        return FileReport.broken(listing.tail, unbuilt="could not compile" in listing.output)
     every = libtest.listed(listing.output)
     own = {name: case for name in every if (case := place.case(name))}
     names = list(own)
@@ -59,7 +59,7 @@ def _run_in(job: Job, place: Place) -> FileRun:
         for start in range(0, len(names), step or 1)
         for name, status, detail in _results(job, place, names[start : start + step], len(every))
     ]
-    return FileRun(cases)
+    return FileReport(cases)
 
 
 def _results(
@@ -91,7 +91,7 @@ def _results(
                 yield name, status, detail
 
 
-def _cargo(job: Job, place: Place, *harness_flags: str) -> Ran:
+def _cargo(job: Job, place: Place, *harness_flags: str) -> RunnerExit:
     argv = [program(job), "test", *place.target.flags, *job.settings.args]
     return job.execute([*argv, "--", "--format", "pretty", *harness_flags], place.target.folder)
 

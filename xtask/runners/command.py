@@ -5,13 +5,14 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from xtask import limits, process
-from xtask.discovery.cases import Case, FileRun
+from xtask.core import limits
+from xtask.discovery.cases import Case, FileReport
 from xtask.discovery.source import SourceFile
-from xtask.files import read_bytes
 from xtask.runners import crates, junit
-from xtask.runners.base import Job, Ran
-from xtask.tree import Tree
+from xtask.runners.base import Job, RunnerExit
+from xtask.system import process
+from xtask.system.files import read_bytes
+from xtask.system.tree import Tree
 
 _NOT_FOUND = 127
 
@@ -20,7 +21,7 @@ def program(job: Job) -> str:
     return job.which("bash", "Install bash.")
 
 
-def run(job: Job) -> FileRun:
+def run(job: Job) -> FileReport:
     """With `{files}` the command runs once for each file, and without, once for them all."""
     alone = "{files}" in job.settings.command
     if alone:
@@ -35,17 +36,17 @@ def run(job: Job) -> FileRun:
     failures = [each for each in reported if each.status in ("fail", "error")]
     if ran.exit and not failures:
         detail = f"The command exited {ran.exit}, though no test failed.\n{ran.tail}"
-        return FileRun(cases, "error", detail, spoilt=True)
+        return FileReport(cases, "error", detail, file_failed=True)
     # mocha reports a hook's failure as a case of its own, and leaves the tests as they were.
     hooks = [case for case in cases if re.search(r'"(before|after) \w+" hook', case.path[-1])]
     if hooks:
         tests = [case for case in cases if case not in hooks]
-        return FileRun(tests, "error", hooks[0].detail, spoilt=True)
+        return FileReport(tests, "error", hooks[0].detail, file_failed=True)
     unsure = "No case of the report is surely this one. Put `{files}` in the runner's command."
-    return FileRun(cases, detail="" if alone or job.source.language == "rust" else unsure)
+    return FileReport(cases, detail="" if alone or job.source.language == "rust" else unsure)
 
 
-def _execute(job: Job) -> tuple[list[junit.Reported], Ran]:
+def _execute(job: Job) -> tuple[list[junit.Reported], RunnerExit]:
     folder = job.scratch / "junit"
     folder.mkdir()
     report = folder / "report.xml"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from xtask import limits
+from xtask.core import limits
 from xtask.discovery.cases import Case
 from xtask.runners.base import Job, RunFailed, nearest
 

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from xtask.discovery.cases import Case, FileRun
-from xtask.model import TestStatus
+from xtask.core.model import TestStatus
+from xtask.discovery.cases import Case, FileReport
 from xtask.runners import npm
 from xtask.runners.base import Job, RunFailed, read_report, reconciled
 
@@ -23,7 +23,7 @@ def program(job: Job) -> str:
     return npm.installed(job, ".bin/jest")
 
 
-def run(job: Job) -> FileRun:
+def run(job: Job) -> FileReport:
     report = job.scratch / "report.json"
     # Without `--ci`, jest writes a snapshot that is missing and passes the test.
     flags = ["--json", f"--outputFile={report}", "--testLocationInResults", "--ci"]
@@ -40,11 +40,11 @@ def run(job: Job) -> FileRun:
     except (ValueError, KeyError, TypeError) as error:
         raise RunFailed(f"jest's report is damaged ({error}).\n{ran.tail}") from None
     if any("must contain at least one test" in each for each in messages):
-        return FileRun()
+        return FileReport()
     if not messages:
-        return reconciled(FileRun(cases), ran)
+        return reconciled(FileReport(cases), ran)
     detail = messages[0][messages[0].index(_FILE_FAULT) :]
-    return FileRun(cases, "error", detail, spoilt=True, unbuilt=not cases)
+    return FileReport(cases, "error", detail, file_failed=True, unbuilt=not cases)
 
 
 def _case(result: dict[str, Any]) -> Case:

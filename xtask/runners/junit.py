@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask.model import TestStatus
-from xtask.runners.base import Ran, RunFailed, read_report
+from xtask.core.model import TestStatus
+from xtask.runners.base import RunFailed, RunnerExit, read_report
 
 _OUTCOMES: dict[str, TestStatus] = {
     "error": "error",
@@ -33,7 +33,7 @@ class Reported(NamedTuple):
     detail: str
 
 
-def read(report: Path, ran: Ran) -> list[Reported]:
+def read(report: Path, ran: RunnerExit) -> list[Reported]:
     from xml.etree import ElementTree
 
     try:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from xtask.model import TestStatus
+from xtask.core.model import TestStatus
 
 _RESULT = re.compile(
     r"^test (\S+)(?: - should panic(?: with .*)?)? \.\.\. (ok|FAILED|ignored)(?:, .*)?$", re.M

@@ -2,7 +2,7 @@
 
 import re
 
-from xtask.discovery.cases import FileRun
+from xtask.discovery.cases import FileReport
 from xtask.runners import npm
 from xtask.runners.base import Job
 
@@ -11,7 +11,7 @@ def program(job: Job) -> str:
     return npm.node(job)
 
 
-def run(job: Job) -> FileRun:
+def run(job: Job) -> FileReport:
     report, sentinel = job.scratch / "events", job.scratch / "finished"
     entry = job.file
     if re.search(r"[][*?{}()!\\]", str(entry)):

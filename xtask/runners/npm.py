@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from xtask.discovery.cases import Case, FileRun
-from xtask.runners.base import Job, Ran, RunFailed, nearest, read_report, reconciled
+from xtask.discovery.cases import Case, FileReport
+from xtask.runners.base import Job, RunFailed, RunnerExit, nearest, read_report, reconciled
 
 SCRIPTS = Path(__file__).parent / "js"
 
@@ -60,24 +60,24 @@ def manifest(folder: Path) -> dict[str, Any]:
     return package if isinstance(package, dict) else {}
 
 
-def read_events(report: Path, ran: Ran, *, finished: bool = False) -> FileRun:
-    """Reads one JSON object a line: a case, `{spoilt}`, `{unbuilt}` or `{finished}`."""
+def read_events(report: Path, ran: RunnerExit, *, finished: bool = False) -> FileReport:
+    """Reads one JSON object a line: a case, `{file_failed}`, `{unbuilt}` or `{finished}`."""
     cases, faults, unbuilt = [], [], False
     try:
         for line in read_report(report, ran).splitlines():
             event = json.loads(line)
             finished = finished or "finished" in event
             unbuilt = unbuilt or "unbuilt" in event
-            faults += [str(event[key]) for key in ("spoilt", "unbuilt") if key in event]
+            faults += [str(event[key]) for key in ("file_failed", "unbuilt") if key in event]
             cases += [_case(event)] if "path" in event else []
     except (ValueError, KeyError, TypeError) as error:
         raise RunFailed(f"The runner's report is damaged ({error}).\n{ran.tail}") from None
     detail = "\n".join(faults) or ("" if finished else f"The run ended early.\n{ran.tail}")
-    run = FileRun(
+    run = FileReport(
         cases=with_broken_hooks(cases),
         rest="error" if faults else "not-run",
         detail=detail,
-        spoilt=bool(faults),
+        file_failed=bool(faults),
         cut_short=not finished and bool(cases),
         unbuilt=unbuilt,
     )

@@ -2,7 +2,7 @@
 
 import os
 
-from xtask.discovery.cases import Case, FileRun
+from xtask.discovery.cases import Case, FileReport
 from xtask.runners import junit
 from xtask.runners.base import Job, nearest, reconciled
 
@@ -16,7 +16,7 @@ def program(job: Job) -> str:
     return job.which("pytest", "Install it there, or in the project's `.venv`.")
 
 
-def run(job: Job) -> FileRun:
+def run(job: Job) -> FileReport:
     report = job.scratch / "report.xml"
     folder = nearest(job.root, job.file, "pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
     folder = folder or job.root
@@ -27,7 +27,7 @@ def run(job: Job) -> FileRun:
     path = os.pathsep.join(filter(None, [str(folder), job.env.get("PYTHONPATH")]))
     ran = job.execute(argv, folder, PYTHONPATH=path)
     if not report.exists() and "while loading conftest" in ran.output:
-        return FileRun.broken(ran.tail, unbuilt=True)
+        return FileReport.broken(ran.tail, unbuilt=True)
     cases: dict[tuple[str, ...], Case] = {}
     cut_short = ran.exit not in (0, 1, _NO_TESTS) or "_pytest.outcomes.Exit" in ran.output
     for each in junit.read(report, ran):
@@ -35,15 +35,15 @@ def run(job: Job) -> FileRun:
             cut_short = True
         elif not each.classname:
             # The module itself: it was skipped, or it did not load.
-            broken = FileRun.broken(each.detail, unbuilt=True)
-            return FileRun(rest="skipped") if each.status == "skipped" else broken
+            broken = FileReport.broken(each.detail, unbuilt=True)
+            return FileReport(rest="skipped") if each.status == "skipped" else broken
         else:
             # A test that fails, and whose teardown fails too, is reported twice.
             case = _case(each, job.file.stem)
             pair = (cases.get(case.path, case), case)
             cases[case.path] = max(pair, key=lambda one: _SEVERITY.index(one.status))
     detail = f"The run ended early.\n{ran.tail}" if cut_short else ""
-    result = FileRun(list(cases.values()), detail=detail, cut_short=cut_short)
+    result = FileReport(list(cases.values()), detail=detail, cut_short=cut_short)
     return result if ran.exit == _NO_TESTS else reconciled(result, ran)
 
 

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from xtask.discovery.cases import Case, FileRun
-from xtask.model import TestStatus
+from xtask.core.model import TestStatus
+from xtask.discovery.cases import Case, FileReport
 from xtask.runners import npm
 from xtask.runners.base import Job, reconciled
 
@@ -28,17 +28,17 @@ def program(job: Job) -> str:
     return npm.node(job)
 
 
-def run(job: Job) -> FileRun:
+def run(job: Job) -> FileReport:
     ran = job.execute([program(job), *job.settings.args, str(job.file)], npm.package_folder(job))
     result = parse(ran.output)
     if ran.exit and all(case.doubtful for case in result.cases):
-        return FileRun.broken(ran.tail, unbuilt=True)
-    if result.cut_short or result.spoilt:
+        return FileReport.broken(ran.tail, unbuilt=True)
+    if result.cut_short or result.file_failed:
         result = result._replace(detail=f"{result.detail}\n{ran.tail}")
     return reconciled(result, ran)
 
 
-def parse(output: str) -> FileRun:
+def parse(output: str) -> FileReport:
     """A point is a test if it closes a subtest, and otherwise an assertion."""
     stack = [_Open(-1, [])]
     planned = stray_failure = False
@@ -86,7 +86,7 @@ def parse(output: str) -> FileRun:
     cut_short = not planned or len(stack) > 1
     detail = "An assertion outside the tests failed." if stray_failure else ""
     detail = detail or ("The run ended early." if cut_short else "")
-    return FileRun(stack[0].cases, detail=detail, spoilt=stray_failure, cut_short=cut_short)
+    return FileReport(stack[0].cases, detail=detail, file_failed=stray_failure, cut_short=cut_short)
 
 
 def _case(point: re.Match[str], detail: str) -> Case:

@@ -1,6 +1,6 @@
 """tape, watched from inside: in its TAP a test's name cannot be told from a comment."""
 
-from xtask.discovery.cases import FileRun
+from xtask.discovery.cases import FileReport
 from xtask.runners import npm
 from xtask.runners.base import Job
 
@@ -9,7 +9,7 @@ def program(job: Job) -> str:
     return npm.installed(job, "tape")
 
 
-def run(job: Job) -> FileRun:
+def run(job: Job) -> FileReport:
     report = job.scratch / "events"
     watcher = f"--require={npm.SCRIPTS / 'tape-watcher.cjs'}"
     argv = [npm.node(job), watcher, *job.settings.args, str(job.file)]

@@ -1,6 +1,6 @@
 """vitest, through a reporter of our own: its JSON report leaves out the failures of hooks."""
 
-from xtask.discovery.cases import FileRun
+from xtask.discovery.cases import FileReport
 from xtask.runners import npm
 from xtask.runners.base import Job
 
@@ -9,7 +9,7 @@ def program(job: Job) -> str:
     return npm.installed(job, ".bin/vitest")
 
 
-def run(job: Job) -> FileRun:
+def run(job: Job) -> FileReport:
     report = job.scratch / "events"
     argv = [
         program(job),

@@ -33,7 +33,7 @@ export default async function* report(events) {
       stderr = (stderr + data.message).slice(-4000);
     } else if (type === "test:diagnostic") {
       if (/^(Error|Warning): .*asynchronous activity/s.test(data.message)) {
-        yield line({ spoilt: data.message });
+        yield line({ file_failed: data.message });
       }
     } else if (type === "test:pass" || type === "test:fail") {
       const failed = type === "test:fail";
@@ -42,7 +42,7 @@ export default async function* report(events) {
       const atTop = (data.line ?? 1) === 1 && (data.column ?? 1) === 1;
       // Node reports the file itself as a test when it has none, or fails outside them.
       if (data.nesting === 0 && (atTop || error?.failureType === "hookFailed") && isTarget(data.name)) {
-        if (failed) yield line({ [seen ? "spoilt" : "unbuilt"]: stderr || detail });
+        if (failed) yield line({ [seen ? "file_failed" : "unbuilt"]: stderr || detail });
         continue;
       }
       seen = true;

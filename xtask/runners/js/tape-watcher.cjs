@@ -68,7 +68,7 @@ function watch() {
     });
     const started = states.some((state) => state.ended || state.failed);
     if (crash && !started) events.splice(0, Infinity, { unbuilt: crash });
-    else if (crash && !running) events.push({ spoilt: crash });
+    else if (crash && !running) events.push({ file_failed: crash });
     if (drained) events.push({ finished: true });
     writeFileSync(report, events.map((each) => JSON.stringify(each)).join("\n"));
   });

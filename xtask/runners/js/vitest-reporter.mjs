@@ -37,12 +37,12 @@ function write(files, errors) {
   for (const file of own) {
     const fault = describe(file.result?.errors);
     if (fault && !/^(Error: )?No test suite found/.test(fault)) {
-      events.push({ [file.tasks.length ? "spoilt" : "unbuilt"]: fault });
+      events.push({ [file.tasks.length ? "file_failed" : "unbuilt"]: fault });
     }
     for (const each of cases(file, [], Boolean(fault))) events.push(each);
   }
-  if (!own.length) events.push({ spoilt: "vitest did not run this file. Check its `include`." });
-  if (errors?.length) events.push({ spoilt: describe(errors) });
+  if (!own.length) events.push({ file_failed: "vitest did not run this file. Check its `include`." });
+  if (errors?.length) events.push({ file_failed: describe(errors) });
   events.push({ finished: true });
   writeFileSync(process.env.XTASK_REPORT, events.map((each) => JSON.stringify(each)).join("\n"));
 }

@@ -49,7 +49,7 @@ mutants:
     find: rewrites.append(syntax.blank(name))
     replace: pass
   - question_id: q-003
-    file: xtask/store.py
+    file: xtask/cycles/store.py
     find: "if replaced.read() != old:"
     replace: "if False:"
   - question_id: q-004

@@ -1,29 +1,22 @@
 """Reads the repository's files, whichever editor saved them, and never from outside it."""
 
-import codecs
+import json
 import os
 import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask import digest, limits
-from xtask.errors import InputError
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+from xtask.core import digest, limits
+from xtask.core.errors import InputError
 
 
 class TextFile(NamedTuple):
-    """`raw` keeps the file's own line ends, so that an edit can leave every other byte alone."""
+    """A file that people edit. `raw` keeps its line ends, so an edit can leave them alone."""
 
     path: str
     raw: str
-    mark: bytes = b""
     encoding: str = "utf-8"
+    mark: bytes = b""
 
     @property
     def text(self) -> str:
@@ -74,24 +67,26 @@ def read_text(root: Path, path: str, limit: int = limits.DOCUMENT_BYTES) -> Text
 
 
 def decode(path: str, data: bytes) -> TextFile:
-    mark, encoding = next((each for each in _MARKS if data.startswith(each[0])), (b"", "utf-8"))
-    body = data[len(mark) :]
+    encoding = json.detect_encoding(data)
     try:
-        raw = body.decode(encoding)
+        raw = data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = body.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"This line is not valid {encoding.upper()}. Save the file as UTF-8.", path, line
-        ) from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message = f"This line is not valid {error.encoding.upper()}. Save the file as UTF-8."
+        raise InputError(message, path, line) from None
     if "\0" in raw:
         line = raw.count("\n", 0, raw.index("\0")) + 1
-        raise InputError(
-            "This line holds a NUL, as UTF-16 without a byte order mark does. "
-            "Save the file as UTF-8.",
-            path,
-            line,
-        )
-    return TextFile(path, raw, mark, encoding)
+        message = "This line holds a NUL, as UTF-16 without a byte order mark does."
+        raise InputError(f"{message} Save the file as UTF-8.", path, line)
+    if data.startswith(mark := "".encode(encoding)):
+        return TextFile(path, raw, encoding)
+    # Python's codec reads either byte order, but writes only the usual one.
+    return TextFile(path, raw, f"{encoding}-be", mark[::-1])
+
+
+def decode_leniently(data: bytes) -> str:
+    """The text of a file that is only searched, and so need not be valid."""
+    return with_lf(data.decode(json.detect_encoding(data), errors="replace"))
 
 
 def content_digest(root: Path, path: str) -> str:

@@ -16,7 +16,8 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Literal, NamedTuple, NoReturn, TypeVar, cast
 
-from xtask import interrupts, limits
+from xtask.core import limits
+from xtask.system import interrupts
 
 T = TypeVar("T")
 Fault = Literal["", "timed out", "went over the output limit", "could not start"]
@@ -26,7 +27,7 @@ _GRACE_SECONDS = 0.5
 _stopping = threading.Event()
 
 
-class Finished(NamedTuple):
+class CompletedCommand(NamedTuple):
     """`exit` is None exactly when there is a `fault`. A signal counts as 128 plus its number."""
 
     exit: int | None
@@ -63,7 +64,7 @@ def run(
     *,
     errors: IO[bytes] | None = None,
     limit: float = limits.OUTPUT_BYTES,
-) -> Iterator[Finished]:
+) -> Iterator[CompletedCommand]:
     """Runs to the end, then ends what is left of the process group.
 
     There is no stdin. Stderr shares stdout's descriptor unless `errors` is a file for it.
@@ -89,11 +90,11 @@ def run(
                     cleanup.callback(_end_group, child)
             except (OSError, ValueError) as error:
                 output.write(str(error).encode(errors="replace"))
-                yield Finished(None, "could not start", output)
+                yield CompletedCommand(None, "could not start", output)
                 return
             fault = _follow(child, output, time.monotonic() + timeout, limit)
         code = child.returncode if child.returncode >= 0 else 128 - child.returncode
-        yield Finished(None if fault else code, fault, output)
+        yield CompletedCommand(None if fault else code, fault, output)
 
 
 @contextmanager

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from xtask import files, formats, git
+from xtask.core.errors import InputError
+from xtask.core.model import Answer, CycleFiles, Playback, Receipt, SinceSigning
+from xtask.cycles import formats
 from xtask.document import changes
-from xtask.errors import InputError
-from xtask.model import Answer, CycleFiles, Playback, Receipt, SinceSigning
+from xtask.system import files, git
 
 _LOG = (
     "log --format=%H --raw --root -m --full-history "

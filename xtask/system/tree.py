@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask.files import inside
+from xtask.system.files import inside
 
 _NEVER_ENTERED = {".git", "node_modules", "__pycache__"}
 _SIGNS_OF_A_BUILD = {"CACHEDIR.TAG", "pyvenv.cfg"}

@@ -7,10 +7,10 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from xtask import digest
-from xtask.errors import InputError
-from xtask.files import TextFile
-from xtask.model import Proof, Receipt
+from xtask.core import digest
+from xtask.core.errors import InputError
+from xtask.core.model import Proof, Receipt
+from xtask.system.files import TextFile
 
 FORMAT = 1
 Record = TypeVar("Record", Receipt, Proof)

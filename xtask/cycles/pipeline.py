@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from xtask import process, publish, store
+from xtask.core.model import Receipt
+from xtask.cycles import publish, store
+from xtask.cycles.publish import Draft
+from xtask.cycles.workspace import Cycle
 from xtask.discovery import renames, selectors
 from xtask.discovery.renames import Rename
 from xtask.document import render
 from xtask.evidence import environment, receipts
 from xtask.evidence.session import Evidence, Session
-from xtask.model import Receipt
-from xtask.publish import Draft
-from xtask.workspace import Cycle
+from xtask.system import process
 
 
 class Run(NamedTuple):
@@ -47,7 +48,7 @@ def playback(cycle: Cycle, session: Session | None, *, write: bool) -> tuple[Run
 
 def run(cycle: Cycle, session: Session) -> Run:
     evidence = session.collect(cycle.name, cycle.scaffold, cycle.scope)
-    previous = store.sound_receipt(cycle.root, cycle.name) or Receipt({}, ())
+    previous = store.read_receipt_if_valid(cycle.root, cycle.name) or Receipt({}, ())
     found = renames.find(cycle.scaffold, cycle.scope, previous, evidence.index_of)
     if found:
         file = publish.with_renames(cycle.scaffold_file, found)

@@ -362,11 +362,15 @@ class Playback(NamedTuple):
 
 
 class Change(NamedTuple):
-    """One way in which evidence differs from what it was."""
+    """One way in which evidence differs from what it was.
+
+    `digests` are the old and the new. `witness` is the command, if it is a witness that changed.
+    """
 
     summary: str
     diff: tuple[str, ...] = ()
     digests: tuple[str, str] | None = None
+    witness: str = ""
 
 
 class SinceSigning(NamedTuple):

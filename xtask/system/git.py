@@ -5,8 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from xtask import process
-from xtask.errors import InputError
+from xtask.core.errors import InputError
+from xtask.system import process
 
 # A commit hook sets GIT_DIR and GIT_INDEX_FILE, which would point our clones at the user's index.
 _KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")

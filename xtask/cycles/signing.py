@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xtask import digest, publish, store
+from xtask.core import digest
+from xtask.core.errors import InputError, Unmet, did_you_mean
+from xtask.core.model import Answer, Playback, Problem, Question, Receipt, Scaffold
+from xtask.cycles import publish, store
+from xtask.cycles.publish import Draft
+from xtask.cycles.workspace import Cycle, command
 from xtask.document import render
-from xtask.errors import InputError, Unmet, did_you_mean
-from xtask.files import TextFile
 from xtask.inputs import signoff_edits
 from xtask.inputs.signoffs import is_a_name
-from xtask.model import Answer, Playback, Problem, Question, Receipt, Scaffold
-from xtask.publish import Draft
-from xtask.workspace import Cycle, command
+from xtask.system.files import TextFile
 
 
 class Decision(NamedTuple):

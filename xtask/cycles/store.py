@@ -9,8 +9,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask import files, formats, interrupts, limits
-from xtask.model import CycleFiles, Proof, Receipt
+from xtask.core import limits
+from xtask.core.model import CycleFiles, Proof, Receipt
+from xtask.cycles import formats
+from xtask.system import files, interrupts
 
 
 class Write(NamedTuple):
@@ -32,7 +34,7 @@ def read_receipt(root: Path, cycle: str) -> Receipt | None:
     return formats.loads(Receipt, file, remedy) if file else None
 
 
-def sound_receipt(root: Path, cycle: str) -> Receipt | None:
+def read_receipt_if_valid(root: Path, cycle: str) -> Receipt | None:
     """For callers that can do without one, or are about to replace it."""
     try:
         return read_receipt(root, cycle)

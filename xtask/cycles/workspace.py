@@ -4,16 +4,18 @@ import shlex
 from functools import cached_property, partial
 from pathlib import Path
 
-from xtask import files, limits, store
+from xtask.core import limits
+from xtask.core.errors import InputError, Unmet, did_you_mean
+from xtask.core.model import CycleFiles, Design, Playback, Problem, Proof, Receipt, Scaffold
+from xtask.cycles import store
 from xtask.discovery.scope import Discovery
 from xtask.discovery.selectors import Scope
 from xtask.document import judge, render
-from xtask.errors import InputError, Unmet, did_you_mean
 from xtask.evidence import receipts
-from xtask.files import TextFile
 from xtask.inputs.repository import Repository
 from xtask.inputs.signoffs import Signoffs, read_signoffs
-from xtask.model import CycleFiles, Design, Playback, Problem, Proof, Receipt, Scaffold
+from xtask.system import files
+from xtask.system.files import TextFile
 
 
 class Workspace:

@@ -1,8 +1,9 @@
 """The failures that are the user's to mend, and the exit codes."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
-from xtask.model import Problem
+from xtask.core.model import Problem
 
 OK, UNMET, BAD_INPUT, FAILING, FAULT, INTERRUPTED = 0, 1, 2, 3, 4, 130
 _PRECEDENCE = (OK, FAILING, UNMET, BAD_INPUT, FAULT)
@@ -38,8 +39,6 @@ def worst(*codes: int) -> int:
 
 def did_you_mean(word: str, known: Iterable[str], most: int = 1) -> str:
     """A sentence to append to a message, or nothing if no known word is near."""
-    from difflib import get_close_matches
-
     spelling = {name.casefold(): name for name in sorted(known)}
     near = get_close_matches(word.casefold()[:200], spelling, most, 0.55)
     return f" Did you mean {' or '.join(f'`{spelling[name]}`' for name in near)}?" if near else ""

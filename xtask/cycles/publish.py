@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from xtask import files, formats, limits, store
+from xtask.core import limits
+from xtask.core.errors import Unmet
+from xtask.core.model import Playback, Proof, Receipt
+from xtask.cycles import formats, store
+from xtask.cycles.workspace import Cycle
 from xtask.discovery.renames import Rename
 from xtask.document import render
-from xtask.errors import Unmet
-from xtask.files import TextFile
 from xtask.inputs import scaffold_edits, signoff_edits
 from xtask.inputs.signoffs import read_signoffs
-from xtask.model import Playback, Proof, Receipt
-from xtask.workspace import Cycle
+from xtask.system import files
+from xtask.system.files import TextFile
 
 _ATTEMPTS = 50
 

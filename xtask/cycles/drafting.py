@@ -6,17 +6,19 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from xtask import digest, files, store
+from xtask.core import digest
+from xtask.core.errors import InputError, Unmet
+from xtask.core.model import CycleFiles, DesignQuestion, Problem, Scaffold
+from xtask.cycles import store
+from xtask.cycles.workspace import Workspace, command
 from xtask.discovery.source import named_like_a_test
 from xtask.document import judge
-from xtask.errors import InputError, Unmet
-from xtask.files import TextFile
 from xtask.inputs import scaffold_edits
 from xtask.inputs.design import mentions, read_design
 from xtask.inputs.scaffold_edits import quoted, scalar
 from xtask.inputs.signoffs import read_signoffs
-from xtask.model import CycleFiles, DesignQuestion, Problem, Scaffold
-from xtask.workspace import Workspace, command
+from xtask.system import files
+from xtask.system.files import TextFile
 
 _PLACEHOLDER = DesignQuestion("TODO: what must a sponsor see to accept this cycle?", (), 0)
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?)/")
@@ -133,7 +135,7 @@ class Drafter:
         used = [each.question_id for each in signoffs.headings]
         if scaffold:
             used += [*scaffold.retired, *(each.question_id for each in scaffold.questions)]
-        if receipt := store.sound_receipt(root, cycle):
+        if receipt := store.read_receipt_if_valid(root, cycle):
             used += [each.question_id for each in receipt.questions]
         numbers = (re.fullmatch(r"q-?([0-9]{1,9})", each, re.I) for each in used)
         return max((int(found[1]) for found in numbers if found), default=0)

@@ -1,0 +1,1 @@
+"""Processes, signals, git and files."""
