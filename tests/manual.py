@@ -7,7 +7,7 @@ from xtask.cli.arguments import COMMANDS, FLAGS
 from xtask.core import limits
 from xtask.evidence import environment
 from xtask.inputs import keys
-from xtask.proof.red import OUTSIDE_SOURCES, TEST_FOLDERS
+from xtask.proof.carry import OUTSIDE_SOURCES, TEST_FOLDERS
 
 MANUAL = Path(__file__).resolve().parents[1] / "docs/method"
 

@@ -1,26 +1,35 @@
-"""The command line, and the one error boundary."""
+"""The command line: parses the arguments, calls one function, and prints what it returns."""
 
-import gc
 import os
 import sys
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from xtask.cli import arguments
+from xtask.cli import arguments, init, playback, prove, replay, report, schema, sign, status, verify
+from xtask.cli.invocation import Invocation
+from xtask.core import errors
+from xtask.system import interrupts, process
 
 __all__ = ["main"]
 
+_COMMANDS: dict[str, Callable[[Invocation], None]] = {
+    "init": init.run,
+    "playback": playback.run,
+    "verify": verify.run,
+    "sign": sign.run,
+    "status": status.run,
+    "report": report.run,
+    "replay": replay.run,
+    "prove": prove.run,
+    "schema": schema.run,
+}
+
 
 def program() -> NoReturn:
-    """The process's entry point, and what only the owner of a process may set."""
+    """The process's entry point."""
     if sys.getfilesystemencoding() != "utf-8":
-        import_module("xtask.system.process").restart_in_utf8()
-    # Start-up makes many objects and no garbage, and at the end none needs collecting.
-    gc.set_threshold(100_000)
-    code = main()
-    gc.freeze()
-    sys.exit(code)
+        process.restart_in_utf8()
+    sys.exit(main())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,18 +38,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = arguments.parse(sys.argv[1:] if argv is None else argv)
     except SystemExit as stop:
         return int(stop.code or 0)
-
-    # Imported only now, so that `--help` and `--version` answer at once.
-    from xtask.core import errors
-    from xtask.system import interrupts
-
     try:
         with interrupts.handled():
-            from xtask.cli.invocation import Invocation
-
             invocation = Invocation(args)
-            with invocation.boundary():
-                import_module(f"xtask.cli.{args.command}").run(invocation)
+            with invocation.reporting_errors():
+                _COMMANDS[args.command](invocation)
             return invocation.finish()
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

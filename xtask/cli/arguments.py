@@ -5,14 +5,13 @@ import json
 import re
 import sys
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn
 
 from xtask import __version__
 
 
 class Command(NamedTuple):
-    """`cycles` is how many it takes, as argparse spells that. Its module has the same name."""
+    """A command's usage. `cycles` is how many it takes, as argparse spells that."""
 
     summary: str
     cycles: str | None
@@ -125,11 +124,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     groups = top.add_subparsers(metavar="method", required=True)
     method = groups.add_parser("method", help=f"one of: {', '.join(COMMANDS)}", epilog=first)
     commands = method.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    # Only help and errors need every command's parser.
-    named = [name for before, name in pairwise(argv) if before == "method" and name in COMMANDS]
-    for name in dict.fromkeys(named or COMMANDS):
-        command = COMMANDS[name]
-        examples = _examples([(name, each) for each in command.examples])
+    for name, command in COMMANDS.items():
+        examples = _examples([(name, example) for example in command.examples])
         parser = commands.add_parser(
             name, help=command.summary, description=command.summary, epilog=examples
         )
@@ -138,7 +134,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = commands.choices[args.command]
     # argparse gives a list of positionals only those that stand before the first flag.
     more = getattr(args, "ids" if args.command == "sign" else "cycles", None)
-    if rest and (more is None or any(each.startswith("-") for each in rest)):
+    if rest and (more is None or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognised arguments: {' '.join(rest)}")
     if more is not None:
         more += rest

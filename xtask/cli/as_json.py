@@ -10,9 +10,27 @@ from xtask.core.model import (
     Playback,
     Problem,
     Seat,
+    SinceSigning,
     TestRecord,
     WitnessRecord,
 )
+from xtask.discovery.selectors import Selection
+
+
+def envelope(
+    cycles: list[dict[str, Any]],
+    problems: Iterable[Problem],
+    warnings: Iterable[Problem],
+    exit_code: int,
+) -> dict[str, Any]:
+    """The one object that every command prints."""
+    return {
+        "format": 1,
+        "cycles": cycles,
+        "problems": list(map(_problem, problems)),
+        "warnings": list(map(_problem, warnings)),
+        "exit": exit_code,
+    }
 
 
 def cycle(playback: Playback) -> dict[str, Any]:
@@ -22,11 +40,11 @@ def cycle(playback: Playback) -> dict[str, Any]:
         "design": playback.design.file,
         "scaffold": playback.scaffold.file,
         "frozen": playback.scaffold.frozen,
-        "goals": [each.text for each in playback.design.goals],
-        "acceptance": [each.text for each in playback.design.acceptance],
+        "goals": [goal.text for goal in playback.design.goals],
+        "acceptance": [criterion.text for criterion in playback.design.acceptance],
         "questions": list(map(_question, playback.answers)),
         "other_tests": list(map(_test, receipt.other_tests if receipt else ())),
-        "uncovered": [each.text for each in playback.uncovered],
+        "uncovered": [question.text for question in playback.uncovered],
         "stray_signoffs": [
             {
                 "question_id": entry.question_id,
@@ -47,31 +65,46 @@ def cycle(playback: Playback) -> dict[str, Any]:
     return value
 
 
-def with_declared_tests(entry: dict[str, Any], declared: dict[str, tuple[TestRecord, ...]]) -> None:
-    """Before anything was recorded, tests are listed as the source declares them."""
+def add_declared_tests(entry: dict[str, Any], declared: Selection) -> None:
+    """Lists a cycle's tests as the source declares them, for when nothing is recorded."""
     for question in entry["questions"]:
-        found = (test for test in declared[question["question_id"]] if test.status != "missing")
-        question["tests"] = [{"file": test.file, "name": test.name} for test in found]
-
-
-def problem(each: Problem) -> dict[str, Any]:
-    return {"file": each.file, "line": each.line, "message": each.message}
+        question["tests"] = [
+            {"file": test.file, "name": test.name}
+            for test in declared.by_question[question["question_id"]]
+            if test.status != "missing"
+        ]
 
 
 def changes(found: Iterable[Change]) -> list[dict[str, Any]]:
-    return [
-        {"summary": each.summary, "diff": each.diff}
-        | (dict(zip(("expected", "actual"), each.digests, strict=True)) if each.digests else {})
-        for each in found
-    ]
+    return [_change(change) for change in found]
+
+
+def since_signing(since: SinceSigning) -> dict[str, Any]:
+    commit = since.commit or None
+    return {"evidence": since.evidence, "commit": commit, "changes": changes(since.changes)}
+
+
+def _problem(problem: Problem) -> dict[str, Any]:
+    return {"file": problem.file, "line": problem.line, "message": problem.message}
+
+
+def _change(change: Change) -> dict[str, Any]:
+    value: dict[str, Any] = {"summary": change.summary, "diff": change.diff}
+    if change.digests:
+        value["expected"], value["actual"] = change.digests
+    return value
 
 
 def _question(answer: Answer) -> dict[str, Any]:
     question, record, proof = answer.question, answer.record, answer.proof
     value: dict[str, Any] = {"question_id": question.question_id, "question": question.question}
-    value |= {"note": question.note} if question.note else {}
+    if question.note:
+        value["note"] = question.note
     if record is None:
-        value |= {"tests": [], "witnesses": [{"run": each.run} for each in question.witnesses]}
+        value |= {
+            "tests": [],
+            "witnesses": [{"run": witness.run} for witness in question.witnesses],
+        }
     else:
         value |= {
             "result": answer.result,

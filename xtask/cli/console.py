@@ -6,26 +6,24 @@ import re
 import sys
 import threading
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
+
+from rich import console, progress, table
 
 from xtask.core import digest
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 _COLOURS = {"red": "31", "green": "32", "yellow": "33", "cyan": "36", "bold": "1"}
 _DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
 
 class Console:
-    """With `json`, stdout is kept for that one object."""
+    """Writes for a person to read. With `json`, stdout is kept for that one object."""
 
     def __init__(self, *, json: bool) -> None:
         self._json = json
-        self._progress: Progress | None = None
+        self._progress: progress.Progress | None = None
         self._animated = _is_lively(sys.stderr)
         self._lock = threading.Lock()
-        self.doing = ""
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -47,12 +45,11 @@ class Console:
             self._write(sys.stderr if aside else sys.stdout, parts)
 
     def raw(self, text: str, *, aside: bool = False) -> None:
-        """For what is already escaped for a program to read."""
+        """Writes what is already escaped for a program to read."""
         self.pause()
         print(text, file=sys.stderr if aside else sys.stdout, flush=True)
 
     def progress(self, doing: str) -> None:
-        self.doing = doing
         if self._animated:
             with self._lock:
                 self._animate(digest.visible(doing))
@@ -86,9 +83,7 @@ def _is_lively(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def _new_progress() -> "Progress":
-    from rich import console, progress, table
-
+def _new_progress() -> progress.Progress:
     one_line = table.Column(no_wrap=True, overflow="ellipsis", ratio=1)
     display = progress.Progress(
         progress.SpinnerColumn(),

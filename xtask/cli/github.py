@@ -26,7 +26,7 @@ def annotation(level: str, problem: Problem, root: Path | None) -> str:
 
 
 def append_summary(title: str, rows: Sequence[Sequence[str]]) -> None:
-    """The first row is the head."""
+    """Adds a table to the step summary. The first row is its head."""
     path = os.environ.get("GITHUB_STEP_SUMMARY")
     if not path or len(rows) < 2:
         return

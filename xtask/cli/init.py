@@ -2,51 +2,41 @@
 
 from xtask.cli import as_json
 from xtask.cli.invocation import Invocation
-from xtask.cycles.drafting import Drafted, Drafter
-from xtask.cycles.workspace import command
+from xtask.cycles.init import Initialised, init
 from xtask.document.templates import plural
 
 
 def run(invocation: Invocation) -> None:
-    workspace, every = invocation.workspace, invocation.args.all
-    repository = workspace.repository
-    names = invocation.chosen(workspace, filter(repository.has_design, repository.cycles))
-    drafter = Drafter(workspace)
     skipped = []
-    for name in names:
-        with invocation.boundary(name):
-            if drafted := drafter.init(name, placeholder=not every):
-                _tell(invocation, name, drafted, alone=len(names) == 1)
-            else:
-                skipped.append(name)
+    for outcome in init(invocation.workspace, invocation.choice, list_tests=invocation.json):
+        invocation.tell(outcome)
+        if outcome.value and outcome.value.playback:
+            _show(invocation, outcome.value)
+        elif outcome.value:
+            skipped.append(outcome.cycle)
     invocation.extra["skipped"] = skipped
     if skipped:
-        invocation.console.say(
-            f"Skipped {plural(len(skipped), 'design')} with no playback question:"
-        )
+        count = plural(len(skipped), "design")
+        invocation.console.say(f"Skipped {count} with no playback question:")
         invocation.console.detail("\n".join(skipped))
-    invocation.closing_count()
+    invocation.say_count()
 
 
-def _tell(invocation: Invocation, name: str, drafted: Drafted, *, alone: bool) -> None:
-    cycle = invocation.workspace.cycle(name)
-    invocation.warn(*drafted.warnings)
-    if alone or invocation.json:
-        invocation.warn(*cycle.warnings())
-    if invocation.json:
-        invocation.record(cycle.judged(None, cycle.signoffs()[1], None), added=drafted.added)
-        declared = cycle.workspace.discovery.declared(cycle.scaffold, cycle.scope)
-        as_json.with_declared_tests(invocation.entry(name), declared.by_question)
-    what = f"{plural(len(drafted.added), 'question')}, {drafted.linked} linked to tests"
-    if drafted.created:
-        state = f"wrote {cycle.scaffold.file} with {what}."
-    elif drafted.added:
-        state = f"added {', '.join(drafted.added)} to {cycle.scaffold.file}: {what}."
+def _show(invocation: Invocation, done: Initialised) -> None:
+    assert done.playback
+    name, scaffold = done.playback.cycle, done.playback.scaffold
+    ids = [question.question_id for question in done.added]
+    if done.declared:
+        invocation.record(done.playback, added=ids)
+        as_json.add_declared_tests(invocation.entry(name), done.declared)
+    linked = sum(bool(question.tests) for question in done.added)
+    what = f"{plural(len(ids), 'question')}, {linked} linked to tests"
+    if done.created:
+        state = f"wrote {scaffold.file} with {what}."
+    elif ids:
+        state = f"added {', '.join(ids)} to {scaffold.file}: {what}."
     else:
-        state = "frozen, so left as it is." if cycle.scaffold.frozen else "no question is new."
+        state = "frozen, so left as it is." if scaffold.frozen else "no question is new."
     invocation.console.say(state, f"{name}:")
-    if alone and drafted.added:
-        then = command("playback", name)
-        invocation.console.say(
-            f"Next: give each question `tests` or a `witness`, and run `{then}`."
-        )
+    if done.next_step:
+        invocation.console.say(done.next_step)

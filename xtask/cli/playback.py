@@ -1,53 +1,39 @@
 """`method playback`."""
 
-from contextlib import nullcontext
-
-from xtask.cli import findings, wording
+from xtask.cli import wording
 from xtask.cli.invocation import Invocation
-from xtask.core import errors
-from xtask.cycles import pipeline
-from xtask.cycles.workspace import Cycle
-from xtask.document import gate
-from xtask.evidence.session import Session, open_session
+from xtask.cycles.playback import Played, playback
 
 
 def run(invocation: Invocation) -> None:
-    workspace, args = invocation.workspace, invocation.args
-    names = invocation.chosen(workspace)
-    running = (
-        nullcontext() if args.no_run else open_session(workspace.discovery, invocation.options)
+    args = invocation.args
+    outcomes = playback(
+        invocation.workspace,
+        invocation.choice,
+        invocation.options,
+        check=args.check,
+        run=not args.no_run,
+        require_gate=args.gate,
+        allow_untied=args.allow_untied,
     )
-    with running as session:
-        for name in names:
-            with invocation.boundary(name):
-                _one(invocation, workspace.cycle(name), session, alone=len(names) == 1)
-    invocation.warn(*workspace.lost_markers())
-    invocation.closing_count()
+    invocation.tell_each(outcomes, _show)
+    invocation.say_count()
 
 
-def _one(invocation: Invocation, cycle: Cycle, session: Session | None, *, alone: bool) -> None:
-    args, console, frozen = invocation.args, invocation.console, cycle.scaffold.frozen
-    run, draft = pipeline.playback(cycle, session, write=not args.check)
-    playback = draft.playback
-    invocation.warn(*run.cycle.warnings(), *gate.hints(playback))
-    for _, selector, text in run.renames:
-        done = "would become" if args.check else "is now"
-        where = f"{cycle.scaffold.file}:{selector.line}"
-        console.say(
-            f"{where}: a test was renamed, so the selector `{selector.text}` {done} `{text}`."
-        )
-    if not (frozen and args.all):
-        findings.evidence(invocation, run, playback, errors.FAILING)
-    diff = findings.out_of_date(invocation, cycle, draft) if args.check else []
-    if args.gate:
-        findings.the_gate(invocation, playback, among_many=args.all)
-    written = [] if args.check else [each.new.path for each in draft.updates]
-    invocation.record(playback, up_to_date=not diff, diff=diff, written=written)
+def _show(invocation: Invocation, played: Played) -> None:
+    console, judged, diff, written = (
+        invocation.console,
+        played.playback,
+        played.diff,
+        played.written,
+    )
+    console.diff(diff)
+    invocation.record(judged, up_to_date=not diff, diff=diff, written=written)
     state = "out of date" if diff else "up to date"
     if written:
         state = f"wrote {written[-1]}"
-    if run.evidence is None:
-        state += " (frozen, not re-run)" if frozen else " (as recorded, not re-run)"
-    console.say(f"{state}. {wording.summary(playback)}", f"{cycle.name}:")
-    if alone and not args.check:
-        console.say(wording.next_step(playback))
+    if not played.ran:
+        state += " (frozen, not re-run)" if judged.scaffold.frozen else " (as recorded, not re-run)"
+    console.say(f"{state}. {wording.summary(judged)}", f"{judged.cycle}:")
+    if played.next_step:
+        console.say(played.next_step)

@@ -1,112 +1,95 @@
 """`method sign`, for named ids or as a walk-through."""
 
 import sys
+from collections.abc import Sequence
 
 from xtask.cli import wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
-from xtask.core import digest
-from xtask.core.errors import InputError
-from xtask.core.model import Answer, Playback
-from xtask.cycles import history, signing
-from xtask.cycles.signing import Decision
-from xtask.cycles.workspace import Cycle
-from xtask.document import gate
-from xtask.system import git
+from xtask.core.model import CycleFiles
+from xtask.cycles.sign import Action, Decision, Reply, Review, Signer, sign
+
+_ACTIONS: Sequence[Action] = ("approve", "object", "skip", "quit")
 
 
 def run(invocation: Invocation) -> None:
-    args, workspace = invocation.args, invocation.workspace
-    cycle = workspace.cycle(workspace.repository.resolve(args.cycle))
-    seat = signing.find_seat(cycle.scaffold, args.seat)
-    ids = [signing.find_question(cycle.scaffold, each, seat).question_id for each in args.ids]
-    objection = _reason(args.objection or "")
-    if args.objection is not None and not (ids and objection):
-        raise InputError(
-            "`--object` needs a reason, and the ids of the questions that it is about."
-        )
-    if not ids and not (sys.stdin and sys.stdin.isatty()):
-        raise InputError(
-            "There is no terminal to walk through the questions on. Name the ids that you "
-            "approve: nothing is ever approved unseen."
-        )
-    name = signing.check_name(
-        git.ask(cycle.root, "config", "user.name") if args.name is None else args.name
+    args, console = invocation.args, invocation.console
+    outcome = sign(
+        invocation.workspace,
+        args.cycle,
+        args.seat,
+        args.ids,
+        name=args.name,
+        objection=args.objection,
+        sponsor=_AtTerminal(console) if sys.stdin and sys.stdin.isatty() else None,
     )
-    playback = signing.reviewable(cycle, cycle.recorded())
-    if ids:
-        evidence = {a.question.question_id: a.record.evidence for a in playback.answers if a.record}
-        decisions = [Decision(each, evidence[each], objection) for each in dict.fromkeys(ids)]
-        playback = signing.sign(cycle, seat, name, decisions).playback
-        verb = "objects to" if objection else "approves"
-        invocation.console.say(f"{name}, as {seat}, {verb} {', '.join(dict.fromkeys(ids))}.")
-    else:
-        playback = _walk_through(invocation.console, cycle, playback, seat, name)
-    invocation.warn(*gate.hints(playback))
+    assert outcome.value
+    playback, signer, decisions = outcome.value
+    if decisions:
+        verb = "objects to" if decisions[0].objection else "approves"
+        ids = ", ".join(decision.question_id for decision in decisions)
+        console.say(f"{signer.name}, as {signer.seat}, {verb} {ids}.")
+    invocation.tell(outcome)
     invocation.record(playback)
-    invocation.console.say(wording.summary(playback), f"{cycle.name}:")
-    invocation.console.say(f"Next: commit what changed in {cycle.paths.folder}.")
+    console.say(wording.summary(playback), f"{playback.cycle}:")
+    console.say(f"Next: commit what changed in {CycleFiles.of(playback.cycle).folder}.")
 
 
-def _walk_through(
-    console: Console, cycle: Cycle, playback: Playback, seat: str, name: str
-) -> Playback:
-    """Each decision is saved as it is made."""
-    open_ = [
-        answer
-        for answer in playback.answers
-        if any(s.sponsor == seat and s.state != "approved" and not s.former for s in answer.seats)
-    ]
-    console.say(f"Signing {cycle.name} for the seat {seat} as {name}: {len(open_)} open.")
-    for number, answer in enumerate(open_, 1):
-        question, record = answer.question, answer.record
-        assert record
-        console.say("")
-        console.say(question.question, f"[{number}/{len(open_)}] {question.question_id}:")
-        _show(console, cycle, playback, answer)
-        obstacle = signing.obstacle(cycle, answer, signing.shown_evidence(cycle))
-        if obstacle:
-            console.say(obstacle.message)
-        choice = _choose(
-            ("object", "skip", "quit") if obstacle else ("approve", "object", "skip", "quit")
+class _AtTerminal:
+    """A sponsor who is shown each open question, and types a reply."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._asked = self._questions = 0
+
+    def begin(self, cycle: str, signer: Signer, questions: int) -> None:
+        self._questions = questions
+        who = f"the seat {signer.seat} as {signer.name}"
+        self._console.say(f"Signing {cycle} for {who}: {questions} open.")
+
+    def decide(self, review: Review) -> Reply:
+        self._asked += 1
+        question = review.answer.question
+        self._console.say("")
+        self._console.say(
+            question.question, f"[{self._asked}/{self._questions}] {question.question_id}:"
         )
-        if choice == "quit":
-            break
-        objection = (
-            _reason(_ask("Your reason (empty to skip): ") or "") if choice == "object" else ""
-        )
-        if choice == "approve" or objection:
-            decision = Decision(question.question_id, record.evidence, objection)
-            playback = signing.sign(cycle, seat, name, [decision]).playback
-            console.say("Objection recorded." if objection else "Approved.")
-    return playback
+        self._console.detail("\n".join(_lines(review)))
+        if review.obstacle:
+            self._console.say(review.obstacle.message)
+        action = _choose(_ACTIONS[1:] if review.obstacle else _ACTIONS)
+        if action == "object":
+            return Reply(action, _ask("Your reason (empty to skip): ") or "")
+        return Reply(action)
+
+    def recorded(self, decision: Decision) -> None:
+        self._console.say("Objection recorded." if decision.objection else "Approved.")
 
 
-def _show(console: Console, cycle: Cycle, playback: Playback, answer: Answer) -> None:
+def _lines(review: Review) -> list[str]:
+    answer = review.answer
     lines = [f"Result: {answer.result}, evidence {answer.record and answer.record.evidence}"]
     lines += wording.evidence(answer)
-    lines += [f"{e.seat} ({state}): {e.text}" for seat in answer.seats for state, e in seat.entries]
-    for since in history.since_signing(cycle.root, playback, answer):
+    for seat in answer.seats:
+        lines += [f"{entry.seat} ({state}): {entry.text}" for state, entry in seat.entries]
+    for since in review.since:
         lines += wording.since_signing(since)
-    console.detail("\n".join(lines))
+    return lines
 
 
-def _choose(choices: tuple[str, ...]) -> str:
-    """There is no default, so a stray Enter decides nothing."""
+def _choose(actions: Sequence[Action]) -> Action:
+    """Asks until one is named. There is no default, so a stray Enter decides nothing."""
     while True:
-        said = _ask(", ".join(f"[{each[0]}]{each[1:]}" for each in choices) + "? ")
+        said = _ask(", ".join(f"[{action[0]}]{action[1:]}" for action in actions) + "? ")
         if said is None:
             return "quit"
-        for choice in choices:
-            if said.lower() in (choice, choice[0]):
-                return choice
+        for action in actions:
+            if said.lower() in (action, action[0]):
+                return action
 
 
 def _ask(prompt: str) -> str | None:
+    """The next line typed, or None at the end of the input."""
     print(prompt, end="", file=sys.stderr, flush=True)
     line = sys.stdin.buffer.readline()
     return line.decode(errors="replace").strip() if line else None
-
-
-def _reason(text: str) -> str:
-    return digest.visible(digest.one_line(text))

@@ -1,104 +1,87 @@
 """`method status`."""
 
-from xtask.cli import as_json, findings, wording
+from xtask.cli import as_json, wording
+from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
-from xtask.core import errors
-from xtask.core.errors import Unmet
-from xtask.core.model import Playback, Problem
-from xtask.cycles import history
-from xtask.cycles.workspace import Cycle
-from xtask.document import gate, judge
+from xtask.cycles.outcomes import Outcome
+from xtask.cycles.status import Standing, Status, status
+from xtask.document import judge
 from xtask.document.templates import plural
 
 
 def run(invocation: Invocation) -> None:
-    workspace, args, console = invocation.workspace, invocation.args, invocation.console
-    alone = args.cycle is not None
-    names = [workspace.repository.resolve(args.cycle)] if alone else workspace.adopted()
-    if args.gate and not names:
-        raise Unmet("No cycle has a scaffold, so nothing meets the gate. Start with `method init`.")
-    rows = [("Cycle", "Questions", "Sign-offs", "Notes")]
-    for name in names:
-        rows.append((name, "", "", "cannot be read: see the error"))
-        with invocation.boundary(name):
-            rows[-1] = _one(invocation, workspace.cycle(name), alone=alone)
-    if not alone:
-        invocation.warn(*workspace.lost_markers())
-        console.result(wording.table(rows) if names else "No cycle has a scaffold yet.")
-        if without := len(set(workspace.repository.cycles) - set(names)):
-            console.result(
-                f"\n{plural(without, 'design')} without a scaffold: `method init` drafts one."
-            )
+    args, console = invocation.args, invocation.console
+    whole = status(
+        invocation.workspace,
+        args.cycle,
+        require_gate=args.gate,
+        allow_untied=args.allow_untied,
+        list_tests=invocation.json,
+    )
+    assert whole.value
+    for outcome in whole.value.cycles:
+        if outcome.value:
+            _record(invocation, outcome.value)
+        if outcome.value and args.cycle is not None:
+            _show_in_full(console, outcome.value)
+        invocation.tell(outcome)
+    invocation.tell(whole)
+    if args.cycle is None:
+        _show_table(console, whole.value)
     console.result("\nAs last recorded: nothing was run.")
 
 
-def _one(invocation: Invocation, cycle: Cycle, *, alone: bool) -> tuple[str, str, str, str]:
-    playback, unusable = cycle.as_recorded()
-    stale = bool(unusable and playback.receipt)
-    invocation.record(playback, recorded=bool(playback.receipt), stale=stale)
-    if invocation.json and not playback.receipt and not cycle.scaffold.frozen:
-        declared = cycle.workspace.discovery.declared(cycle.scaffold, cycle.scope)
-        as_json.with_declared_tests(invocation.entry(cycle.name), declared.by_question)
-    invocation.warn(*gate.hints(playback))
-    if alone:
-        _in_full(invocation, cycle, playback)
-    if invocation.args.gate:
-        _gate(invocation, playback, unusable, alone=alone)
-    elif unusable and alone:
-        invocation.warn(unusable)
-    return (cycle.name, *wording.counts(playback), ", ".join(_notes(playback, stale)))
+def _record(invocation: Invocation, standing: Standing) -> None:
+    playback = standing.playback
+    invocation.record(playback, recorded=bool(playback.receipt), stale=standing.stale)
+    if invocation.json:
+        entry = invocation.entry(playback.cycle)
+        if standing.declared:
+            as_json.add_declared_tests(entry, standing.declared)
+        for question in entry["questions"]:
+            if since := standing.since.get(question["question_id"]):
+                question["since_signing"] = list(map(as_json.since_signing, since))
 
 
-def _gate(
-    invocation: Invocation, playback: Playback, unusable: Problem | None, *, alone: bool
-) -> None:
-    if unusable:
-        invocation.fail(errors.UNMET, unusable, label="gate:")
-    if playback.receipt:
-        findings.the_gate(invocation, playback, among_many=not alone)
-    for test in (
-        judge.failing_others(playback.receipt) if alone or not playback.scaffold.frozen else ()
-    ):
-        problem = Problem(f"The author must make the test `{test.name}` pass.", test.file)
-        invocation.fail(errors.UNMET, problem, label="gate:")
-
-
-def _in_full(invocation: Invocation, cycle: Cycle, playback: Playback) -> None:
-    frozen = " (frozen, not re-run)" if cycle.scaffold.frozen else ""
+def _show_in_full(console: Console, standing: Standing) -> None:
+    playback = standing.playback
     rows = [("Id", "Result", "Sign-offs", "Question")]
     for answer in playback.answers:
-        seats = ", ".join(f"{s.sponsor}: {s.state}" for s in answer.seats if not s.former)
-        question = answer.question
-        rows.append(
-            (question.question_id, answer.result or "not recorded", seats, question.question)
+        seats = ", ".join(
+            f"{seat.sponsor}: {seat.state}" for seat in answer.seats if not seat.former
         )
-    invocation.console.result(
-        f"{cycle.name}{frozen}: {wording.summary(playback)}\n\n{wording.table(rows)}"
+        question, result = answer.question, answer.result or "not recorded"
+        rows.append((question.question_id, result, seats, question.question))
+    frozen = " (frozen, not re-run)" if playback.scaffold.frozen else ""
+    console.result(
+        f"{playback.cycle}{frozen}: {wording.summary(playback)}\n\n{wording.table(rows)}"
     )
-    for index, answer in enumerate(playback.answers):
-        since = history.since_signing(cycle.root, playback, answer)
-        for each in since:
-            text = "\n".join(wording.since_signing(each))
-            invocation.console.result(f"\n{answer.question.question_id} is outdated. {text}")
-        if since and invocation.json:
-            invocation.entry(cycle.name)["questions"][index]["since_signing"] = [
-                {
-                    "evidence": s.evidence,
-                    "commit": s.commit or None,
-                    "changes": as_json.changes(s.changes),
-                }
-                for s in since
-            ]
+    for question_id, signings in standing.since.items():
+        for since in signings:
+            text = "\n".join(wording.since_signing(since))
+            console.result(f"\n{question_id} is outdated. {text}")
 
 
-def _notes(playback: Playback, stale: bool) -> list[str]:
+def _show_table(console: Console, found: Status) -> None:
+    rows = [("Cycle", "Questions", "Sign-offs", "Notes"), *map(_row, found.cycles)]
+    console.result(wording.table(rows) if found.cycles else "No cycle has a scaffold yet.")
+    if found.unadopted:
+        count = plural(found.unadopted, "design")
+        console.result(f"\n{count} without a scaffold: `method init` drafts one.")
+
+
+def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
+    if outcome.value is None:
+        return outcome.cycle, "", "", "cannot be read: see the error"
+    playback = outcome.value.playback
     proofs = [answer.proof for answer in playback.answers if answer.proof]
     notes = {
-        "stale": stale,
+        "stale": outcome.value.stale,
         "frozen, not re-run": playback.scaffold.frozen,
         f"lacks {len(playback.uncovered)} of the design's questions": playback.uncovered,
-        "stray sign-offs": any(not each.retired for each in playback.strays),
+        "stray sign-offs": any(not stray.retired for stray in playback.strays),
         "not proven": judge.disproved(playback),
-        "proof outdated": playback.mutants_outdated or any(each.outdated for each in proofs),
+        "proof outdated": playback.mutants_outdated or any(proof.outdated for proof in proofs),
     }
-    return [note for note, applies in notes.items() if applies]
+    listed = ", ".join(note for note, applies in notes.items() if applies)
+    return outcome.cycle, *wording.counts(playback), listed

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from xtask.core import digest, errors
 from xtask.core.model import Answer, Change, Playback, SinceSigning
-from xtask.cycles.workspace import command
 from xtask.document import changes, judge
 from xtask.document.templates import plural, tally
 
@@ -26,35 +25,12 @@ def counts(playback: Playback) -> tuple[str, str]:
     if skipped := {test for test in tests if test.status == "skipped"}:
         results += f", {plural(len(skipped), 'test')} skipped"
     seats = (seat for answer in playback.answers for seat in answer.seats)
-    return results, tally(s.state for s in seats if s.counts)
+    return results, tally(seat.state for seat in seats if seat.counts)
 
 
 def summary(playback: Playback) -> str:
     results, signoffs = counts(playback)
     return f"{plural(len(playback.answers), 'question')}: {results}. Sign-offs: {signoffs}."
-
-
-def next_step(playback: Playback) -> str:
-    name = playback.cycle
-    if not judge.holds(playback):
-        return f"Next: mend what is named above, and run `{command('playback', name)}` again."
-    if playback.uncovered and playback.scaffold.frozen:
-        return "Next: the design asks more than the scaffold. Use `covers`, or remove `frozen`."
-    if playback.uncovered:
-        lacking = plural(len(playback.uncovered), "question")
-        return (
-            f"Next: `{command('init', name)}` adds the design's {lacking} that the scaffold lacks."
-        )
-    seats = [seat for answer in playback.answers for seat in answer.seats]
-    waiting = [
-        s.sponsor for s in seats if s.state in ("pending", "outdated", "untied") and not s.former
-    ]
-    if waiting:
-        sign = command("sign", name, "--as", waiting[0])
-        return f"Next: commit the folder. Sponsors sign with `{sign}`."
-    if any(seat.state == "withheld" for seat in seats):
-        return "Next: meet the objections, so that their sponsors can withdraw them."
-    return "Everything is signed. Next: commit the folder."
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

@@ -10,6 +10,8 @@ _PRECEDENCE = (OK, FAILING, UNMET, BAD_INPUT, FAULT)
 
 
 class Refusal(Exception):
+    """Problems that end the work on a cycle, with the exit code that they give."""
+
     exit_code: int
 
     def __init__(self, problems: str | Iterable[Problem], file: str = "", line: int | None = None):
@@ -20,6 +22,8 @@ class Refusal(Exception):
 
 
 class InputError(Refusal):
+    """A file or an argument is wrong, or a program is not installed."""
+
     exit_code = BAD_INPUT
 
 
@@ -30,10 +34,11 @@ class Unmet(Refusal):
 
 
 class OverBudget(BaseException):
-    """Raised from a timer. Like an interrupt, it must pass every `except Exception`."""
+    """The time budget ran out. Like an interrupt, it must pass every `except Exception`."""
 
 
 def worst(*codes: int) -> int:
+    """The exit code that prevails among these."""
     return max(codes, key=_PRECEDENCE.index, default=OK)
 
 

@@ -1,3 +1,5 @@
+"""A cache that threads can share."""
+
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar

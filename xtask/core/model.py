@@ -192,7 +192,11 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class TestRecord:
-    """`declared` and `source` are the name and fingerprint in the source, where they differ."""
+    """One test's result.
+
+    `declared` and `source` are the name and fingerprint in the source, where they differ. A `twin`
+    has the same fingerprint as another test of its file.
+    """
 
     file: str
     name: str
@@ -253,7 +257,10 @@ class QuestionRecord:
 
 @dataclass(frozen=True)
 class Receipt:
-    """`basis` holds digests of what the evidence was made from, to tell when it is stale."""
+    """The stored evidence of one run of a cycle.
+
+    `basis` holds digests of what the evidence was made from, to tell when it is stale.
+    """
 
     basis: dict[str, str]
     questions: tuple[QuestionRecord, ...]
@@ -296,7 +303,10 @@ class MutantRecord:
 
 @dataclass(frozen=True)
 class Proof:
-    """`base` is a full commit id, and `declared_base` the scaffold's words for it."""
+    """The stored result of `prove`.
+
+    `base` is a full commit id, and `declared_base` the scaffold's words for it.
+    """
 
     questions: tuple[QuestionProof, ...]
     base: str = ""
@@ -308,7 +318,10 @@ class Proof:
 
 
 class Seat(NamedTuple):
-    """`entries` pairs each entry with its own state. A `former` seat no longer signs here."""
+    """One sponsor's standing on a question.
+
+    `entries` pairs each entry with its own state. A `former` seat no longer signs here.
+    """
 
     sponsor: str
     state: SeatState
@@ -317,12 +330,12 @@ class Seat(NamedTuple):
 
     @property
     def counts(self) -> bool:
-        """Of a former seat, only an objection does."""
+        """True if this seat affects the gate. A removed seat does only while it objects."""
         return not self.former or self.state == "withheld"
 
 
 class ProofVerdict(NamedTuple):
-    """A question without tests is only `compared`: nothing is asked of it at the base."""
+    """What the proof shows of a question. One without tests is only `compared` with the base."""
 
     record: QuestionProof
     outdated: bool

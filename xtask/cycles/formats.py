@@ -2,14 +2,13 @@
 
 import dataclasses
 import json
-from collections.abc import Callable
-from functools import cache
-from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, TypeVar
+
+import msgspec
 
 from xtask.core import digest
 from xtask.core.errors import InputError
-from xtask.core.model import Proof, Receipt
+from xtask.core.model import Output, Proof, Receipt
 from xtask.system.files import TextFile
 
 FORMAT = 1
@@ -21,7 +20,7 @@ class Damaged(InputError):
 
 
 def dumps(record: Receipt | Proof) -> str:
-    return _laid_out({"format": FORMAT, **plain(record)})
+    return _laid_out({"format": FORMAT, **_stored(record)})
 
 
 def reflowed(text: str, ours: str) -> str:
@@ -34,35 +33,40 @@ def reflowed(text: str, ours: str) -> str:
 
 
 def loads(kind: type[Record], file: TextFile, remedy: str) -> Record:
+    """The record in the file. Raises Damaged, with the remedy, if it is not whole."""
     try:
+        # Not msgspec's own parser, which refuses the surrogates of a file name that is not UTF-8.
         value = json.loads(file.raw)
         if isinstance(value["format"], int) and value["format"] > FORMAT:
             message = f"This is format {value['format']}, from a newer xtask. Upgrade xtask."
             raise InputError(message, file.path)
         if value["format"] != FORMAT:
             raise ValueError("its format is unknown")
-        record: Record = _readers()[kind](value)
+        record = msgspec.convert(value, kind)
         if isinstance(record, Receipt):
             _check_digests(record)
     except json.JSONDecodeError as error:
         message = f"This is not valid JSON, as after a merge conflict. {remedy}"
         raise Damaged(message, file.path, error.lineno) from None
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
-        why = str(error) if isinstance(error, ValueError) else "its fields are not as expected"
-        raise Damaged(f"This file was edited or merged: {why}. {remedy}", file.path) from None
+    except (msgspec.ValidationError, TypeError, KeyError, RecursionError):
+        message = f"This file was edited or merged: its fields are not as expected. {remedy}"
+        raise Damaged(message, file.path) from None
+    except ValueError as error:
+        raise Damaged(f"This file was edited or merged: {error}. {remedy}", file.path) from None
     return record
 
 
-def plain(value: Any) -> Any:
+def _stored(value: Any) -> Any:
+    """The value as JSON holds it: without the fields that are at their default or never stored."""
     if isinstance(value, tuple):
-        return [plain(each) for each in value]
+        return [_stored(item) for item in value]
     if not dataclasses.is_dataclass(value):
         return value
-    pairs = ((each, getattr(value, each.name)) for each in _stored_fields(type(value)))
+    fields = {field: getattr(value, field.name) for field in dataclasses.fields(value)}
     return {
-        each.name: plain(own)
-        for each, own in pairs
-        if _required(each) or own not in (each.default, {})
+        field.name: _stored(own)
+        for field, own in fields.items()
+        if field.compare and (_required(field) or own not in (field.default, {}))
     }
 
 
@@ -76,51 +80,16 @@ def _required(field: "dataclasses.Field[Any]") -> bool:
     return field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
 
 
-def _stored_fields(kind: Any) -> list["dataclasses.Field[Any]"]:
-    return [each for each in dataclasses.fields(kind) if each.compare]
-
-
-@cache
-def _readers() -> dict[type, Callable[[Any], Any]]:
-    return {kind: _reader(kind) for kind in (Receipt, Proof)}
-
-
-def _reader(kind: Any) -> Callable[[Any], Any]:
-    """A function that checks a JSON value against the type, and builds it."""
-    origin, arguments = get_origin(kind), get_args(kind)
-    if dataclasses.is_dataclass(kind):
-        readers = {each.name: _reader(each.type) for each in _stored_fields(kind)}
-        build: Any = kind
-        return lambda value: build(
-            **{
-                name: readers[name](own)
-                for name, own in _is(dict, value).items()
-                if name in readers
-            }
-        )
-    if origin is tuple:
-        item = _reader(arguments[0])
-        return lambda value: tuple(map(item, _is(list, value)))
-    if origin is UnionType and arguments[1] is NoneType:
-        present = _reader(arguments[0])
-        return lambda value: None if value is None else present(value)
-    if origin is Literal:
-        return lambda value: {each: each for each in arguments}[value]
-    return lambda value: _is(origin or kind, value)
-
-
-def _is(kind: type, value: Any) -> Any:
-    if type(value) is not kind:
-        raise TypeError
-    return value
-
-
 def _check_digests(receipt: Receipt) -> None:
     for question in receipt.questions:
-        outputs = (each.output for each in question.witnesses if each.output)
-        whole = (each for each in outputs if not each.omitted and not each.clipped)
-        if question.evidence != digest.evidence_id(question, receipt.setup, receipt.files) or any(
-            each.sha256 != digest.of_text("".join(f"{line}\n" for line in each.lines))
-            for each in whole
-        ):
+        expected = digest.evidence_id(question, receipt.setup, receipt.files)
+        outputs = (witness.output for witness in question.witnesses if witness.output)
+        if question.evidence != expected or any(map(_was_edited, outputs)):
             raise ValueError(f"the evidence of {question.question_id} does not match its digest")
+
+
+def _was_edited(output: Output) -> bool:
+    """True if the output is stored whole, and is not what its digest was made from."""
+    if output.omitted or output.clipped:
+        return False
+    return output.sha256 != digest.of_text("".join(f"{line}\n" for line in output.lines))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from xtask.core.errors import InputError
@@ -16,8 +17,15 @@ _LOG = (
 )
 
 
+def by_question(root: Path, playback: Playback) -> dict[str, list[SinceSigning]]:
+    return {
+        answer.question.question_id: since_signing(root, playback, answer)
+        for answer in playback.answers
+    }
+
+
 def since_signing(root: Path, playback: Playback, answer: Answer) -> list[SinceSigning]:
-    """One for each evidence id that a seat signed last, where that is now outdated."""
+    """What changed since each evidence id that a seat signed last, if that is now outdated."""
     signed = [seat.entries[-1][1].evidence for seat in answer.seats if seat.state == "outdated"]
     return [_since(root, playback, answer, evidence) for evidence in dict.fromkeys(signed)]
 
@@ -25,8 +33,8 @@ def since_signing(root: Path, playback: Playback, answer: Answer) -> list[SinceS
 def _since(root: Path, playback: Playback, answer: Answer, evidence: str) -> SinceSigning:
     # The cycle may have had another name, so failing its own file, every receipt is searched.
     places = (CycleFiles.of(playback.cycle).receipt, CycleFiles.of("*").receipt)
-    for commit, old in (each for place in places for each in _receipts(root, place, evidence)):
-        then = next((each for each in old.questions if each.evidence == evidence), None)
+    for commit, old in chain.from_iterable(_receipts(root, place, evidence) for place in places):
+        then = next((record for record in old.questions if record.evidence == evidence), None)
         if then and playback.receipt and answer.record:
             found = changes.between_questions(old, then, playback.receipt, answer.record)
             return SinceSigning(evidence, commit, tuple(found))
@@ -34,7 +42,7 @@ def _since(root: Path, playback: Playback, answer: Answer, evidence: str) -> Sin
 
 
 def _receipts(root: Path, place: str, evidence: str) -> Iterator[tuple[str, Receipt]]:
-    """Those of the commits that brought or removed the evidence id, the newest first."""
+    """The receipts of the commits that brought or removed the evidence id, the newest first."""
     commit = ""
     for line in git.ask(root, *_LOG.split(), f"-S{evidence}", "--", place).split("\n"):
         if not line.startswith(":"):

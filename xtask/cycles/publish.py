@@ -1,13 +1,15 @@
-"""Works out a cycle's files from a receipt, then writes them or says how they differ."""
+"""Works out a cycle's files from a receipt, and writes them."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import limits
 from xtask.core.errors import Unmet
-from xtask.core.model import Playback, Proof, Receipt
-from xtask.cycles import formats, store
-from xtask.cycles.workspace import Cycle
+from xtask.core.model import CycleFiles, Playback, Proof, Receipt
+from xtask.cycles import formats, judging, records, store
+from xtask.cycles.cycle import Cycle
+from xtask.cycles.workspace import Workspace
 from xtask.discovery.renames import Rename
 from xtask.document import render
 from xtask.inputs import scaffold_edits, signoff_edits
@@ -26,13 +28,20 @@ class Update(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """`updates` is in the order of writing. New sections for the sign-offs are among them."""
+    """A judged cycle, and the updates that its files need, in the order of writing."""
 
     playback: Playback
-    updates: tuple[Update, ...]
+    updates: Sequence[Update]
+
+    @property
+    def out_of_date(self) -> list[Update]:
+        """The updates but that of the sign-offs, where an absent section reads as an empty one."""
+        signoffs = CycleFiles.of(self.playback.cycle).signoffs
+        return [update for update in self.updates if update.new.path != signoffs]
 
 
 def draft(
+    workspace: Workspace,
     cycle: Cycle,
     receipt: Receipt,
     *,
@@ -40,39 +49,44 @@ def draft(
     proof: Proof | None = None,
     sign: Callable[[TextFile], TextFile] | None = None,
 ) -> Draft:
-    """`proof` is a new one. `sign` adds to the sign-off file."""
-    paths, scaffold = cycle.paths, cycle.scaffold
+    """Judges and renders the cycle. `proof` is a new one, and `sign` adds to the sign-off file."""
+    root, paths, scaffold = workspace.root, cycle.paths, cycle.scaffold
     updates = []
     if renames:
-        saved = files.read_text(cycle.root, scaffold.file) or cycle.scaffold_file
+        saved = files.read_text(root, scaffold.file) or cycle.scaffold_file
         updates.append(Update(saved, with_renames(saved, renames)))
-    old_signoffs, signoffs = cycle.signoffs()
+    old_signoffs, signoffs = workspace.signoffs(cycle)
     new_signoffs = signoff_edits.with_sections(old_signoffs, paths.signoffs, scaffold, signoffs)
     if sign:
         new_signoffs = sign(new_signoffs)
         signoffs = read_signoffs(new_signoffs, scaffold.sponsors)
     updates.append(Update(old_signoffs, new_signoffs))
-    updates += record_update(cycle, paths.receipt, receipt)
-    updates += record_update(cycle, paths.proof, proof) if proof else []
-    playback = cycle.judged(receipt, signoffs, proof or store.read_proof(cycle.root, cycle.name))
-    document = render.render(playback)
-    updates.append(Update(cycle.document(), TextFile(paths.document, document)))
-    changed = tuple(each for each in updates if not each.old or each.old.text != each.new.text)
-    return Draft(playback, changed)
+    updates += record_updates(root, paths.receipt, receipt)
+    if proof:
+        updates += record_updates(root, paths.proof, proof)
+    proof = proof or records.read_proof(root, cycle.name)
+    playback = judging.judged(root, cycle, receipt, signoffs, proof)
+    document = TextFile(paths.document, render.render(playback))
+    updates.append(Update(records.read_document(root, cycle.name), document))
+    return Draft(
+        playback, [Update(old, new) for old, new in updates if not old or old.text != new.text]
+    )
 
 
-def out_of_date(cycle: Cycle, drafted: Draft) -> list[Update]:
-    """An absent sign-off file or section reads the same as an empty one, so it does not count."""
-    return [each for each in drafted.updates if each.new.path != cycle.paths.signoffs]
-
-
-def write(cycle: Cycle, make: Callable[[], Draft]) -> Draft:
-    """Drafts under the cycle's lock, and again if a person saves a file meanwhile."""
-    with store.locked(cycle.root, cycle.name):
+def write(root: Path, cycle: Cycle, make_draft: Callable[[], Draft]) -> Draft:
+    """Drafts and writes under the cycle's lock, and again if a person saves a file meanwhile."""
+    edited_by_people = (cycle.scaffold.file, cycle.paths.signoffs)
+    with store.locked(root, cycle.name):
         for _ in range(_ATTEMPTS):
-            drafted = make()
+            drafted = make_draft()
+            writes = [
+                store.Write(
+                    new.path, new.data, old.data if old else None, new.path in edited_by_people
+                )
+                for old, new in drafted.updates
+            ]
             try:
-                commit(cycle, drafted.updates)
+                store.commit(root, writes)
             except store.SavedMeanwhile:
                 continue
             return drafted
@@ -80,23 +94,14 @@ def write(cycle: Cycle, make: Callable[[], Draft]) -> Draft:
     raise Unmet(message, cycle.paths.signoffs)
 
 
-def commit(cycle: Cycle, updates: Sequence[Update]) -> None:
-    peoples = (cycle.scaffold.file, cycle.paths.signoffs)
-    writes = [
-        store.Write(new.path, new.data, old.data if old else None, new.path in peoples)
-        for old, new in updates
-    ]
-    store.commit(cycle.root, writes)
-
-
 def with_renames(scaffold: TextFile, renames: Sequence[Rename]) -> TextFile:
-    texts = {(each.question_id, each.selector.text): each.text for each in renames}
+    texts = {(rename.question_id, rename.selector.text): rename.text for rename in renames}
     return scaffold_edits.with_selectors(scaffold, texts)
 
 
-def record_update(cycle: Cycle, path: str, record: Receipt | Proof) -> list[Update]:
-    """JSON is compared by value, so that a formatter may reflow it."""
-    old = files.read_text(cycle.root, path, limits.RECORD_BYTES)
+def record_updates(root: Path, path: str, record: Receipt | Proof) -> list[Update]:
+    """The record's update, if it needs one. JSON is compared by value, so it may be reflowed."""
+    old = files.read_text(root, path, limits.RECORD_BYTES)
     new = formats.dumps(record)
     if old and old.text != new and (reflowed := formats.reflowed(old.raw, new)):
         # Laid out as ours, so that a diff shows only what changed.

@@ -9,14 +9,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask.core import limits
-from xtask.core.model import CycleFiles, Proof, Receipt
-from xtask.cycles import formats
+from xtask.core.model import CycleFiles
 from xtask.system import files, interrupts
 
 
 class Write(NamedTuple):
-    """For a file that people edit, `old` is what `new` was derived from: None if it was absent."""
+    """A file to write. If people edit it, `old` is what `new` was made from: None if absent."""
 
     path: str
     new: bytes
@@ -28,29 +26,9 @@ class SavedMeanwhile(Exception):
     """Somebody saved the file after it was read. It is as they left it: read it and try again."""
 
 
-def read_receipt(root: Path, cycle: str) -> Receipt | None:
-    file = files.read_text(root, CycleFiles.of(cycle).receipt, limits.RECORD_BYTES)
-    remedy = f"Run `python -m xtask method playback {cycle}` to record it again."
-    return formats.loads(Receipt, file, remedy) if file else None
-
-
-def read_receipt_if_valid(root: Path, cycle: str) -> Receipt | None:
-    """For callers that can do without one, or are about to replace it."""
-    try:
-        return read_receipt(root, cycle)
-    except formats.Damaged:
-        return None
-
-
-def read_proof(root: Path, cycle: str) -> Proof | None:
-    file = files.read_text(root, CycleFiles.of(cycle).proof, limits.RECORD_BYTES)
-    remedy = f"Run `python -m xtask method prove {cycle}`, or delete it."
-    return formats.loads(Proof, file, remedy) if file else None
-
-
 @contextmanager
 def locked(root: Path, cycle: str) -> Iterator[None]:
-    """The lock is on the cycle's folder itself, so it leaves no file and dies with the process."""
+    """Locks the cycle's folder itself, so the lock leaves no file and dies with the process."""
     folder = files.inside(root, CycleFiles.of(cycle).folder)
     created = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
@@ -68,11 +46,11 @@ def locked(root: Path, cycle: str) -> Iterator[None]:
 
 
 def commit(root: Path, writes: Sequence[Write]) -> None:
-    """Writes every new file aside first, so that a full disk leaves all of the old ones."""
+    """Replaces the files. All are written aside first, so a full disk leaves the old ones."""
     with interrupts.held(), ExitStack() as cleanup:
-        places = [files.inside(root, each.path) for each in writes]
+        places = [files.inside(root, write.path) for write in writes]
         drafts = [
-            _draft(place, each.new, cleanup) for place, each in zip(places, writes, strict=True)
+            _draft(place, write.new, cleanup) for place, write in zip(places, writes, strict=True)
         ]
         for write, place, draft in zip(writes, places, drafts, strict=True):
             if write.edited_by_people:
@@ -82,7 +60,7 @@ def commit(root: Path, writes: Sequence[Write]) -> None:
 
 
 def write_output(path: Path, text: str) -> None:
-    """A file that the user named with `--output`."""
+    """Writes a file that the user named with `--output`."""
     data = text.encode(errors="backslashreplace")
     if path.exists() and not path.is_file():
         path.write_bytes(data)
@@ -110,7 +88,7 @@ def _draft(place: Path, data: bytes, cleanup: ExitStack) -> Path:
 
 
 def _replace_unless_saved(place: Path, draft: Path, old: bytes | None, cleanup: ExitStack) -> None:
-    """Editors take no lock of ours, so the file is compared just before and just after."""
+    """Replaces a file that editors save without our lock, comparing just before and after."""
     if old is None or not place.exists():
         if old is not None or place.exists():
             raise SavedMeanwhile

@@ -11,12 +11,14 @@ from xtask.core.errors import InputError
 from xtask.core.model import Problem
 from xtask.discovery import markers, syntax
 from xtask.discovery.canonical import CanonicalText
+from xtask.discovery.declarations import Declaration, SourceFile
 from xtask.discovery.markers import Marker
-from xtask.discovery.source import Declaration, SourceFile
 from xtask.discovery.syntax import Found, Outline
 
 
 class _Lines:
+    """Turns byte offsets into lines and columns."""
+
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._starts = [0, *(found.end() for found in re.finditer(b"\n", data))]
@@ -28,7 +30,7 @@ class _Lines:
         return self._data[self._starts[self.number(offset) - 1] : offset]
 
     def position(self, offset: int) -> tuple[int, int]:
-        """As JavaScript counts: from 1, in UTF-16 units."""
+        """The line and column as JavaScript counts: from 1, in UTF-16 units."""
         before = self.before(offset).decode(errors="replace")
         return self.number(offset), len(before.encode("utf-16-le")) // 2 + 1
 
@@ -36,8 +38,8 @@ class _Lines:
 def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
     lines = _Lines(data)
     canonical = CanonicalText(data, outline.rewrites)
-    found = sorted(outline.found, key=lambda each: (each.start, -each.end))
-    starts = [each.start for each in found]
+    found = sorted(outline.found, key=lambda item: (item.start, -item.end))
+    starts = [item.start for item in found]
     tied: dict[int, list[Marker]] = {}
     whole_file, unattached_markers = [], []
     for comment, marker in _markers(outline.comments, lines):
@@ -46,34 +48,36 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
             whole_file.append(marker)
             continue
         targets = _targets(comment, found, starts, lines, inner)
-        unattached_markers += [] if targets else [marker]
+        if not targets:
+            unattached_markers.append(marker)
         for index in targets:
             tied.setdefault(index, []).append(marker)
 
     declarations: list[Declaration] = []
     enclosing: list[int] = []
-    for index, each in enumerate(found):
-        while enclosing and found[enclosing[-1]].end <= each.start:
+    for index, item in enumerate(found):
+        while enclosing and found[enclosing[-1]].end <= item.start:
             enclosing.pop()
         if len(enclosing) >= limits.NESTING:
             message = f"Tests are nested over the limit of {limits.NESTING} deep. Flatten them."
-            raise InputError(message, source.path, lines.number(each.start))
+            raise InputError(message, source.path, lines.number(item.start))
         outer = declarations[enclosing[-1]] if enclosing else None
-        text = canonical.between(each.start, each.end)
-        text += canonical.between(*each.definition) if each.definition else ""
+        text = canonical.between(item.start, item.end)
+        if item.definition:
+            text += canonical.between(*item.definition)
         declarations.append(
             Declaration(
-                kind=each.kind,
-                path=(*(outer.path if outer else ()), each.name),
-                pieces=(*(outer.pieces if outer else ()), each.pieces),
-                head=(lines.position(each.start), lines.position(each.head_end)),
+                kind=item.kind,
+                path=(*(outer.path if outer else ()), item.name),
+                pieces=(*(outer.pieces if outer else ()), item.pieces),
+                head=(lines.position(item.start), lines.position(item.head_end)),
                 fingerprint=digest.fingerprint(text),
                 markers=(*(outer.markers if outer else ()), *tied.get(index, ())),
-                conditional=each.conditional or bool(outer and outer.conditional),
-                repeats=each.repeats or bool(outer and outer.repeats),
+                conditional=item.conditional or bool(outer and outer.conditional),
+                repeats=item.repeats or bool(outer and outer.repeats),
                 parent=enclosing[-1] if enclosing else None,
-                text=text if each.kind == "macro" else "",
-                files=each.files,
+                text=text if item.kind == "macro" else "",
+                files=item.files,
             )
         )
         enclosing.append(index)

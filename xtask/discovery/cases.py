@@ -25,10 +25,11 @@ class Case(NamedTuple):
 
 
 class FileReport(NamedTuple):
-    """`rest` is the state of declared tests that have no case.
+    """All that a runner reported of one test file.
 
-    A run is `file_failed` by a failure that belongs to no one test, `cut_short` if it ended before its
-    time, and `unbuilt` if the file did not build or load.
+    `rest` is the state of declared tests that have no case. `file_failed` means a failure that
+    belongs to no one test, `cut_short` that the run ended early, and `unbuilt` that the file did
+    not build or load.
     """
 
     cases: Sequence[Case] = ()

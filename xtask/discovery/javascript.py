@@ -8,6 +8,7 @@ import tree_sitter_typescript
 from tree_sitter import Node
 
 from xtask.discovery import syntax
+from xtask.discovery.language import Language
 from xtask.discovery.syntax import Found, Kind, Outline, Rewrite
 
 _QUERY = """
@@ -46,8 +47,10 @@ _ENCLOSURES = {
     "array",
     "pair",
 }
+# `\u{1F389}`, `\u00e9`, `\x41`, `\n`
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+# In the title of `it.each`: `%s`, `$row.name`
 _TABLE_SLOT = re.compile(r"%[sdifjoOp#$c%]|\$[\w.#]+")
 
 
@@ -68,9 +71,9 @@ def outline(path: str, data: bytes) -> Outline:
 
 
 def _formatting(captured: dict[str, list[Node]]) -> Iterator[Rewrite]:
-    """Quotes, semicolons and idle brackets are a formatter's to choose."""
+    """Undoes what a formatter may choose: quotes, semicolons and idle brackets."""
     bare = {
-        each for each in captured.get("key", []) if re.fullmatch(r"[A-Za-z_$][\w$]*", _value(each))
+        key for key in captured.get("key", []) if re.fullmatch(r"[A-Za-z_$][\w$]*", _value(key))
     }
     for node in captured.get("literal", []):
         value = _value(node)
@@ -110,9 +113,11 @@ def _bindings(captured: dict[str, list[Node]]) -> tuple[dict[str, Kind], set[str
     for call in captured.get("call", []):
         function = call.child(0)
         if function and function.child_count == 0 and function.text in (b"require", b"import"):
-            imports.update(_value(each) for each in _arguments(call) if each.type == "string")
+            imports.update(
+                _value(argument) for argument in _arguments(call) if argument.type == "string"
+            )
     for binding in captured.get("binding", []):
-        target, value = (binding.child_by_field_name(each) for each in ("name", "value"))
+        target, value = (binding.child_by_field_name(field) for field in ("name", "value"))
         if target and value:
             names.update(_bound(target, value, names))
     return names, imports
@@ -120,6 +125,7 @@ def _bindings(captured: dict[str, list[Node]]) -> tuple[dict[str, Kind], set[str
 
 def _bound(target: Node, value: Node, names: dict[str, Kind]) -> Iterator[tuple[str, Kind]]:
     source = syntax.text(value)[:200]
+    # `require('node:test').it`, `await import('tap')`
     loaded = re.fullmatch(r"(?:await )?(?:require|import)\(\s*.(.+?).\s*\)(?:\.(\w+))?", source)
     if target.type == "object_pattern":
         if loaded or source in names:
@@ -158,7 +164,9 @@ def _declaration(
     arguments = _arguments(call) if kind else []
     if not kind or not arguments:
         return None
-    callback = next((each for each in reversed(arguments) if each.type in _CALLBACKS), None)
+    callback = next(
+        (argument for argument in reversed(arguments) if argument.type in _CALLBACKS), None
+    )
     first = arguments[0]
     titled = first.type in ("string", "template_string")
     if known and chain[0] != "context":
@@ -175,7 +183,7 @@ def _declaration(
         return None
     name, pieces, name_node = _title(first, callback)
     if modifiers & _TABLES:
-        pieces = tuple(part for each in pieces or [name] for part in _TABLE_SLOT.split(each))
+        pieces = tuple(part for piece in pieces or [name] for part in _TABLE_SLOT.split(piece))
     around = set(_surroundings(call, callbacks))
     repeats, conditional = (
         bool(modifiers & _TABLES or around & _REPEATERS),
@@ -190,7 +198,7 @@ def _declaration(
 
 
 def _callee(call: Node) -> list[str]:
-    """`it.each(rows)` as `["it", "each()"]`. Empty if it is no such chain."""
+    """The chain of names that is called, such as `["it", "each()"]`. Empty if it is none."""
     parts: list[str] = []
     node, called = call.child_by_field_name("function"), ""
     while node and len(parts) < 8:
@@ -212,7 +220,7 @@ def _arguments(call: Node) -> list[Node]:
     node = call.child_by_field_name("arguments")
     if node is None or node.type != "arguments":
         return []
-    return [each for each in node.named_children if each.type != "comment"]
+    return [child for child in node.named_children if child.type != "comment"]
 
 
 def _title(first: Node, callback: Node | None) -> tuple[str, tuple[str, ...], Node | None]:
@@ -241,7 +249,7 @@ def _title_parts(title: Node) -> Iterator[str | Node]:
         elif node.type in ("string_fragment", "escape_sequence"):
             yield _unescape(syntax.text(node))
         elif node.type == "binary_expression" and syntax.field(node, "operator") == "+":
-            pending += [each for each in node.named_children[::-1] if each.type != "comment"]
+            pending += [child for child in node.named_children[::-1] if child.type != "comment"]
         elif node.type == "template_substitution":
             yield node.named_child(0) or node
         else:
@@ -271,3 +279,14 @@ def _unescape(source: str) -> str:
         return source
     units = _ESCAPE.sub(character, source).encode("utf-16-le", "surrogatepass")
     return units.decode("utf-16-le", "replace")
+
+
+LANGUAGE = Language(
+    extensions=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"),
+    outline=outline,
+    # `test-helpers.js`, `render.test_util.tsx`
+    test_file_name=r".*test[-_.](?:helper|util)s?\.[cm]?[jt]sx?",
+    build_error=r"^SyntaxError: |error TS\d+:",
+    mention=r"\.[cm]?[jt]sx?\b|\bn(?:ode|p[mx])\b",
+    tools=("node",),
+)

@@ -12,31 +12,32 @@ from xtask.core import digest
 from xtask.core.model import TestRecord, TestStatus
 from xtask.discovery import selectors
 from xtask.discovery.cases import Case, FileReport
+from xtask.discovery.declarations import Declaration, SourceFile
 from xtask.discovery.markers import Marker
 from xtask.discovery.matching import Matcher
 from xtask.discovery.selectors import Test
-from xtask.discovery.source import Declaration, SourceFile
 
 
-def join(source: SourceFile, run: FileReport) -> list[Test]:
+def join(source: SourceFile, report: FileReport) -> list[Test]:
+    """The file's tests, each with its state."""
     matcher = Matcher(source)
-    matched = [(case, matcher.candidates(case)) for case in run.cases]
+    matched = [(case, matcher.candidates(case)) for case in report.cases]
     matched = [(case, found) for case, found in matched if found or not case.doubtful]
     states = {found[0]: case for case, found in matched if len(found) == 1}
     parents = {case.path[:-1] for case, _ in matched}
     generated: dict[int | None, set[str]] = {}
     for case, found in matched:
         generated.setdefault(found[0] if len(found) == 1 else None, set()).update(case.path[-2:])
-    maker = _Maker(source, generated)
+    builder = _TestBuilder(source, generated)
 
     tests: list[Test] = []
     names_of: dict[int, set[str]] = {}
     for case, found in matched:
         if case.suite and (case.status in ("pass", "skipped") or case.path in parents):
             continue
-        if run.file_failed and case.status == "pass":
-            case = case._replace(status="error", detail=run.detail)
-        tests.append(maker.from_case(case, found))
+        if report.file_failed and case.status == "pass":
+            case = case._replace(status="error", detail=report.detail)
+        tests.append(builder.from_case(case, found))
         for index in found:
             if len(found) == 1 or not source.declarations[index].markers:
                 names_of.setdefault(index, set()).update(tests[-1].aliases)
@@ -45,37 +46,41 @@ def join(source: SourceFile, run: FileReport) -> list[Test]:
         if declaration.kind == "suite":
             continue
         if index in names_of:
-            if run.cut_short and (declaration.repeats or declaration.dynamic):
-                more = maker.from_declaration(declaration, "not-run", run.detail)
+            if report.cut_short and (declaration.repeats or declaration.dynamic):
+                more = builder.from_declaration(declaration, "not-run", report.detail)
                 tests.append(more._replace(aliases=more.aliases | names_of[index]))
-        elif declaration.kind == "test" or _may_hide_tests(declaration, run):
-            status, detail = _explain(source, declaration, states, run)
-            tests.append(maker.from_declaration(declaration, status, detail))
-    undeclared = run.cut_short and None in generated
-    if undeclared or (not tests and run.rest == "error"):
+        elif declaration.kind == "test" or _may_hide_tests(declaration, report):
+            status, detail = _explain(source, declaration, states, report)
+            tests.append(builder.from_declaration(declaration, status, detail))
+    undeclared = report.cut_short and None in generated
+    if undeclared or (not tests and report.rest == "error"):
         names = frozenset(name for test in tests if not test.record.line for name in test.aliases)
-        record = TestRecord(source.path, source.path, run.rest, detail=run.detail)
+        record = TestRecord(source.path, source.path, report.rest, detail=report.detail)
         tests.append(Test(record, names, source.markers, (("", ""),)))
     return tests
 
 
 def declared(source: SourceFile) -> list[Test]:
     """The tests as far as they are known without a run, with a stand-in for any others."""
-    maker = _Maker(source, {})
-    tests = [maker.from_declaration(each) for each in source.declarations if each.kind != "suite"]
+    builder = _TestBuilder(source, {})
+    tests = [
+        builder.from_declaration(declaration)
+        for declaration in source.declarations
+        if declaration.kind != "suite"
+    ]
     if not tests:
         record = TestRecord(source.path, source.path, "not-run", source.fingerprint)
         tests.append(Test(record, frozenset(), source.markers, (("", ""),)))
     return tests
 
 
-def _may_hide_tests(macro: Declaration, run: FileReport) -> bool:
-    """Most macro calls make no test. One that visibly does is listed if the run broke."""
-    return macro.repeats and run.rest == "error"
+def _may_hide_tests(macro: Declaration, report: FileReport) -> bool:
+    """True if a macro call visibly makes tests, and the run broke before it could name them."""
+    return macro.repeats and report.rest == "error"
 
 
 def _explain(
-    source: SourceFile, declaration: Declaration, states: dict[int, Case], run: FileReport
+    source: SourceFile, declaration: Declaration, states: dict[int, Case], report: FileReport
 ) -> tuple[TestStatus, str]:
     """The state of a declared test for which no result came."""
     for index in _ancestors(source, declaration):
@@ -83,10 +88,10 @@ def _explain(
             if outer.status == "skipped":
                 return "skipped", ""
             return "error" if outer.status == "error" else "not-run", outer.detail
-    switched_off = declaration.conditional and source.language == "rust"
-    if switched_off and run.rest == "not-run" and not run.detail:
+    switched_off = declaration.conditional and source.language.compiles_tests_out
+    if switched_off and report.rest == "not-run" and not report.detail:
         return "skipped", ""
-    return run.rest, run.detail or "The runner gave no result for this test."
+    return report.rest, report.detail or "The runner gave no result for this test."
 
 
 def _ancestors(source: SourceFile, declaration: Declaration) -> Iterator[int]:
@@ -95,7 +100,9 @@ def _ancestors(source: SourceFile, declaration: Declaration) -> Iterator[int]:
         declaration = source.declarations[declaration.parent]
 
 
-class _Maker:
+class _TestBuilder:
+    """Makes a file's tests from its cases and declarations."""
+
     def __init__(self, source: SourceFile, generated: dict[int | None, set[str]]) -> None:
         self._source = source
         self._generated = {
@@ -155,18 +162,21 @@ class _Maker:
         return Test(record, names, markers, selectors.shapes(source, declaration))
 
     def _markers(self, case: Case, found: list[int]) -> tuple[Marker, ...]:
-        """Where a case may be one of several tests, its failure counts for each, a pass for none.
+        """The markers that a case answers to.
 
+        Where it may be one of several tests, its failure counts for each, a pass for none.
         One that the source does not declare belongs to whatever encloses it.
         """
         declarations = self._source.declarations
         if not found:
             owners = [
-                each
-                for each in declarations
-                if each.markers and not each.dynamic and case.path[: len(each.path)] == each.path
+                declaration
+                for declaration in declarations
+                if declaration.markers
+                and not declaration.dynamic
+                and case.path[: len(declaration.path)] == declaration.path
             ]
-            tied = {marker for each in owners for marker in each.markers}
+            tied = {marker for owner in owners for marker in owner.markers}
         else:
             sets = [set(declarations[index].markers) for index in found]
             tied = set.intersection(*sets) if case.status == "pass" else set.union(*sets)
@@ -176,9 +186,9 @@ class _Maker:
 def _generated_fingerprints(
     source: SourceFile, index: int | None, names: set[str]
 ) -> tuple[str, str]:
-    """That of the macro call or the whole file, without its cases' names, and with them."""
+    """The fingerprint of a macro call or the file, without its cases' names, and with them."""
     text = source.text if index is None else source.declarations[index].text
-    if source.language:
+    if source.language.is_parsed:
         bare = re.sub(r"\w+", lambda word: "" if word[0] in names else word[0], text)
     else:
         bare = _without_names(text, names)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from xtask.core import limits
 
+# `@playback 0031-cache/q-001`, `@playback 0031`
 PATTERN = re.compile(r"(?<![\w`])@playback[ \t]+(\w(?:[\w.+-]*\w)?)(?:/([\w.-]*\w))?")
 
 
 class Marker(NamedTuple):
-    """Without a question id, it claims the whole file for the cycle."""
+    """A comment that ties a test to a question, or with no question id, its file to a cycle."""
 
     cycle: str
     question_id: str

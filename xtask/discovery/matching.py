@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from xtask.discovery import selectors
 from xtask.discovery.cases import Case
-from xtask.discovery.source import Declaration, SourceFile
+from xtask.discovery.declarations import Declaration, SourceFile
 
 
 class Matcher:
@@ -13,7 +13,7 @@ class Matcher:
 
     def __init__(self, source: SourceFile) -> None:
         self._all = source.declarations
-        self._last_wins = source.language == "python"
+        self._last_wins = source.language.last_definition_wins
         self._by_name: dict[str, list[int]] = {}
         self._by_path: dict[tuple[str, ...], list[int]] = {}
         self._by_line: dict[int, list[int]] = {}
@@ -21,19 +21,19 @@ class Matcher:
         self._macros: list[int] = []
         self._by_word: dict[str, list[int]] = {}
         self._used: set[int] = set()
-        for index, each in enumerate(self._all):
-            if each.kind == "macro":
+        for index, declaration in enumerate(self._all):
+            if declaration.kind == "macro":
                 self._macros.append(index)
-                for word in set(re.findall(r"\w+", each.text)):
+                for word in set(re.findall(r"\w+", declaration.text)):
                     self._by_word.setdefault(word, []).append(index)
                 continue
-            for line in range(each.line, each.head[1][0] + 1):
+            for line in range(declaration.line, declaration.head[1][0] + 1):
                 self._by_line.setdefault(line, []).append(index)
-            if each.pieces[-1]:
+            if declaration.pieces[-1]:
                 self._dynamic.append(index)
             else:
-                self._by_name.setdefault(_squeezed(each.path[-1]), []).append(index)
-                self._by_path.setdefault(tuple(map(_squeezed, each.path)), []).append(index)
+                self._by_name.setdefault(_squeezed(declaration.path[-1]), []).append(index)
+                self._by_path.setdefault(tuple(map(_squeezed, declaration.path)), []).append(index)
 
     def candidates(self, case: Case) -> list[int]:
         path = tuple(map(_squeezed, case.declared_as or case.path))
@@ -44,16 +44,18 @@ class Matcher:
             return self._macros_for(path)
         twins = [self._all[index] for index in found]
         if not (
-            case.flat or any(each.repeats or each.dynamic or each.conditional for each in twins)
+            case.flat or any(twin.repeats or twin.dynamic or twin.conditional for twin in twins)
         ):
             # Tests of one name report in the order in which they stand. In Python the last wins.
-            unused = [] if self._last_wins else [each for each in found if each not in self._used]
+            unused = (
+                [] if self._last_wins else [index for index in found if index not in self._used]
+            )
             found = unused[:1] or found[-1:]
         self._used.update(found)
         return found
 
     def _groups(self, case: Case, path: tuple[str, ...]) -> Iterator[list[int]]:
-        """Where to look, the surest first. A transpiler may have moved the lines."""
+        """The groups of declarations to look in, the surest first. A transpiler may have moved the lines."""
         if case.position:
             yield self._by_line.get(case.position[0], [])
         yield self._by_path.get(path, [])
@@ -62,16 +64,18 @@ class Matcher:
     def _best(self, case: Case, path: tuple[str, ...], group: list[int]) -> list[int]:
         ranked: dict[tuple[bool, ...], list[int]] = {}
         for index in group:
-            each = self._all[index]
-            depth = self._matching_depth(each, path)
-            if not depth or (each.kind == "suite") != case.suite:
+            declaration = self._all[index]
+            depth = self._matching_depth(declaration, path)
+            if not depth or (declaration.kind == "suite") != case.suite:
                 continue
-            here = bool(case.position and each.head[0] <= case.position <= each.head[1])
-            whole = depth == len(each.path) == len(path)
+            here = bool(
+                case.position and declaration.head[0] <= case.position <= declaration.head[1]
+            )
+            whole = depth == len(declaration.path) == len(path)
             # A helper function adds suites that its tests do not show in the source.
-            helped = depth == len(each.path) and each.repeats
+            helped = depth == len(declaration.path) and declaration.repeats
             if here or whole or helped or case.flat:
-                ranked.setdefault((here, whole, not each.pieces[-1]), []).append(index)
+                ranked.setdefault((here, whole, not declaration.pieces[-1]), []).append(index)
         return ranked[max(ranked)] if ranked else []
 
     @staticmethod
@@ -79,7 +83,7 @@ class Matcher:
         """How many names agree, counted from the test outwards."""
         names = zip(declaration.path[::-1], declaration.pieces[::-1], path[::-1], strict=False)
         for depth, (name, pieces, reported) in enumerate(names):
-            if not selectors.fits([_squeezed(each) for each in pieces or [name]], reported):
+            if not selectors.fits([_squeezed(piece) for piece in pieces or [name]], reported):
                 return depth
         return min(len(declaration.path), len(path))
 

@@ -1,5 +1,6 @@
 """Python: the functions and classes that pytest collects by default."""
 
+import ast
 import re
 from collections.abc import Iterator
 
@@ -7,6 +8,7 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from xtask.discovery import syntax
+from xtask.discovery.language import Language
 from xtask.discovery.syntax import Found, Outline
 
 _QUERY = """
@@ -51,7 +53,7 @@ def outline(path: str, data: bytes) -> Outline:
 
 
 def _structure(block: Node) -> Iterator[syntax.Rewrite]:
-    """Indentation is layout, so the ends of statements and blocks are spelt out."""
+    """Spells out the ends of statements and blocks, since indentation is layout."""
     for statement in block.named_children:
         if statement.type == "comment":
             continue
@@ -76,7 +78,7 @@ def _definitions(root: Node) -> Iterator[tuple[Found, Node]]:
         if name is None:
             continue
         title = syntax.text(name)
-        decorators = " ".join(syntax.text(each) for each in node.children[:-1])
+        decorators = " ".join(syntax.text(child) for child in node.children[:-1])
         span = (node.start_byte, node.end_byte, name.end_byte)
         if definition.type == "function_definition":
             if title.startswith("test") and not re.search(r"@[\w.]*fixture\b", decorators):
@@ -85,7 +87,8 @@ def _definitions(root: Node) -> Iterator[tuple[Found, Node]]:
         elif _is_collected(definition, title):
             yield Found("suite", title, *span, (), conditional), name
             body = definition.child_by_field_name("body")
-            pending += [(body, conditional)] if body else []
+            if body:
+                pending.append((body, conditional))
 
 
 def _is_collected(definition: Node, title: str) -> bool:
@@ -96,7 +99,7 @@ def _is_collected(definition: Node, title: str) -> bool:
 
 
 def _value(node: Node) -> str:
-    """The same for either kind of quote."""
+    """A string's prefix and content, the same for either kind of quote."""
     source, opening = syntax.text(node), syntax.text(node.child(0))
     prefix = opening.rstrip("'\"")
     quote = len(opening) - len(prefix)
@@ -104,3 +107,25 @@ def _value(node: Node) -> str:
     if "r" not in prefix.lower():
         content = re.sub(r"\\(['\"])|(\\.)", lambda found: found[1] or found[2], content)
     return f"{prefix.lower()}:{content}"
+
+
+def _is_valid(data: bytes) -> bool:
+    """True if Python's own parser takes it. The grammar is lax about indentation."""
+    try:
+        ast.parse(data)
+    except (SyntaxError, ValueError):
+        return False
+    return True
+
+
+LANGUAGE = Language(
+    extensions=(".py",),
+    outline=outline,
+    is_valid=_is_valid,
+    separator="::",
+    case_separator="[",
+    test_prefix="test_",
+    last_definition_wins=True,
+    test_file_name=r"test_.*\.py|.*_test\.py|conftest\.py",
+    build_error=r"^(?:Syntax|Indentation|Tab)Error: ",
+)

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from xtask.core.model import Receipt, Scaffold, Selector, TestRecord
+from xtask.discovery.languages import language_of
 from xtask.discovery.selectors import Index, Scope
 
 
 class Rename(NamedTuple):
-    """`question_id` is empty for one of the cycle's own selectors."""
+    """A selector and its new text. `question_id` is empty for one of the cycle's own."""
 
     question_id: str
     selector: Selector
@@ -20,7 +21,7 @@ class Rename(NamedTuple):
 def find(
     scaffold: Scaffold, scope: Scope, receipt: Receipt, index_of: Callable[[str], Index]
 ) -> list[Rename]:
-    recorded = {each.question_id: each.tests for each in receipt.questions}
+    recorded = {question.question_id: question.tests for question in receipt.questions}
     # A test that answers two questions is recorded twice, and is one test.
     counts: Counter[TestRecord] = Counter()
     for tests in (*recorded.values(), receipt.other_tests):
@@ -77,7 +78,7 @@ def _counterparts(name: str, old: TestRecord, new: TestRecord) -> Iterator[str]:
 
 
 def _names(test: TestRecord) -> list[str]:
-    separator = "::" if test.file.endswith((".rs", ".py")) else " > "
+    separator = language_of(test.file).separator
     paths = [name.split(separator) for name in (test.declared, test.name) if name]
     return [
         name

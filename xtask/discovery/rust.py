@@ -9,6 +9,7 @@ import tree_sitter_rust
 from tree_sitter import Node
 
 from xtask.discovery import syntax
+from xtask.discovery.language import Language
 from xtask.discovery.syntax import Found, Outline
 
 _QUERY = """
@@ -21,7 +22,9 @@ _QUERY = """
 (macro_definition) @definition
 """
 _TEST_ATTRIBUTE = r"(?:\w+::)*(?:test|rstest|test_case|test_matrix|quickcheck|proptest|\w+_test)"
+# `#[tokio::test(…)]`, `#[cfg_attr(unix,test)]`
 _MARKS_A_TEST = re.compile(rf"(?:#\[|#\[cfg_attr\(.*,){_TEST_ATTRIBUTE}[](),]")
+# `#[cfg(test)]`, `#![cfg(all(unix,test))]`
 _ONLY_IN_TESTS = re.compile(r"#!?\[cfg\((?:test|(?:all|any)\((?:[^()]*,)?test(?:,.*)?\))\)\]")
 _TEST_IN_TOKENS = re.compile(r"#\s*\[\s*(?:\w+::)*test\b|\bproptest\b")
 
@@ -99,13 +102,14 @@ def outline(path: str, data: bytes) -> Outline:
 
 
 def _formatting(captured: dict[str, list[Node]]) -> Iterator[syntax.Rewrite]:
-    """By a line's length, rustfmt puts braces round an arm or a closure, and drops the comma."""
+    """Undoes rustfmt, which by a line's length puts braces round an arm or a closure."""
     for arm in captured.get("arm", []):
         last = arm.children[-1]
         yield syntax.mark(last.start_byte if last.type == "," else arm.end_byte, ",")
-        yield from [syntax.blank(last)] if last.type == "," else []
+        if last.type == ",":
+            yield syntax.blank(last)
     for body in captured.get("body", []):
-        inner = [each for each in body.named_children if not each.type.endswith("comment")]
+        inner = [child for child in body.named_children if not child.type.endswith("comment")]
         alone = len(inner) == 1 and not syntax.text(inner[0]).endswith(";")
         if alone and body.children[0].type == "{":
             yield from map(syntax.blank, (body.children[0], body.children[-1]))
@@ -141,7 +145,10 @@ def items(root: Node) -> Iterator[Item]:
 
 
 def module_links(path: str, data: bytes, owns_folder: bool) -> list[ModuleLink]:
-    """`owns_folder` is true of a crate root, a `mod.rs`, and a file reached by `#[path]`."""
+    """The links from a file to others.
+
+    `owns_folder` is true of a crate root, a `mod.rs`, and a file reached by `#[path]`.
+    """
     if b"mod" not in data and b"include!" not in data:
         return []
     return list(_links(path, list(items(parse(data))), owns_folder))
@@ -156,10 +163,10 @@ def _links(path: str, everything: list[Item], owns_folder: bool | None) -> Itera
         if item.node.type not in ("mod_item", "macro_invocation") or item.body:
             continue
         outer = [inline[item.modules[: depth + 1]] for depth in range(len(item.modules))]
-        nested = [next(iter(_paths(each)), each.name) for each in outer]
+        nested = [next(iter(_paths(module)), module.name) for module in outer]
         folders = [posixpath.join(base, *nested) for base in bases]
-        conditional = any(each.conditional for each in (*outer, item))
-        only_in_tests = any(each.only_in_tests for each in (*outer, item))
+        conditional = any(owner.conditional for owner in (*outer, item))
+        only_in_tests = any(owner.only_in_tests for owner in (*outer, item))
         source = syntax.text(item.node)
         if included := re.fullmatch(r'include!\s*\(\s*"([^"]+)"\s*\)', source):
             file = posixpath.normpath(posixpath.join(here, included[1]))
@@ -168,14 +175,14 @@ def _links(path: str, everything: list[Item], owns_folder: bool | None) -> Itera
         in_macro = item.node.type == "macro_invocation"
         for name in re.findall(r"\bmod\s+(\w+)\s*;", source) if in_macro else [item.name]:
             named = [
-                posixpath.normpath(posixpath.join(folder, each))
-                for each in _paths(item)
+                posixpath.normpath(posixpath.join(folder, path))
+                for path in _paths(item)
                 for folder in (folders if outer else [here])
             ]
             usual = [
-                posixpath.join(folder, each)
+                posixpath.join(folder, file)
                 for folder in folders
-                for each in (f"{name}.rs", f"{name}/mod.rs")
+                for file in (f"{name}.rs", f"{name}/mod.rs")
             ]
             modules, files = (*item.modules, name), tuple(named or usual)
             switchable = conditional or in_macro
@@ -187,7 +194,7 @@ def _paths(item: Item) -> list[str]:
 
 
 def _marks_a_test(attribute: str) -> bool:
-    """The `test` in a predicate such as `any(unix, test)` does not."""
+    """True if the attribute makes a test. The `test` in `any(unix, test)` does not."""
     while (flatter := re.sub(r"(?<!cfg_attr)\([^()]*\)", "", attribute)) != attribute:
         attribute = flatter
     return bool(_MARKS_A_TEST.match(attribute))
@@ -213,3 +220,20 @@ def _value(node: Node) -> str:
         return source
     # A backslash at the end of a line drops the indentation that follows, so that is layout.
     return re.sub(r"\\\n\s*|(\\.)", r"\1", source)
+
+
+LANGUAGE = Language(
+    extensions=(".rs",),
+    outline=outline,
+    separator="::",
+    case_separator="::",
+    test_prefix="test_",
+    compiles_tests_out=True,
+    has_inline_tests=True,
+    build_error=r"^error: could not compile",
+    # ``warning: `a` (lib) generated 1 warning``, or a warning with its `-->` and its excerpt.
+    build_warning=r"^warning: `.*` .*generated \d+ warning.*\n"
+    r"|^warning\b.*\n(?: *--> .*\n(?:.+\n)*\n?)",
+    mention=r"\.rs\b|\bcargo\b",
+    tools=("cargo", "rustc"),
+)

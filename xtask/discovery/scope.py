@@ -6,9 +6,11 @@ from pathlib import Path
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.model import Problem, Scaffold
 from xtask.discovery import join, markers, selectors, source
+from xtask.discovery.declarations import SourceFile
+from xtask.discovery.languages import PARSED_EXTENSIONS
 from xtask.discovery.markers import Marker
 from xtask.discovery.selectors import Index, Scope, Selection
-from xtask.discovery.source import SourceFile, Sources
+from xtask.discovery.source import Sources
 from xtask.system.tree import Tree, covered
 
 
@@ -23,7 +25,7 @@ class Discovery:
 
     @cached_property
     def source_files(self) -> list[str]:
-        return [path for path in self.tree.own_files() if path.endswith(source.PARSED_EXTENSIONS)]
+        return [path for path in self.tree.own_files() if path.endswith(PARSED_EXTENSIONS)]
 
     @cached_property
     def marked(self) -> dict[str, list[str]]:
@@ -31,14 +33,14 @@ class Discovery:
         return markers.files_by_cycle(self.root, self.source_files)
 
     def scope(self, scaffold: Scaffold, marker_names: frozenset[str]) -> Scope:
-        every = (*scaffold.tests, *(each for q in scaffold.questions for each in q.tests))
-        patterns = dict.fromkeys(each.file for each in every if each.file)
+        every = (*scaffold.tests, *(selector for q in scaffold.questions for selector in q.tests))
+        patterns = dict.fromkeys(selector.file for selector in every if selector.file)
         expansions = {pattern: self._expand(pattern, scaffold) for pattern in patterns}
         candidates = sorted({path for name in marker_names for path in self.marked.get(name, ())})
         marked = [path for path in candidates if self.markers_in(path, marker_names)]
         self._check_markers(marked, marker_names, scaffold)
         inherited = self._inherited(marked, marker_names)
-        paths = {*marked, *inherited, *(path for each in expansions.values() for path in each)}
+        paths = {*marked, *inherited, *(path for files in expansions.values() for path in files)}
         return Scope(tuple(sorted(paths)), expansions, marker_names, inherited)
 
     def declared(self, scaffold: Scaffold, scope: Scope) -> Selection:
@@ -48,7 +50,9 @@ class Discovery:
         file = self.sources[path]
         tied = {marker for declaration in file.declarations for marker in declaration.markers}
         return sorted(
-            each for each in (*file.markers, *file.unattached_markers, *tied) if each.cycle in names
+            marker
+            for marker in (*file.markers, *file.unattached_markers, *tied)
+            if marker.cycle in names
         )
 
     def _index(self, path: str) -> Index:
@@ -63,15 +67,17 @@ class Discovery:
         owned = [glob for runner in scaffold.runners.values() for glob in runner.files]
 
         def holds_tests(path: str) -> bool:
-            """A glob also takes in helpers and data, which no runner should be given."""
-            if path.endswith(source.PARSED_EXTENSIONS):
+            """False for helpers and data, which a glob takes in too and no runner should get."""
+            if path.endswith(PARSED_EXTENSIONS):
                 return _may_hold_tests(self.sources[path])
             return covered(path, owned) or path.endswith(".bats")
 
         return list(filter(holds_tests, found))
 
     def _check_markers(self, paths: list[str], names: frozenset[str], scaffold: Scaffold) -> None:
-        ids = {each.question_id.casefold(): each.question_id for each in scaffold.questions}
+        ids = {
+            question.question_id.casefold(): question.question_id for question in scaffold.questions
+        }
         problems = []
         for path in paths:
             for marker in self.markers_in(path, names):
@@ -87,15 +93,15 @@ class Discovery:
             raise InputError(problems)
 
     def _inherited(self, marked: list[str], names: frozenset[str]) -> dict[str, tuple[Marker, ...]]:
-        """A marker above Rust's `mod name;` reaches into that module's file."""
+        """The markers by file that stand above a module kept in that file, as `mod name;` is."""
         inherited: dict[str, tuple[Marker, ...]] = {}
         pending = list(marked)
         while pending:
             path = pending.pop()
             for module in self.sources[path].declarations:
-                own = tuple(each for each in module.markers if each.cycle in names)
+                own = tuple(marker for marker in module.markers if marker.cycle in names)
                 tied = (*own, *inherited.get(path, ()))
-                for child in (f for each in module.files if tied for f in self.tree.expand(each)):
+                for child in (f for file in module.files if tied for f in self.tree.expand(file)):
                     if new := tuple(set(tied) - set(inherited.get(child, ()))):
                         inherited[child] = (*inherited.get(child, ()), *new)
                         pending.append(child)
@@ -104,5 +110,7 @@ class Discovery:
 
 
 def _may_hold_tests(file: SourceFile) -> bool:
-    declares = any(each.kind != "suite" or not each.files for each in file.declarations)
+    declares = any(
+        declaration.kind != "suite" or not declaration.files for declaration in file.declarations
+    )
     return declares or source.named_like_a_test(file.path)

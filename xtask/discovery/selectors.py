@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from xtask.core.errors import did_you_mean
 from xtask.core.model import Scaffold, Selector, TestRecord
+from xtask.discovery.declarations import Declaration, SourceFile
 from xtask.discovery.markers import Marker
-from xtask.discovery.source import Declaration, SourceFile
 
 
 class Test(NamedTuple):
@@ -33,6 +33,8 @@ class Scope(NamedTuple):
 
 
 class Selection(NamedTuple):
+    """A cycle's tests by question id, and those that answer no question."""
+
     by_question: dict[str, tuple[TestRecord, ...]]
     others: tuple[TestRecord, ...]
 
@@ -76,7 +78,10 @@ class Index:
 def select(
     scaffold: Scaffold, scope: Scope, index_of: Callable[[str], Index], *, before_a_run: bool
 ) -> Selection:
-    """`before_a_run`, a selector also takes the declarations whose cases it might match."""
+    """Deals the tests out among the questions.
+
+    `before_a_run`, a selector also takes the declarations whose cases it might match.
+    """
 
     def matches(selector: Selector, indexes: list[Index]) -> list[Test]:
         found = [test for index in indexes for test in index.named(selector.name)]
@@ -122,17 +127,17 @@ def shapes(source: SourceFile, declaration: Declaration) -> tuple[tuple[str, ...
     """The names that a declaration's cases may have, as fixed pieces with gaps between."""
     if declaration.kind == "macro":
         return (("", ""),)
-    names = [pieces or (name,) for name, pieces in zip(*declaration[1:3], strict=True)]
-    if source.separator == "::":
-        # pytest adds `[case]` to the name, and rstest `::case`.
-        after = "[" if source.language == "python" else "::"
+    names = [
+        pieces or (name,) for name, pieces in zip(declaration.path, declaration.pieces, strict=True)
+    ]
+    if after := source.language.case_separator:
         own, full = declaration.path[-1], source.name(declaration.path)
         return ((own + after, ""), (full + after, ""))
     if not declaration.dynamic:
         return ()
     full_shape = list(names[0])
     for pieces in names[1:]:
-        full_shape[-1:] = [full_shape[-1] + source.separator + pieces[0], *pieces[1:]]
+        full_shape[-1:] = [full_shape[-1] + source.language.separator + pieces[0], *pieces[1:]]
     return (*(pieces for pieces in names if len(pieces) > 1), tuple(full_shape))
 
 
@@ -163,7 +168,8 @@ def _missing(selector: Selector, indexes: list[Index], *, hint: bool) -> Test:
             detail = "The cycle has no tests. List their files under `tests`, or write FILE::NAME."
     else:
         detail = "No test has this name."
-        detail += did_you_mean(selector.name or "", names, 3) if hint else ""
+        if hint:
+            detail += did_you_mean(selector.name or "", names, 3)
     name = selector.name or selector.text
     record = TestRecord(selector.file or "", name, "missing", line=selector.line, detail=detail)
     return Test(record, frozenset(), ())

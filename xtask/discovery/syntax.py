@@ -36,6 +36,8 @@ class Rewrite(NamedTuple):
 
 
 class Outline(NamedTuple):
+    """All that a language's module finds in a file."""
+
     root: Node
     found: list[Found]
     comments: list[Node]
@@ -65,7 +67,7 @@ def field(node: Node, name: str) -> str:
 
 
 def literal(node: Node, value: str) -> Rewrite:
-    """Spelt in hex, so that the rules for layout cannot reach into it."""
+    """Rewrites a literal as its value in hex, so that the rules for layout cannot reach into it."""
     return Rewrite(node.start_byte, node.end_byte, f'"{spelt(value)}"')
 
 

@@ -1,32 +1,33 @@
 """Runs cycles' evidence. Within one session a test file runs once where the settings agree."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple
 
+from xtask import runners
 from xtask.core import digest
 from xtask.core.memo import Memo
 from xtask.core.model import Pin, Question, Scaffold, WitnessRecord
 from xtask.discovery.cases import FileReport
 from xtask.discovery.join import join
 from xtask.discovery.scope import Discovery
-from xtask.discovery.selectors import Index, Scope
-from xtask.evidence import environment, normalise, receipts
+from xtask.discovery.selectors import Index
+from xtask.evidence import environment, normalise, pins
 from xtask.evidence.masks import Masks
-from xtask.evidence.shell import Shell, Temporary, settings
+from xtask.evidence.plan import Plan
+from xtask.evidence.shell import CommandFailed, Shell, witness_settings
+from xtask.runners.base import Job, RunFailed, Runner
 from xtask.system import files, interrupts, process
-
-if TYPE_CHECKING:
-    from xtask.runners.base import Job, Runner
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 
 class Options(NamedTuple):
-    """`aliases` are other paths to the root, as through a symlink. `env` is for all commands."""
+    """How to run evidence, whatever the cycle.
+
+    `caller` is our own environment, `aliases` are other paths to the root, as through a symlink,
+    and `env` is added for every command.
+    """
 
     progress: Callable[[str], None]
     jobs: int
@@ -39,26 +40,28 @@ class Options(NamedTuple):
 
 
 class TestedFile(NamedTuple):
-    run: FileReport
-    joined: Index
+    """A runner's report of a file, and its tests once that is joined to the source."""
+
+    report: FileReport
+    tests: Index
 
 
 class Evidence(NamedTuple):
-    """`setup_failure` says how the setup failed, if it did."""
+    """All that one run of a cycle showed. `inputs` are its pins, and `results` its questions'."""
 
-    setup_failure: str
+    setup_failure: CommandFailed | None
     inputs: tuple[Pin, ...]
     tests: dict[str, TestedFile]
     witnesses: dict[str, tuple[WitnessRecord, ...]]
     results: dict[str, tuple[Pin, ...]]
 
     def index_of(self, path: str) -> Index:
-        return self.tests[path].joined
+        return self.tests[path].tests
 
 
 class Session:
     def __init__(self, discovery: Discovery, options: Options, temporary: Path) -> None:
-        self._discovery, self._options, self._temporary = discovery, options, Temporary(temporary)
+        self._discovery, self._options, self._temporary = discovery, options, temporary
         self._root = discovery.root
         self._memo = Memo()
 
@@ -68,27 +71,28 @@ class Session:
         env = {**(self._options.env or {}), **env}
         roots = dict.fromkeys((*self._options.aliases, str(self._root)), "<root>")
         paths = {caller.get("HOME", ""): "<home>", **roots}
-        masks = Masks(paths, str(self._temporary.folder), environment.secrets(caller, scaffold))
+        masks = Masks(paths, str(self._temporary), environment.secrets(caller, scaffold))
         return Shell(self._root, scaffold, env, masks, self._temporary)
 
-    def collect(
-        self, cycle: str, scaffold: Scaffold, scope: Scope, *, despite_setup: bool = False
-    ) -> Evidence:
-        """Setup, tests, then witnesses. With `despite_setup`, tests run even if it fails."""
+    def collect(self, plan: Plan, *, despite_setup: bool = False) -> Evidence:
+        """Runs the setup, the tests, then the witnesses. `despite_setup`, tests always run."""
+        cycle, scaffold, scope = plan.cycle, plan.scaffold, plan.scope
         shell = self.shell(cycle, scaffold)
         for question in scaffold.questions:
-            for path in (*question.files, *(each.cwd for each in question.witnesses)):
+            for path in (*question.files, *(witness.cwd for witness in question.witnesses)):
                 files.inside(self._root, path)
         runs = {path: self.job(shell, path) for path in scope.files}
-        failure = ""
-        for command in scaffold.setup:
-            self._options.progress(f"{cycle}: setup {command}")
-            if failure := shell.attempt(command):
-                break
+        failure = None
+        try:
+            for command in scaffold.setup:
+                self._options.progress(f"{cycle}: setup {command}")
+                shell.run(command)
+        except CommandFailed as error:
+            failure = error
         # Only now, because the setup may be what installs a runner.
         for runner, job in runs.values():
             runner.program(job)
-        inputs = receipts.pins(self._root, scaffold.files)
+        inputs = pins.pin(self._root, scaffold.files)
 
         def tested(path: str) -> TestedFile:
             runner, job = runs[path]
@@ -102,32 +106,33 @@ class Session:
 
         def witnessed(question: Question) -> tuple[WitnessRecord, ...]:
             records = []
-            for each in question.witnesses:
+            for witness in question.witnesses:
                 if failure:
-                    known = settings(each, scaffold)
+                    known = witness_settings(witness, scaffold)
                     records.append(
-                        WitnessRecord(each.run, "error", known, reason="the setup failed")
+                        WitnessRecord(witness.run, "error", known, reason="the setup failed")
                     )
                 else:
-                    self._options.progress(f"{cycle}: {question.question_id} $ {each.run}")
-                    records.append(shell.witness(each))
+                    self._options.progress(f"{cycle}: {question.question_id} $ {witness.run}")
+                    records.append(shell.witness(witness))
             return tuple(records)
 
         jobs = self._options.jobs if scaffold.parallel else 1
-        tests = dict(zip(scope.files, _each(tested, scope.files, jobs), strict=True))
-        ids = [each.question_id for each in scaffold.questions]
-        witnesses = dict(zip(ids, _each(witnessed, scaffold.questions, jobs), strict=True))
-        results = {q.question_id: receipts.pins(self._root, q.files) for q in scaffold.questions}
+        tests = dict(
+            zip(scope.files, interrupts.map_in_threads(tested, scope.files, jobs), strict=True)
+        )
+        ids = [question.question_id for question in scaffold.questions]
+        witnesses = dict(
+            zip(ids, interrupts.map_in_threads(witnessed, scaffold.questions, jobs), strict=True)
+        )
+        results = {q.question_id: pins.pin(self._root, q.files) for q in scaffold.questions}
         return Evidence(failure, inputs, tests, witnesses, results)
 
-    def job(self, shell: Shell, path: str) -> tuple["Runner", "Job"]:
-        from xtask import runners
-        from xtask.runners.base import Job
-
+    def job(self, shell: Shell, path: str) -> tuple[Runner, Job]:
         scaffold, source = shell.scaffold, self._discovery.sources[path]
         runner, chosen = runners.choose(self._root, source, scaffold.runners)
         memo = self._memo.get(_settings_key(scaffold), Memo)
-        scratch = Path(tempfile.mkdtemp(prefix="", dir=self._temporary.folder))
+        scratch = Path(tempfile.mkdtemp(prefix="", dir=self._temporary))
         return runner, Job(self._root, source, chosen, shell.env, scaffold.timeout, scratch, memo)
 
 
@@ -143,16 +148,14 @@ def _settings_key(scaffold: Scaffold) -> str:
     )
 
 
-def _run(runner: "Runner", job: "Job") -> FileReport:
-    from xtask.runners.base import RunFailed
-
+def _run(runner: Runner, job: Job) -> FileReport:
     try:
         return runner.run(job)
     except RunFailed as failure:
         return FileReport.broken(str(failure))
 
 
-def _joined(job: "Job", run: FileReport, masks: Masks) -> TestedFile:
+def _joined(job: Job, run: FileReport, masks: Masks) -> TestedFile:
     """A name made at run time may hold a path or a secret, and a failure's details often do."""
 
     def name(text: str) -> str:
@@ -161,7 +164,7 @@ def _joined(job: "Job", run: FileReport, masks: Masks) -> TestedFile:
     def said(text: str) -> str:
         return text and normalise.normalise(text.encode(errors="replace"), masks).rstrip()
 
-    written = {part for each in job.source.declarations for part in each.path}
+    written = {part for declaration in job.source.declarations for part in declaration.path}
     cases = [
         case._replace(
             path=tuple(part if part in written else name(part) for part in case.path),
@@ -171,17 +174,3 @@ def _joined(job: "Job", run: FileReport, masks: Masks) -> TestedFile:
     ]
     run = run._replace(cases=cases, detail=said(run.detail))
     return TestedFile(run, Index(join(job.source, run)))
-
-
-def _each(work: Callable[[Item], Value], items: Sequence[Item], jobs: int) -> list[Value]:
-    """The results in the order of the items, whichever order they finish in."""
-    if jobs == 1 or len(items) < 2:
-        return [work(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        return list(pool.map(work, items))
-    finally:
-        with interrupts.held(), process.stopping():
-            pool.shutdown(cancel_futures=True)

@@ -1,9 +1,8 @@
 """Runs a cycle's own commands: setup, witnesses, and those of replay and prove."""
 
-import os
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from itertools import count
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,50 +14,38 @@ from xtask.system import files, process
 _BROKEN_PIPE = 141
 
 
-class Temporary:
-    """Gives each command an empty folder under a new name. They all go with `folder`."""
+class CommandFailed(Exception):
+    """A setup, install or precheck command did not exit 0. `output` is the end of what it said."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._numbers = count()
-        self._empty: list[str] = []
-
-    @contextmanager
-    def private(self) -> Iterator[str]:
-        path = f"{self.folder}/c{next(self._numbers):07}"
-        try:
-            # Most commands leave theirs empty, and to rename it is much cheaper than a new one.
-            os.rename(self._empty.pop(), path)
-        except (IndexError, OSError):
-            os.mkdir(path, 0o700)
-        yield path
-        with suppress(OSError):
-            if not os.listdir(path) and os.stat(path).st_mode & 0o777 == 0o700:
-                self._empty.append(path)
+    def __init__(self, summary: str, output: str) -> None:
+        self.summary, self.output = summary, output
+        super().__init__(f"{summary}\n{output}".rstrip())
 
 
 class Shell(NamedTuple):
+    """Runs commands for one cycle. Each gets a private TMPDIR in the folder `temporary`."""
+
     root: Path
     scaffold: Scaffold
     env: Mapping[str, str]
     masks: Masks
-    temporary: Temporary
+    temporary: Path
 
-    def attempt(self, command: str, extra: Mapping[str, str] | None = None) -> str:
-        """Runs a command whose output is not recorded. Says how it failed, or nothing."""
-        env = {**(extra or {}), **self.env}
+    def run(self, command: str, extra_env: Mapping[str, str] | None = None) -> None:
+        """Runs a command whose output is not recorded. Raises CommandFailed unless it exits 0."""
+        env = {**(extra_env or {}), **self.env}
         with self._running(command, self.root, env, self.scaffold.timeout) as done:
-            if done.exit == 0:
-                return ""
-            said = normalise.normalise(done.tail(), self.masks, command)
-            return f"`{command}` {done.fault or f'exited {done.exit}'}.\n{said}".rstrip()
+            if done.exit != 0:
+                said = normalise.normalise(done.tail(), self.masks, command)
+                ending = done.fault or f"exited {done.exit}"
+                raise CommandFailed(f"`{command}` {ending}.", said.rstrip())
 
     def witness(self, witness: Witness) -> WitnessRecord:
         env = {**environment.FOR_WITNESSES, **self.env, **witness.env}
         cwd = files.inside(self.root, witness.cwd)
         timeout = witness.timeout or self.scaffold.timeout
         redact = self.scaffold.redact + witness.redact
-        known = settings(witness, self.scaffold)
+        known = witness_settings(witness, self.scaffold)
         with self._running(witness.run, cwd, env, timeout) as done:
             if done.fault:
                 said = normalise.normalise(done.tail(), self.masks, witness.run)
@@ -76,7 +63,7 @@ class Shell(NamedTuple):
             reason = f"exit {witness.exit} was expected"
         elif seen.lacks:
             reason = "the expected text is missing"
-            detail += "".join(f"\nIt does not contain: {each}" for each in seen.lacks)
+            detail += "".join(f"\nIt does not contain: {text}" for text in seen.lacks)
         elif seen.ran_no_tests and done.exit == 0:
             reason = "it ran no test"
         if done.exit == _BROKEN_PIPE:
@@ -94,14 +81,14 @@ class Shell(NamedTuple):
     def _running(
         self, command: str, cwd: Path, env: Mapping[str, str], timeout: float
     ) -> Iterator[process.CompletedCommand]:
-        with self.temporary.private() as private:
-            env = {"TMPDIR": private, **env, "PWD": str(cwd)}
-            with process.run(process.shell(command), cwd, env, timeout) as done:
-                yield done
+        private = tempfile.mkdtemp(prefix="", dir=self.temporary)
+        env = {"TMPDIR": private, **env, "PWD": str(cwd)}
+        with process.run(process.shell(command), cwd, env, timeout) as done:
+            yield done
 
 
-def settings(witness: Witness, scaffold: Scaffold | None) -> dict[str, Any]:
-    """Those that are part of the evidence, with the cycle's if `scaffold` is given.
+def witness_settings(witness: Witness, scaffold: Scaffold | None) -> dict[str, Any]:
+    """The settings that are part of the evidence, with the cycle's if `scaffold` is given.
 
     Defaults are left out, so that a key added in a later release changes no evidence id.
     """

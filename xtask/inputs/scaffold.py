@@ -14,7 +14,7 @@ from xtask.core.model import (
     Selector,
     Witness,
 )
-from xtask.discovery.source import PARSED_EXTENSIONS
+from xtask.discovery.languages import PARSED_EXTENSIONS
 from xtask.inputs import keys, kinds
 from xtask.inputs.kinds import Reader, Record, Values
 from xtask.inputs.yaml_nodes import Node

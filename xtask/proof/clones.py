@@ -31,6 +31,10 @@ class Origin(NamedTuple):
             raise InputError(f"Replay and prove need a git repository. {error}") from None
         return cls(top, os.path.relpath(root, top))
 
+    @property
+    def root(self) -> Path:
+        return self.top / self.prefix
+
     def commit(self, revision: str, what: str, file: str = "") -> str:
         name = f"{revision}^{{commit}}"
         if found := git.ask(self.top, "rev-parse", "--verify", "-q", "--end-of-options", name):
@@ -48,6 +52,8 @@ class Origin(NamedTuple):
 
 
 class Clone(NamedTuple):
+    """A throwaway copy of the origin, with `top` as git's top folder."""
+
     origin: Origin
     top: Path
 
@@ -57,7 +63,7 @@ class Clone(NamedTuple):
 
     @contextmanager
     def session(self, options: Options, workspace: Workspace | None = None) -> Iterator[Session]:
-        """Nothing in it is remembered from an earlier one, and PATH does not lead back home."""
+        """A new session in the clone, whose PATH does not lead back to the user's files."""
         caller = dict(options.caller)
         if str(self.origin.top) != caller.get("HOME"):
             for name in {"PATH", "VIRTUAL_ENV"} & set(caller):
@@ -68,8 +74,8 @@ class Clone(NamedTuple):
         with open_session(discovery, options._replace(caller=caller, aliases=())) as session:
             yield session
 
-    def install(self, cycle: str, scaffold: Scaffold, options: Options) -> str:
-        """Says how it failed, or nothing."""
+    def install(self, cycle: str, scaffold: Scaffold, options: Options) -> None:
+        """Runs the scaffold's `install` commands. Raises CommandFailed if one fails."""
         network = {
             name: value
             for name, value in options.caller.items()
@@ -78,9 +84,7 @@ class Clone(NamedTuple):
         with self.session(options) as session:
             for command in scaffold.install:
                 options.progress(f"{cycle}: install {command}")
-                if failure := session.shell(cycle, scaffold).attempt(command, network):
-                    return failure
-        return ""
+                session.shell(cycle, scaffold).run(command, network)
 
     def _editable_installs(self, path: str) -> list[str]:
         """The clone's own folders, where `pip install -e` points a Python on PATH back home."""
@@ -112,7 +116,7 @@ def at_commit(origin: Origin, commit: str) -> Iterator[Clone]:
 
 @contextmanager
 def of_working_tree(origin: Origin) -> Iterator[Clone]:
-    """With uncommitted changes and new files, but nothing that git ignores."""
+    """A copy with uncommitted changes and new files, but nothing that git ignores."""
     with process.scratch_folder() as scratch:
         clone = Clone(origin, scratch / (origin.top.name or "repository"))
         _borrow_history(origin.top, clone.top)
@@ -132,7 +136,7 @@ def working_files(folder: Path) -> list[str]:
         if place.is_symlink() or place.is_file():
             found.append(path)
         elif (place / ".git").exists():
-            found += [f"{path.rstrip('/')}/{each}" for each in working_files(place)]
+            found += [f"{path.rstrip('/')}/{inner}" for inner in working_files(place)]
     return found
 
 
@@ -166,7 +170,7 @@ def _check_out(source: Path, target: Path, commit: str) -> None:
 
 
 def _borrow_history(source: Path, target: Path) -> None:
-    """The clone reads the user's objects and has no remote, so nothing in it can push to them."""
+    """Makes a repository that reads the user's objects. It has no remote that it could push to."""
     facts = ("rev-parse", "--show-object-format", "--git-path", "objects", "--git-path", "shallow")
     hashes, objects, shallow = git.text(source, *facts).split("\n")
     target.mkdir(parents=True, exist_ok=True)

@@ -1,45 +1,49 @@
 """Applies each declared fault alone, and sees whether the evidence notices."""
 
-import ast
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from xtask.core import limits
 from xtask.core.errors import InputError, Unmet
 from xtask.core.model import Mutant, MutantRecord, Receipt, TestRecord, WitnessRecord
-from xtask.cycles import pipeline
-from xtask.cycles.workspace import Cycle
+from xtask.discovery.language import UNKNOWN
+from xtask.discovery.languages import LANGUAGES, language_of
 from xtask.discovery.source import read_source
 from xtask.document.changes import output_lines
+from xtask.evidence import receipts
+from xtask.evidence.plan import Plan
 from xtask.evidence.session import Evidence, Options
+from xtask.evidence.shell import CommandFailed
 from xtask.proof import clones
 from xtask.proof.clones import Clone
 from xtask.system import files
 
-_DID_NOT_BUILD = re.compile(
-    r"^error: could not compile|^(?:Syntax|Indentation|Tab)Error: |error TS\d+:"
-    r"|^\S+:\d+(?::\d+)?: (?:fatal )?error: |: (?:line )?\d+: [Ss]yntax error",
-    re.M,
+# A witness, by its question's id and its place there.
+WitnessKey = tuple[str, int]
+
+_BUILD_ERROR = re.compile(
+    "|".join(language.build_error for language in (*LANGUAGES, UNKNOWN)), re.M
 )
-_RUSTC_WARNING = re.compile(
-    r"^warning: `.*` .*generated \d+ warning.*\n|^warning\b.*\n(?: *--> .*\n(?:.+\n)*\n?)", re.M
+_BUILD_WARNING = re.compile(
+    "|".join(language.build_warning for language in LANGUAGES if language.build_warning), re.M
 )
 
 
-class _Seen(NamedTuple):
+class Observation(NamedTuple):
+    """One run of a cycle in a copy. Its methods give one question's evidence, or all."""
+
     receipt: Receipt
     evidence: Evidence
 
-    def tests(self, question_id: str) -> list[TestRecord]:
-        own = [
-            t for q in self.receipt.questions if question_id in ("", q.question_id) for t in q.tests
-        ]
+    def tests(self, question_id: str = "") -> list[TestRecord]:
+        questions = (q for q in self.receipt.questions if question_id in ("", q.question_id))
+        own = [test for question in questions for test in question.tests]
         return own if question_id else [*own, *self.receipt.other_tests]
 
-    def witnesses(self, question_id: str) -> dict[tuple[str, int], WitnessRecord]:
+    def witnesses(self, question_id: str = "") -> dict[WitnessKey, WitnessRecord]:
         return {
             (question.question_id, index): witness
             for question in self.receipt.questions
@@ -48,126 +52,142 @@ class _Seen(NamedTuple):
         }
 
 
-def try_all(
-    copy: Clone, cycle: Cycle, baseline: pipeline.Run, options: Options
-) -> list[MutantRecord]:
-    """`baseline` is a passing run of the unchanged code in `copy`."""
-    assert baseline.evidence
-    first = _Seen(baseline.receipt, baseline.evidence)
-    records = []
+class _Invalid(Exception):
+    """A mutant cannot be tried. Its argument is the reason that the proof records."""
+
+
+def observe(copy: Clone, plan: Plan, options: Options) -> Observation:
+    with copy.session(options) as session:
+        evidence = session.collect(plan)
+    return Observation(receipts.record(plan, evidence), evidence)
+
+
+def try_all(copy: Clone, plan: Plan, baseline: Observation, options: Options) -> list[MutantRecord]:
+    """The fate of each mutant. `baseline` is a passing run of the unchanged code in `copy`."""
+    unchanged, mutants = options.labelled("unchanged"), plan.scaffold.mutants
+    control = observe(copy, plan, unchanged) if baseline.witnesses() else baseline
+    steady = _same_witnesses(control, baseline)
+    records: list[MutantRecord] = []
     with ExitStack() as cleanup:
-        control, used = first, False
-        if first.witnesses(""):
-            control = _observe(copy, cycle, options, "unchanged")
-        steady = {
-            key for key, each in first.witnesses("").items() if control.witnesses("")[key] == each
-        }
-        for number, mutant in enumerate(cycle.scaffold.mutants, 1):
+        for number, mutant in enumerate(mutants, 1):
             # A mutant may leave something behind that would kill the next.
-            if used:
-                control = _observe(copy, cycle, options, "unchanged")
-            if used and not _as_before(control, first, steady):
+            if records:
+                control = observe(copy, plan, unchanged)
+            if records and not (
+                _same_states(control, baseline) and steady <= _same_witnesses(control, baseline)
+            ):
                 copy = cleanup.enter_context(clones.of_working_tree(copy.origin))
-                copy.install(cycle.name, cycle.scaffold, options)
-                control = _observe(copy, cycle, options, "unchanged")
-            if not _as_before(control, first, set()):
+                with suppress(CommandFailed):
+                    copy.install(plan.cycle, plan.scaffold, options)
+                control = observe(copy, plan, unchanged)
+            if not _same_states(control, baseline):
                 raise Unmet(
                     "The unchanged code does not pass every time, so a failure would say nothing "
                     "about a mutant. Run `verify` to see what varies.",
-                    cycle.scaffold.file,
+                    plan.scaffold.file,
                 )
-            label = f"mutant {number} of {len(cycle.scaffold.mutants)}"
-            agreed = {
-                key for key in steady if control.witnesses("")[key] == first.witnesses("")[key]
-            }
-            records.append(_try(copy, cycle, mutant, control, agreed, options, label))
-            used = True
+            agreed = steady & _same_witnesses(control, baseline)
+            labelled = options.labelled(f"mutant {number} of {len(mutants)}")
+            records.append(_try(copy, plan, mutant, control, agreed, labelled))
     return records
 
 
 def _try(
     copy: Clone,
-    cycle: Cycle,
+    plan: Plan,
     mutant: Mutant,
-    control: _Seen,
-    steady: set[tuple[str, int]],
+    control: Observation,
+    steady: set[WitnessKey],
     options: Options,
-    label: str,
 ) -> MutantRecord:
-    known = files.content_digest(copy.origin.top / copy.origin.prefix, mutant.file)
     record = MutantRecord(
         mutant.file,
-        known,
+        files.content_digest(copy.origin.root, mutant.file),
         mutant.find,
         mutant.replace,
         "invalid",
         mutant.question_id,
         mutant.precheck,
     )
-    original = files.read_bytes(copy.root, mutant.file, limits.TEST_FILE_BYTES)
-    if original is None:
-        return replace(record, reason="there is no such file")
-    newline = "\r\n" if b"\r\n" in original else "\n"
-    find, new = (text.replace("\n", newline).encode() for text in (mutant.find, mutant.replace))
-    count = len(re.findall(b"(?=%s)" % re.escape(find), original))
-    if count != 1 or find == new:
-        reason = (
-            f"its `find` matches {count} times, not once" if count != 1 else "it changes nothing"
-        )
-        return replace(record, reason=reason)
-    mutated = original.replace(find, new)
-    if _parses(mutant.file, original) and not _parses(mutant.file, mutated):
-        return replace(record, reason="it does not build")
-    place = files.inside(copy.root, mutant.file)
-    place.write_bytes(mutated)
     try:
-        with copy.session(options) as session:
-            if mutant.precheck and session.shell(cycle.name, cycle.scaffold).attempt(
-                mutant.precheck
-            ):
-                return replace(record, reason="its precheck fails")
-        seen = _observe(copy, cycle, options, label)
-    except InputError:
-        return replace(record, reason="its evidence cannot be run")
-    finally:
-        place.write_bytes(original)
+        seen = _observe_mutant(copy, plan, mutant, options)
+    except _Invalid as invalid:
+        return replace(record, reason=str(invalid))
     if _unbuilt(seen, control):
         return replace(record, reason="it does not build")
     killers = tuple(dict.fromkeys(_killers(seen, control, steady, mutant.question_id)))
     return replace(record, status="killed" if killers else "survived", killed_by=killers)
 
 
-def _observe(copy: Clone, cycle: Cycle, options: Options, label: str) -> _Seen:
-    with copy.session(options.labelled(label)) as session:
-        evidence = session.collect(cycle.name, cycle.scaffold, cycle.scope)
-    return _Seen(pipeline.record(cycle, evidence), evidence)
+def _observe_mutant(copy: Clone, plan: Plan, mutant: Mutant, options: Options) -> Observation:
+    original = files.read_bytes(copy.root, mutant.file, limits.TEST_FILE_BYTES)
+    if original is None:
+        raise _Invalid("there is no such file")
+    mutated = _applied(mutant, original)
+    place = files.inside(copy.root, mutant.file)
+    place.write_bytes(mutated)
+    try:
+        if mutant.precheck:
+            with copy.session(options) as session:
+                session.shell(plan.cycle, plan.scaffold).run(mutant.precheck)
+        return observe(copy, plan, options)
+    except CommandFailed:
+        raise _Invalid("its precheck fails") from None
+    except InputError:
+        raise _Invalid("its evidence cannot be run") from None
+    finally:
+        place.write_bytes(original)
 
 
-def _as_before(now: _Seen, first: _Seen, steady: set[tuple[str, int]]) -> bool:
-    def states(seen: _Seen) -> list[str]:
-        return [
-            *(t.status for t in seen.tests("")),
-            *(w.status for w in seen.witnesses("").values()),
-        ]
+def _applied(mutant: Mutant, original: bytes) -> bytes:
+    newline = "\r\n" if b"\r\n" in original else "\n"
+    find, new = (text.replace("\n", newline).encode() for text in (mutant.find, mutant.replace))
+    count = len(re.findall(b"(?=%s)" % re.escape(find), original))
+    if count != 1:
+        raise _Invalid(f"its `find` matches {count} times, not once")
+    if find == new:
+        raise _Invalid("it changes nothing")
+    mutated = original.replace(find, new)
+    if _parses(mutant.file, original) and not _parses(mutant.file, mutated):
+        raise _Invalid("it does not build")
+    return mutated
 
-    then, witnesses = first.witnesses(""), now.witnesses("")
-    return states(now) == states(first) and all(then[key] == witnesses[key] for key in steady)
+
+def _parses(path: str, data: bytes) -> bool:
+    is_valid = language_of(path).is_valid
+    return is_valid(data) if is_valid else not read_source(path, data).warnings
 
 
-def _unbuilt(seen: _Seen, control: _Seen) -> bool:
-    def complaints(each: _Seen) -> int:
-        return sum(bool(_DID_NOT_BUILD.search(w.detail)) for w in each.witnesses("").values())
+def _same_states(one: Observation, other: Observation) -> bool:
+    def states(seen: Observation) -> list[str]:
+        tests = [test.status for test in seen.tests()]
+        return [*tests, *(witness.status for witness in seen.witnesses().values())]
 
-    files_unbuilt = any(result.run.unbuilt for result in seen.evidence.tests.values())
-    return (
-        bool(seen.evidence.setup_failure) or files_unbuilt or complaints(seen) > complaints(control)
-    )
+    return states(one) == states(other)
+
+
+def _same_witnesses(one: Observation, other: Observation) -> set[WitnessKey]:
+    others = other.witnesses()
+    return {key for key, witness in one.witnesses().items() if others[key] == witness}
+
+
+def _unbuilt(seen: Observation, control: Observation) -> bool:
+    def build_errors(run: Observation) -> int:
+        return sum(
+            bool(_BUILD_ERROR.search(witness.detail)) for witness in run.witnesses().values()
+        )
+
+    if seen.evidence.setup_failure or build_errors(seen) > build_errors(control):
+        return True
+    return any(tested.report.unbuilt for tested in seen.evidence.tests.values())
 
 
 def _killers(
-    seen: _Seen, control: _Seen, steady: set[tuple[str, int]], question_id: str
+    seen: Observation, control: Observation, steady: set[WitnessKey], question_id: str
 ) -> Iterator[str]:
-    passed = {(t.file, t.name) for t in control.tests(question_id) if t.status == "pass"}
+    passed = {
+        (test.file, test.name) for test in control.tests(question_id) if test.status == "pass"
+    }
     for test in seen.tests(question_id):
         if test.status in ("fail", "error", "not-run") and (test.file, test.name) in passed:
             yield f"test {test.name}"
@@ -178,21 +198,13 @@ def _killers(
             yield f"witness {first}{' …' if more else ''}"
 
 
-def _parses(path: str, data: bytes) -> bool:
-    if not path.endswith(".py"):
-        return not read_source(path, data).warnings
-    # The grammar is lax about indentation.
-    try:
-        ast.parse(data)
-    except (SyntaxError, ValueError):
-        return False
-    return True
-
-
 def _says_otherwise(now: WitnessRecord, before: WitnessRecord) -> bool:
-    """To drop a check often leaves a variable unused, and rustc's warning of that kills nothing."""
-    texts = ["".join(f"{line}\n" for line in output_lines(each)) for each in (now, before)]
-    if not any(map(_RUSTC_WARNING.search, texts)):
+    """True if a witness changed by more than a compiler's warning.
+
+    To drop a check often leaves a variable unused, and a warning of that kills nothing.
+    """
+    texts = ["".join(f"{line}\n" for line in output_lines(witness)) for witness in (now, before)]
+    if not any(map(_BUILD_WARNING.search, texts)):
         return now != before
-    whole = not any(each.output and each.output.omitted for each in (now, before))
-    return whole and _RUSTC_WARNING.sub("", texts[0]) != _RUSTC_WARNING.sub("", texts[1])
+    whole = not any(witness.output and witness.output.omitted for witness in (now, before))
+    return whole and _BUILD_WARNING.sub("", texts[0]) != _BUILD_WARNING.sub("", texts[1])

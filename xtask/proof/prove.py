@@ -1,30 +1,95 @@
-"""Shows that a cycle's evidence can fail: red at the base, before and after, and mutants."""
+"""`prove`: shows that a cycle's evidence can fail, at the base commit and under mutants."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from xtask.core.errors import InputError, Unmet
-from xtask.core.model import Problem, Proof, QuestionProof
-from xtask.cycles import pipeline
-from xtask.cycles.workspace import Cycle, command
-from xtask.document import judge
-from xtask.evidence import environment
+from xtask.core import errors
+from xtask.core.commands import command
+from xtask.core.errors import InputError, OverBudget, Unmet
+from xtask.core.model import Playback, Problem, Proof, QuestionProof, Receipt, Scaffold
+from xtask.cycles import findings, formats, judging, pipeline, publish, records, staleness
+from xtask.cycles.cycle import Cycle
+from xtask.cycles.outcomes import Finding, Outcome, attempt, unmet, warnings
+from xtask.cycles.publish import Draft
+from xtask.cycles.workspace import Workspace
+from xtask.document import changes, judge
 from xtask.evidence.session import Options
+from xtask.evidence.shell import CommandFailed
 from xtask.inputs.signoffs import Signoffs
 from xtask.proof import clones, mutants, red
+from xtask.proof.budget import Budget
 from xtask.proof.clones import Origin
+from xtask.proof.mutants import Observation
 
 
 class Proved(NamedTuple):
-    """`baseline` is the run of the unchanged code. There is no proof unless that passed."""
+    """A cycle with its new proof, which is absent if the unchanged code does not pass.
 
-    baseline: pipeline.Run
+    `diff` is how the stored files differ, under `check`.
+    """
+
+    playback: Playback
+    diff: Sequence[str] = ()
+
+
+class _Trials(NamedTuple):
+    baseline: Observation
     proof: Proof | None
-    warnings: tuple[Problem, ...] = ()
+    warnings: Sequence[Problem] = ()
 
 
-def prove(cycle: Cycle, options: Options, base: str | None) -> Proved:
-    scaffold = cycle.scaffold
-    environment.refuse_recursion(cycle.root, cycle.name)
+def prove(
+    workspace: Workspace,
+    cycle_name: str,
+    options: Options,
+    *,
+    base: str | None = None,
+    check: bool = False,
+    seconds: float | None = None,
+) -> Outcome[Proved]:
+    name = workspace.repository.resolve(cycle_name)
+    budget = Budget(seconds, options)
+    try:
+        return attempt(workspace.root, name, partial(_prove, workspace, name, budget, base, check))
+    except OverBudget:
+        return Outcome(name, None, [unmet(Problem(f"The budget {budget.ran_out}."))])
+
+
+def _prove(
+    workspace: Workspace, name: str, budget: Budget, base: str | None, check: bool
+) -> Outcome[Proved]:
+    root, cycle = workspace.root, workspace.cycle(name)
+    pipeline.check_before_running(workspace, cycle)
+    with suppress(formats.Damaged):
+        # Raises if a newer xtask wrote it.
+        records.read_proof(root, name)
+    _check_provable(cycle.scaffold, base)
+    with budget.enforced():
+        baseline, proof, problems = _try(workspace, cycle, base, budget.options)
+    # Judged against the base that was used, whatever the scaffold says.
+    used = replace(
+        cycle, scaffold=cycle.scaffold._replace(base=proof.declared_base if proof else "")
+    )
+    playback = judging.judged(root, used, baseline.receipt, workspace.signoffs(cycle)[1], proof)
+    if proof is None:
+        found = findings.failing_evidence(playback, baseline.evidence.setup_failure, errors.UNMET)
+        return Outcome(name, Proved(playback), [*found, unmet(_not_passing(cycle))])
+    found = [
+        *warnings(problems),
+        *_of_questions(playback, proof),
+        *_of_mutants(cycle.scaffold, proof),
+    ]
+    if any(mutant.status == "invalid" for mutant in proof.mutants):
+        return Outcome(name, Proved(playback), found)
+    stored = attempt(root, name, partial(_store, workspace, cycle, playback, proof, check))
+    return Outcome(name, Proved(playback, stored.value or ()), [*found, *stored.findings])
+
+
+def _check_provable(scaffold: Scaffold, base: str | None) -> None:
     if scaffold.frozen:
         raise InputError(
             "The cycle is frozen, not re-run. Remove `frozen` to prove it.", scaffold.file
@@ -35,36 +100,99 @@ def prove(cycle: Cycle, options: Options, base: str | None) -> Proved:
             "or `mutants`.",
             scaffold.file,
         )
-    origin = Origin.of(cycle.root)
+
+
+def _try(workspace: Workspace, cycle: Cycle, base: str | None, options: Options) -> _Trials:
+    """Runs the evidence on the unchanged code and, if that passes, at the base and on mutants."""
+    scaffold, origin = cycle.scaffold, Origin.of(workspace.root)
     named = base or scaffold.base
     commit = origin.commit(named, "The base", "" if base else scaffold.file) if named else ""
+    plan = workspace.plan(cycle)
     options.progress(f"{cycle.name}: copying the working tree")
     with clones.of_working_tree(origin) as copy:
-        if failure := copy.install(cycle.name, scaffold, options):
-            raise Unmet(
-                f"In a copy of the working tree the install failed: {failure}", scaffold.file
-            )
-        with copy.session(options.labelled("unchanged")) as session:
-            evidence = session.collect(cycle.name, scaffold, cycle.scope)
-        baseline = pipeline.Run(cycle, pipeline.record(cycle, evidence), evidence)
-        if not judge.holds(cycle.judged(baseline.receipt, Signoffs(), None)):
-            return Proved(baseline, None)
+        try:
+            copy.install(cycle.name, scaffold, options)
+        except CommandFailed as failure:
+            message = f"In a copy of the working tree the install failed: {failure}"
+            raise Unmet(message, scaffold.file) from None
+        baseline = mutants.observe(copy, plan, options.labelled("unchanged"))
+        if not _passes(workspace.root, cycle, baseline.receipt):
+            return _Trials(baseline, None)
         questions = [QuestionProof(q.question_id, q.evidence) for q in baseline.receipt.questions]
-        warnings: list[Problem] = []
+        problems: list[Problem] = []
         if commit:
             at_base = options.labelled("at the base")
-            questions, warnings = red.at_base(copy, cycle, baseline.receipt, commit, at_base)
-        tried = mutants.try_all(copy, cycle, baseline, options) if scaffold.mutants else []
-    declared = "" if base else scaffold.base
-    return Proved(
-        baseline, Proof(tuple(questions), commit, declared, tuple(tried)), tuple(warnings)
-    )
+            questions, problems = red.at_base(copy, plan, baseline.receipt, commit, at_base)
+        tried = mutants.try_all(copy, plan, baseline, options) if scaffold.mutants else []
+    declared_base = "" if base else scaffold.base
+    return _Trials(baseline, Proof(tuple(questions), commit, declared_base, tuple(tried)), problems)
 
 
-def not_passing(cycle: Cycle) -> Problem:
+def _passes(root: Path, cycle: Cycle, receipt: Receipt) -> bool:
+    return judge.holds(judging.judged(root, cycle, receipt, Signoffs(), None))
+
+
+def _not_passing(cycle: Cycle) -> Problem:
     return Problem(
         "In a copy of the working tree the evidence does not pass, so its failing proves nothing. "
         f"If `{command('playback', cycle.name)}` passes, it leans on a file that git ignores: "
         "make that with `install` or `setup`.",
         cycle.scaffold.file,
     )
+
+
+def _of_questions(playback: Playback, proof: Proof) -> Iterator[Finding]:
+    for answer in playback.answers:
+        question, verdict = answer.question, answer.proof
+        if verdict is None:
+            continue
+        name, where = question.question_id, (playback.scaffold.file, question.line)
+        aimed = [mutant.status for mutant in proof.mutants if mutant.question_id == name]
+        if verdict.verdict == "compared" and not (verdict.record.moved or question.manual or aimed):
+            message = f"Nothing shows that {name} can fail. Add a test or a mutant."
+            yield Finding(Problem(message, *where), "warning")
+        if verdict.verdict == "unproven":
+            remedy = "It needs evidence that fails without the change, or `invariant: true`."
+            if "survived" in aimed:
+                remedy = "Its evidence must notice that."
+            elif question.invariant:
+                remedy = f"Not the same there: {', '.join(verdict.record.moved[:5])}."
+            yield unmet(Problem(f"{name}: at the base, {verdict.summary}. {remedy}", *where))
+
+
+def _of_mutants(scaffold: Scaffold, proof: Proof) -> Iterator[Finding]:
+    for mutant, record in zip(scaffold.mutants, proof.mutants, strict=True):
+        if record.status == "survived":
+            message = f"This mutant of {mutant.file} survived. Add evidence that notices it."
+            yield unmet(Problem(message, scaffold.file, mutant.line))
+        elif record.status == "invalid":
+            message = f"This mutant of {mutant.file} is invalid: {record.reason}. Correct it."
+            yield Finding(Problem(message, scaffold.file, mutant.line), "error", errors.BAD_INPUT)
+
+
+def _store(
+    workspace: Workspace, cycle: Cycle, proved: Playback, proof: Proof, check: bool
+) -> Outcome[list[str]]:
+    """Writes the proof, and the document if the receipt is current. Under `check`, gives a diff."""
+    root = workspace.root
+    stored = records.read_receipt_if_valid(root, cycle.name)
+    unusable = staleness.why_unusable(workspace, cycle, stored)
+
+    def make_draft() -> Draft:
+        if unusable:
+            return Draft(proved, publish.record_updates(root, cycle.paths.proof, proof))
+        receipt = staleness.current_receipt(workspace, cycle)
+        draft = publish.draft(workspace, cycle, receipt, proof=proof)
+        return draft._replace(updates=draft.out_of_date)
+
+    draft = make_draft() if check else publish.write(root, cycle, make_draft)
+    found = findings.out_of_date(draft, command("prove", cycle.name)) if check else []
+    assert draft.playback.receipt and proved.receipt
+    if unusable:
+        message = f"The document was not rendered. {unusable.message}"
+        found += warnings([Problem(message, unusable.file)])
+    elif differences := changes.between_receipts(draft.playback.receipt, proved.receipt):
+        message = f"The proof is for other evidence than the receipt's: {differences[0].summary}."
+        remedy = f"Run `{command('playback', cycle.name)}`, and `verify` if it stays so."
+        found.append(unmet(Problem(f"{message} {remedy}", cycle.paths.receipt)))
+    return Outcome(cycle.name, findings.diff(draft) if check else [], found)

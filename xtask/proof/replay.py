@@ -1,52 +1,101 @@
-"""Repeats a playback from committed files alone."""
+"""`replay`: repeats a playback from committed files alone."""
 
 import platform
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from xtask import __version__
-from xtask.core import digest
-from xtask.core.errors import InputError, Unmet
-from xtask.core.model import Change, Playback, Problem, Receipt
-from xtask.cycles import pipeline, publish, store
-from xtask.cycles.workspace import Cycle, Workspace
+from xtask.core import digest, errors
+from xtask.core.errors import InputError, OverBudget, Unmet
+from xtask.core.model import Change, CycleFiles, Playback, Problem, Receipt
+from xtask.cycles import findings, pipeline, records
+from xtask.cycles.choice import Choice, choose
+from xtask.cycles.cycle import Cycle
+from xtask.cycles.outcomes import Outcome, attempt, unmet, warnings
+from xtask.cycles.pipeline import Generated
+from xtask.cycles.workspace import Workspace
+from xtask.discovery.languages import LANGUAGES
 from xtask.document import changes, judge
 from xtask.evidence import environment, receipts
 from xtask.evidence.session import Options
+from xtask.evidence.shell import CommandFailed
 from xtask.proof import clones, guards
+from xtask.proof.budget import Budget
 from xtask.proof.clones import Clone, Origin
 from xtask.system import git, process
 
-_TOOLS = {
-    "cargo": r"\.rs\b|\bcargo\b",
-    "rustc": r"\.rs\b|\bcargo\b",
-    "node": r"\.[cm]?[jt]sx?\b|\bn(ode|p[mx])\b",
-}
-
 
 class Replayed(NamedTuple):
-    """It passed if there are no `failures`. `run` is the last one made."""
+    """The facts of one cycle's replay. `playback` is that of its last run."""
 
     cycle: str
     commit: str
+    reviewer: str
     time: str
     base: str = ""
     diff_digest: str = ""
-    tools: tuple[tuple[str, str], ...] = ()
+    tools: Sequence[tuple[str, str]] = ()
     runs: int = 0
-    failures: tuple[Change, ...] = ()
-    warnings: tuple[Problem, ...] = ()
+    failures: Sequence[Change] = ()
     frozen: bool = False
-    run: pipeline.Run | None = None
     playback: Playback | None = None
 
+    @property
+    def ok(self) -> bool:
+        return not self.failures and not self.frozen
 
-def commit_to_replay(origin: Origin, revision: str | None) -> str:
+
+class _Request(NamedTuple):
+    origin: Origin
+    options: Options
+    runs: int
+    base: str | None
+    among_many: bool
+
+
+def replay(
+    root: Path,
+    choice: Choice,
+    options: Options,
+    *,
+    revision: str | None = None,
+    base: str | None = None,
+    runs: int = 2,
+    seconds: float | None = None,
+    reviewer: str | None = None,
+) -> Generator[Outcome[Replayed], None, None]:
+    reviewer = digest.one_line(reviewer or git.ask(root, "config", "user.name") or "unnamed")
+    budget = Budget(seconds, options)
+    try:
+        with budget.enforced():
+            origin = Origin.of(root)
+            commit = _commit_to_replay(origin, revision)
+            budget.options.progress("listing the committed cycles")
+            with clones.at_commit(origin, commit) as clone:
+                names, unknown = choose(Workspace(clone.root), choice)
+    except OverBudget:
+        yield Outcome("", None, [unmet(Problem(f"The budget {budget.ran_out}."))])
+        return
+    yield Outcome("", None, unknown)
+    request = _Request(origin, budget.options, runs, base, choice.all)
+    for name in names:
+        begun = Replayed(name, commit, reviewer, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
+        try:
+            with budget.enforced():
+                outcome = attempt(root, name, partial(_replay, request, begun))
+        except OverBudget:
+            yield _concluded(begun, [Change(f"the budget {budget.ran_out}")])
+            return
+        yield outcome
+
+
+def _commit_to_replay(origin: Origin, revision: str | None) -> str:
     commit = origin.commit(revision or "HEAD", "The revision")
-    if revision is None and (changed := _changed_files(origin.top)):
+    if revision is None and (changed := _uncommitted(origin.top)):
         raise InputError(
             f"There are uncommitted changes, as to {origin.from_root(changed[0])}, and a replay "
             "would not see them. Commit or stash them, or give `--rev HEAD`."
@@ -54,79 +103,90 @@ def commit_to_replay(origin: Origin, revision: str | None) -> str:
     return commit
 
 
-def started(name: str, commit: str) -> Replayed:
-    return Replayed(name, commit, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
-
-
-def replay(
-    origin: Origin, commit: str, name: str, options: Options, *, runs: int, base: str | None
-) -> Replayed:
-    environment.refuse_recursion(origin.top / origin.prefix, name)
-    options.progress(f"{name}: cloning {commit[:12]}")
-    with clones.at_commit(origin, commit) as clone:
-        cycle = Workspace(clone.root).cycle(name)
-        result = started(name, commit)
+def _replay(request: _Request, result: Replayed) -> Outcome[Replayed]:
+    origin, options, name = request.origin, request.options, result.cycle
+    environment.refuse_recursion(origin.root, name)
+    options.progress(f"{name}: cloning {result.commit[:12]}")
+    with clones.at_commit(origin, result.commit) as clone:
+        workspace = Workspace(clone.root)
+        cycle = workspace.cycle(name)
         if cycle.scaffold.frozen:
-            _, draft = pipeline.playback(cycle, None, write=False)
-            failures = tuple(_differences(cycle, None, draft))
-            return result._replace(frozen=True, failures=failures, playback=draft.playback)
-        result = _guarded(result, origin, cycle, base or cycle.scaffold.base)
-        committed = store.read_receipt_if_valid(clone.root, name)
-        result = result._replace(tools=tuple(_versions(cycle, options)))
-        if failure := clone.install(name, cycle.scaffold, options):
-            summary, *said = failure.split("\n")
-            return _failed(result, Change(f"the install failed: {summary}", tuple(said)))
-        if dirtied := _dirtied(clone, commit, "the install"):
-            return _failed(result, *dirtied)
-        for number in range(1, runs + 1):
-            workspace = Workspace(clone.root)
-            with clone.session(options.labelled(f"run {number} of {runs}"), workspace) as session:
-                try:
-                    run, draft = pipeline.playback(workspace.cycle(name), session, write=False)
-                except (InputError, Unmet):
-                    if dirtied := _dirtied(clone, commit, "a command"):
-                        return _failed(result, *dirtied)
-                    raise
-            result = result._replace(runs=number, run=run, playback=draft.playback)
-            found = [*_differences(cycle, committed, draft), *_dirtied(clone, commit, "a command")]
-            if not judge.holds(draft.playback):
-                found.append(Change("the evidence does not pass"))
-            if found:
-                return _failed(result, *found)
-        return result
-
-
-def _guarded(result: Replayed, origin: Origin, cycle: Cycle, base: str) -> Replayed:
-    scaffold = cycle.scaffold
-    if not base and scaffold.allowed_paths is not None:
-        message = (
-            "`allowed_paths` needs a `base` to compare with. Add the commit before the change."
-        )
-        raise InputError(message, scaffold.file)
-    if not base:
-        message = (
-            "There is no `base`, so `protected_paths` was not checked. Add one, or give `--base`."
-        )
-        return result._replace(
-            warnings=(Problem(message, scaffold.file),) * bool(scaffold.protected_paths)
-        )
-    named, base = base, origin.commit(base, "The base", scaffold.file)
-    if base == result.commit and named == scaffold.base:
-        message = f"The base `{named}` is the very commit that is replayed, so it guards nothing."
-        raise InputError(f"{message} Write the id of the commit before the change.", scaffold.file)
-    return result._replace(
-        base=base,
-        diff_digest=guards.diff_digest(origin, base, result.commit),
-        failures=tuple(guards.violations(origin, cycle, base, result.commit)),
+            generated = pipeline.generate(workspace, cycle, None, write=False)
+            failures = _differences(None, generated)
+            if not request.among_many:
+                remedy = "give `--rev` a commit from before that"
+                failures.append(Change(f"the cycle is frozen, not re-run: {remedy}"))
+            return _concluded(result._replace(frozen=True, playback=generated.playback), failures)
+        guarded = guards.check(origin, cycle, request.base, result.commit)
+        tools = list(_versions(workspace, cycle, options))
+        runs = _run_repeatedly(clone, cycle, result.commit, request)
+    result = result._replace(
+        base=guarded.base,
+        diff_digest=guarded.diff_digest,
+        tools=tools,
+        runs=runs.made,
+        playback=runs.last.playback if runs.last else None,
     )
+    found = warnings(guarded.warnings)
+    if runs.last:
+        found += findings.failing_evidence(
+            runs.last.playback, runs.last.setup_failure, errors.UNMET
+        )
+    outcome = _concluded(result, [*runs.failures, *guarded.violations])
+    return outcome._replace(findings=[*found, *outcome.findings])
 
 
-def _differences(cycle: Cycle, committed: Receipt | None, draft: publish.Draft) -> list[Change]:
-    receipt = draft.playback.receipt
+class _Runs(NamedTuple):
+    made: int = 0
+    last: Generated | None = None
+    failures: Sequence[Change] = ()
+
+
+def _run_repeatedly(clone: Clone, cycle: Cycle, commit: str, request: _Request) -> _Runs:
+    """Installs, then runs the cycle until it has passed often enough, or has not."""
+    committed = records.read_receipt_if_valid(clone.root, cycle.name)
+    try:
+        clone.install(cycle.name, cycle.scaffold, request.options)
+    except CommandFailed as failure:
+        said = failure.output.split("\n") if failure.output else ()
+        return _Runs(failures=[Change(f"the install failed: {failure.summary}", tuple(said))])
+    runs = _Runs(failures=_dirtied(clone, commit, "the install"))
+    while runs.made < request.runs and not runs.failures:
+        workspace = Workspace(clone.root)
+        options = request.options.labelled(f"run {runs.made + 1} of {request.runs}")
+        with clone.session(options, workspace) as session:
+            try:
+                last = pipeline.generate(
+                    workspace, workspace.cycle(cycle.name), session, write=False
+                )
+            except (InputError, Unmet):
+                if dirtied := _dirtied(clone, commit, "a command"):
+                    return runs._replace(failures=dirtied)
+                raise
+        failures = [*_differences(committed, last), *_dirtied(clone, commit, "a command")]
+        if not judge.holds(last.playback):
+            failures.append(Change("the evidence does not pass"))
+        runs = _Runs(runs.made + 1, last, failures)
+    return runs
+
+
+def _concluded(result: Replayed, failures: Sequence[Change]) -> Outcome[Replayed]:
+    if not failures:
+        return Outcome(result.cycle, result)
+    problem = Problem(
+        f"Not reproduced: {failures[0].summary}.", CycleFiles.of(result.cycle).document
+    )
+    return Outcome(result.cycle, result._replace(failures=failures), [unmet(problem)])
+
+
+def _differences(committed: Receipt | None, generated: Generated) -> list[Change]:
+    """How the run differs from the committed receipt, or failing that, from the committed files."""
+    if committed:
+        expected = receipts.reworded(committed, generated.cycle.scaffold)
+        if found := changes.between_receipts(expected, generated.receipt):
+            return found
     found = []
-    if committed and receipt:
-        found = changes.between_receipts(receipts.reworded(committed, cycle.scaffold), receipt)
-    for old, new in () if found else publish.out_of_date(cycle, draft):
+    for old, new in generated.draft.out_of_date:
         if old is None:
             found.append(Change(f"{new.path} is not committed"))
         else:
@@ -143,19 +203,19 @@ def _dirtied(clone: Clone, commit: str, who: str) -> list[Change]:
     ]
 
 
-def _changed_files(top: Path) -> list[str]:
-    return [each[3:] for each in git.paths(top, "status", "--porcelain", "--no-renames", "-uno")]
+def _uncommitted(top: Path) -> list[str]:
+    return [line[3:] for line in git.paths(top, "status", "--porcelain", "--no-renames", "-uno")]
 
 
-def _failed(result: Replayed, *failures: Change) -> Replayed:
-    return result._replace(failures=(*failures, *result.failures))
-
-
-def _versions(cycle: Cycle, options: Options) -> Iterator[tuple[str, str]]:
+def _versions(workspace: Workspace, cycle: Cycle, options: Options) -> Iterator[tuple[str, str]]:
     yield "xtask", __version__
     yield "python", platform.python_version()
-    used = " ".join([*cycle.scope.files, cycle.scaffold_file.raw])
-    for tool in ("git", "bash", *(name for name, sign in _TOOLS.items() if re.search(sign, used))):
-        with process.run([tool, "--version"], cycle.root, options.caller, 30) as done:
+    mentioned = " ".join([*workspace.plan(cycle).scope.files, cycle.scaffold_file.raw])
+    tools = ["git", "bash"]
+    for language in LANGUAGES:
+        if re.search(language.mention, mentioned):
+            tools += language.tools
+    for tool in tools:
+        with process.run([tool, "--version"], workspace.root, options.caller, 30) as done:
             if found := re.search(r"\d+\.\d+\S*", done.read().decode(errors="replace")):
                 yield tool, found[0]

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from xtask.core.errors import InputError
 from xtask.core.model import RunnerSettings
-from xtask.discovery.source import SourceFile
+from xtask.discovery import javascript, python, rust
+from xtask.discovery.declarations import SourceFile
 from xtask.runners import cargo, command, jest, node, npm, pytest, tap, tape, vitest
 from xtask.runners.base import Runner
 from xtask.system import tree
@@ -20,7 +21,7 @@ RUNNERS: dict[str, Runner] = {
     "vitest": vitest,
 }
 
-_BY_LANGUAGE = {"rust": "cargo", "python": "pytest"}
+_BY_LANGUAGE = {rust.LANGUAGE: "cargo", python.LANGUAGE: "pytest"}
 _BY_IMPORT = {
     "vitest": "vitest",
     "@jest/globals": "jest",
@@ -35,7 +36,7 @@ _BY_PACKAGE = ("vitest", "jest", "tap", "tape", "mocha", "ava", "jasmine")
 def choose(
     root: Path, source: SourceFile, settings: Mapping[str, RunnerSettings]
 ) -> tuple[Runner, RunnerSettings]:
-    owners = [name for name, each in settings.items() if tree.covered(source.path, each.files)]
+    owners = [name for name, runner in settings.items() if tree.covered(source.path, runner.files)]
     if len(owners) > 1:
         raise InputError(
             f"The runners {' and '.join(owners)} both own this file. Narrow their `files`.",
@@ -58,7 +59,7 @@ def choose(
 
 
 def _detect(root: Path, source: SourceFile) -> str:
-    if source.language != "javascript":
+    if source.language is not javascript.LANGUAGE:
         return _BY_LANGUAGE.get(source.language, "")
     imported = next((name for module, name in _BY_IMPORT.items() if module in source.imports), "")
     return imported or npm.declared_runner(root, source.path, _BY_PACKAGE) or "node"

@@ -11,7 +11,7 @@ from xtask.core.errors import InputError
 from xtask.core.memo import Memo
 from xtask.core.model import RunnerSettings
 from xtask.discovery.cases import FileReport
-from xtask.discovery.source import SourceFile
+from xtask.discovery.declarations import SourceFile
 from xtask.system import process
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from xtask.core.model import TestStatus
 from xtask.discovery.cases import Case, FileReport
-from xtask.discovery.source import SourceFile
+from xtask.discovery.declarations import SourceFile
 from xtask.runners import crates, libtest
 from xtask.runners.base import Job, RunFailed, RunnerExit
 from xtask.runners.crates import Place
@@ -25,8 +25,8 @@ def run(job: Job) -> FileReport:
     if not places:
         return FileReport(detail="No target compiles this file. Is a `mod` item missing?")
     runs = [_run_in(job, place) for place in places]
-    cases = [case for each in runs for case in each.cases]
-    if broken := next((each for each in runs if each.rest == "error"), None):
+    cases = [case for run in runs for case in run.cases]
+    if broken := next((run for run in runs if run.rest == "error"), None):
         # The same test in two targets is two tests, and one's pass does not cover the other.
         unseen = [case._replace(status="error", detail=broken.detail) for case in cases]
         return broken._replace(cases=cases + unseen)
@@ -78,10 +78,12 @@ def _results(
     else:
         step = min((len(names) + 1) // 2, _NAMES_AT_ONCE)
         parts = (names[start : start + step] for start in range(0, len(names), step))
-        apart = [each for part in parts for each in _results(job, place, part, total)]
+        apart = [result for part in parts for result in _results(job, place, part, total)]
         # A failure that was seen stands, even if it only comes when the tests run together.
         failed = libtest.failed(ran.output)
-        explained = not ran.exit or failed or any(each[1] in ("fail", "error") for each in apart)
+        explained = (
+            not ran.exit or failed or any(result[1] in ("fail", "error") for result in apart)
+        )
         for name, status, detail in apart:
             if name in failed and status != "fail":
                 yield name, "fail", details.get(name, "")
@@ -97,7 +99,7 @@ def _cargo(job: Job, place: Place, *harness_flags: str) -> RunnerExit:
 
 
 def _test_paths(source: SourceFile) -> set[tuple[str, ...]]:
-    return {each.path for each in source.declarations if each.kind == "test"}
+    return {declaration.path for declaration in source.declarations if declaration.kind == "test"}
 
 
 def _declared_as(case: Case, declared: set[tuple[str, ...]]) -> Case:

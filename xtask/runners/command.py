@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xtask.core import limits
+from xtask.discovery import rust
 from xtask.discovery.cases import Case, FileReport
-from xtask.discovery.source import SourceFile
+from xtask.discovery.declarations import SourceFile
 from xtask.runners import crates, junit
 from xtask.runners.base import Job, RunnerExit
 from xtask.system import process
@@ -28,12 +29,12 @@ def run(job: Job) -> FileReport:
         reported, ran = _execute(job)
     else:
         reported, ran = job.memo.get(("command", job.settings), lambda: _execute(job))
-    if job.source.language == "rust":
+    if job.source.language is rust.LANGUAGE:
         cases = list(_rust_cases(job, reported))
     else:
         names = _Names(job.source)
-        cases = [names.case(each) for each in reported if _is_own(job, each, names, alone)]
-    failures = [each for each in reported if each.status in ("fail", "error")]
+        cases = [names.case(result) for result in reported if _is_own(job, result, names, alone)]
+    failures = [result for result in reported if result.status in ("fail", "error")]
     if ran.exit and not failures:
         detail = f"The command exited {ran.exit}, though no test failed.\n{ran.tail}"
         return FileReport(cases, "error", detail, file_failed=True)
@@ -43,7 +44,7 @@ def run(job: Job) -> FileReport:
         tests = [case for case in cases if case not in hooks]
         return FileReport(tests, "error", hooks[0].detail, file_failed=True)
     unsure = "No case of the report is surely this one. Put `{files}` in the runner's command."
-    return FileReport(cases, detail="" if alone or job.source.language == "rust" else unsure)
+    return FileReport(cases, detail="" if alone or job.source.language is rust.LANGUAGE else unsure)
 
 
 def _execute(job: Job) -> tuple[list[junit.Reported], RunnerExit]:
@@ -69,7 +70,7 @@ def _is_own(job: Job, reported: junit.Reported, names: "_Names", alone: bool) ->
     own = job.source.path
     suffix = job.file.suffix
     labels = [reported.file, reported.classname, *reported.suites]
-    files = [each.removeprefix("./") for each in labels if suffix and each.endswith(suffix)]
+    files = [label.removeprefix("./") for label in labels if suffix and label.endswith(suffix)]
     if files:
         place = Path(files[0])
         return (
@@ -88,7 +89,7 @@ def _rivals(job: Job) -> list[str]:
         tree, patterns = Tree(job.root), job.settings.files or (f"**/*{job.file.suffix}",)
         paths = {path for pattern in patterns for path in tree.expand(pattern)}
         data = {path: read_bytes(job.root, path, limits.TEST_FILE_BYTES) or b"" for path in paths}
-        return {path: each.decode(errors="replace") for path, each in data.items()}
+        return {path: content.decode(errors="replace") for path, content in data.items()}
 
     texts = job.memo.get(("rivals", job.settings, job.file.suffix), read)
     return [text for path, text in texts.items() if path != job.source.path]
@@ -101,9 +102,9 @@ def _ends(path: str, ending: str) -> bool:
 def _rust_cases(job: Job, reported: list[junit.Reported]) -> Iterator[Case]:
     """nextest gives libtest's names, with the binary's id as the class."""
     for place in crates.places(job):
-        for each in reported:
-            if each.classname == place.target.binary_id and (case := place.case(each.name)):
-                yield case._replace(status=each.status, detail=each.detail)
+        for result in reported:
+            if result.classname == place.target.binary_id and (case := place.case(result.name)):
+                yield case._replace(status=result.status, detail=result.detail)
 
 
 class _Names:
@@ -116,13 +117,14 @@ class _Names:
 
     def case(self, reported: junit.Reported) -> Case:
         path = self._path(reported)
-        function = reported.name.partition("[")[0] if self._source.language == "python" else ""
+        mark = self._source.language.case_separator
+        function = reported.name.partition(mark)[0] if mark else ""
         declared_as = (function,) if function not in ("", reported.name) else None
         own = path or (reported.name,)
         return Case(own, reported.status, None, reported.detail, declared_as, flat=not path)
 
     def declares(self, reported: junit.Reported) -> bool:
-        if self._source.language:
+        if self._source.language.is_parsed:
             return self._path(reported) is not None
         return bool(reported.name) and reported.name in self._source.text
 

@@ -2,11 +2,13 @@
 
 import json
 import os
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from xtask.core import limits
+from xtask.discovery import rust
 from xtask.discovery.cases import Case
 from xtask.runners.base import Job, RunFailed, nearest
 
@@ -81,7 +83,7 @@ def places(job: Job) -> list[Place]:
     own = [target for target in targets if target.folder == folder]
     for candidates in (own, targets):
         found = [
-            each for target in candidates for each in modules(job, target) if each.file == file
+            place for target in candidates for place in modules(job, target) if place.file == file
         ]
         if found:
             return found
@@ -101,37 +103,33 @@ def _targets(job: Job, folder: Path) -> list[Target]:
 
 
 def _read(package: dict[str, Any]) -> Iterator[Target]:
-    import tomllib
-
     manifest = Path(package["manifest_path"])
     try:
         tables = tomllib.loads(manifest.read_text("utf-8-sig"))
     except ValueError:
         # cargo reads a newer TOML than Python does.
         tables = {}
-    for each in package["targets"]:
-        if each["kind"] == ["custom-build"]:
+    for target in package["targets"]:
+        if target["kind"] == ["custom-build"]:
             continue
-        kind = each["kind"][0] if each["kind"][0] in _SECTIONS else "lib"
+        kind = target["kind"][0] if target["kind"][0] in _SECTIONS else "lib"
         if kind == "lib":
             table = tables.get("lib", {})
         else:
-            table = next((t for t in tables.get(kind, []) if t.get("name") == each["name"]), {})
+            table = next((t for t in tables.get(kind, []) if t.get("name") == target["name"]), {})
         yield Target(
             package["name"],
             package["version"],
             manifest.parent,
             kind,
-            each["name"],
-            each["src_path"],
-            tuple(each.get("required-features", ())),
+            target["name"],
+            target["src_path"],
+            tuple(target.get("required-features", ())),
             table.get("harness", True),
         )
 
 
 def _walk(target: Target) -> Iterator[Place]:
-    from xtask.discovery import rust
-
     pending = [(Place(target, target.root_file, (), (), False), True)]
     while pending:
         place, owns_folder = pending.pop()
@@ -147,7 +145,9 @@ def _walk(target: Target) -> Iterator[Place]:
             prefix = (*place.prefix, *link.modules)
             children += [prefix] if link.modules != link.item.modules else []
             steps = (*place.steps, Step(file, link.item.start, link.only_in_tests))
-            for each in link.files:
-                child = Place(target, each, prefix, steps, place.conditional or link.conditional)
-                pending.append((child, link.owns_folder or each.endswith("/mod.rs")))
+            for child_file in link.files:
+                child = Place(
+                    target, child_file, prefix, steps, place.conditional or link.conditional
+                )
+                pending.append((child, link.owns_folder or child_file.endswith("/mod.rs")))
         yield place._replace(file=file, children=tuple(children))

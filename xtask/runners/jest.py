@@ -35,11 +35,11 @@ def run(job: Job) -> FileReport:
     ran = job.execute(argv, npm.package_folder(job, "jest.config.*"), NODE_OPTIONS=options)
     try:
         results = json.loads(read_report(report, ran))["testResults"]
-        cases = [_case(each) for result in results for each in result["assertionResults"]]
+        cases = [_case(assertion) for result in results for assertion in result["assertionResults"]]
         messages = [result["message"] for result in results if _FILE_FAULT in result["message"]]
     except (ValueError, KeyError, TypeError) as error:
         raise RunFailed(f"jest's report is damaged ({error}).\n{ran.tail}") from None
-    if any("must contain at least one test" in each for each in messages):
+    if any("must contain at least one test" in message for message in messages):
         return FileReport()
     if not messages:
         return reconciled(FileReport(cases), ran)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 from xtask.core.model import TestStatus
 from xtask.runners.base import RunFailed, RunnerExit, read_report
@@ -34,8 +35,6 @@ class Reported(NamedTuple):
 
 
 def read(report: Path, ran: RunnerExit) -> list[Reported]:
-    from xml.etree import ElementTree
-
     try:
         # Runners copy their tests' output into the report, with characters that XML forbids.
         data = read_report(report, ran).translate(None, bytes({*range(32)} - {9, 10, 13}))

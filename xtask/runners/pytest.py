@@ -30,16 +30,16 @@ def run(job: Job) -> FileReport:
         return FileReport.broken(ran.tail, unbuilt=True)
     cases: dict[tuple[str, ...], Case] = {}
     cut_short = ran.exit not in (0, 1, _NO_TESTS) or "_pytest.outcomes.Exit" in ran.output
-    for each in junit.read(report, ran):
-        if not each.name:
+    for reported in junit.read(report, ran):
+        if not reported.name:
             cut_short = True
-        elif not each.classname:
+        elif not reported.classname:
             # The module itself: it was skipped, or it did not load.
-            broken = FileReport.broken(each.detail, unbuilt=True)
-            return FileReport(rest="skipped") if each.status == "skipped" else broken
+            broken = FileReport.broken(reported.detail, unbuilt=True)
+            return FileReport(rest="skipped") if reported.status == "skipped" else broken
         else:
             # A test that fails, and whose teardown fails too, is reported twice.
-            case = _case(each, job.file.stem)
+            case = _case(reported, job.file.stem)
             pair = (cases.get(case.path, case), case)
             cases[case.path] = max(pair, key=lambda one: _SEVERITY.index(one.status))
     detail = f"The run ended early.\n{ran.tail}" if cut_short else ""

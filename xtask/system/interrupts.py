@@ -1,27 +1,42 @@
-"""Turns signals and the time budget into exceptions, which a block can hold back until it is done.
+"""Ends work early: on a signal, when the time budget runs out, or when another thread asks.
 
-Signals are not masked for this, because every command that we start would inherit the mask.
+Signals are never masked, because every command that we start would inherit the mask.
 """
 
+import math
 import signal
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
 
 from xtask.core.errors import OverBudget
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
-_holding: list[list[BaseException]] = []
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+# For each open `held` block of the main thread, whether a signal came during it.
+_pending: list[bool] = []
+_deadline = ContextVar("deadline", default=math.inf)
+_stop_requests = ContextVar[tuple[threading.Event, ...]]("stop_requests", default=())
 
 
 @contextmanager
 def handled() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
+    """Turns SIGINT, SIGTERM and SIGHUP into KeyboardInterrupt, and puts the old handlers back."""
+    if not _in_main_thread():
         yield
         return
+    handlers: dict[int, Any] = {signal.SIGINT: _on_signal, signal.SIGTERM: _on_signal}
     # Under `nohup` a hang-up is ignored, and should stay so.
-    ignored = [signal.SIGHUP] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else []
-    before = {each: signal.signal(each, _raise) for each in _SIGNALS if each not in ignored}
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        handlers[signal.SIGHUP] = _on_signal
+    # While SIGCHLD is ignored the system discards exit codes, and every command seems to exit 0.
+    handlers[signal.SIGCHLD] = signal.SIG_DFL
+    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     try:
         yield
     finally:
@@ -31,32 +46,57 @@ def handled() -> Iterator[None]:
 
 @contextmanager
 def held() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
+    """Holds a signal back until the block is done."""
+    if not _in_main_thread():
         yield
         return
-    _holding.append([])
+    _pending.append(False)
     try:
         yield
     finally:
-        for interrupt in _holding.pop()[:1]:
-            _deliver(interrupt)
+        if _pending.pop():
+            _on_signal()
 
 
 @contextmanager
-def budget(seconds: float | None) -> Iterator[None]:
-    """Raises OverBudget in the block once the seconds have passed."""
-    signal.setitimer(signal.ITIMER_REAL, seconds or 0)
+def deadline(moment: float) -> Iterator[None]:
+    """Makes `check` raise OverBudget in the block, once the monotonic clock passes the moment."""
+    token = _deadline.set(moment)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        _deadline.reset(token)
 
 
-def _raise(number: int, _frame: object) -> None:
-    _deliver(OverBudget() if number == signal.SIGALRM else KeyboardInterrupt())
+def check() -> None:
+    """Raises if this thread's work should end. Whatever waits for long calls it often."""
+    if time.monotonic() > _deadline.get():
+        raise OverBudget
+    if any(request.is_set() for request in _stop_requests.get()):
+        raise KeyboardInterrupt
 
 
-def _deliver(interrupt: BaseException) -> None:
-    if not _holding:
-        raise interrupt
-    _holding[-1].append(interrupt)
+def map_in_threads(work: Callable[[Item], Value], items: Sequence[Item], jobs: int) -> list[Value]:
+    """The results in the order of the items. An error or an interrupt ends all of the work."""
+    if jobs == 1 or len(items) < 2:
+        return [work(item) for item in items]
+    stop = threading.Event()
+    context = copy_context()
+    context.run(_stop_requests.set, (*_stop_requests.get(), stop))
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        return list(pool.map(lambda item: context.copy().run(work, item), items))
+    finally:
+        with held():
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def _on_signal(*_details: object) -> None:
+    if not _pending:
+        raise KeyboardInterrupt
+    _pending[-1] = True
+
+
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()

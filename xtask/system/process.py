@@ -1,34 +1,32 @@
 """The only place that starts a process."""
 
 import os
-import pickle
 import select
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
 from pathlib import Path
-from typing import IO, Literal, NamedTuple, NoReturn, TypeVar, cast
+from typing import IO, Literal, NamedTuple, NoReturn
 
 from xtask.core import limits
+from xtask.core.errors import InputError
 from xtask.system import interrupts
 
-T = TypeVar("T")
 Fault = Literal["", "timed out", "went over the output limit", "could not start"]
 
 _TICK_SECONDS = 0.02
 _GRACE_SECONDS = 0.5
-_stopping = threading.Event()
 
 
 class CompletedCommand(NamedTuple):
-    """`exit` is None exactly when there is a `fault`. A signal counts as 128 plus its number."""
+    """A command that has ended, with its output.
+
+    `exit` is None exactly when there is a `fault`. A signal counts as 128 plus its number.
+    """
 
     exit: int | None
     fault: Fault
@@ -47,7 +45,7 @@ class CompletedCommand(NamedTuple):
 
 
 def restart_in_utf8() -> NoReturn:
-    """Under another locale, Python would spell file names and commands in that one's encoding."""
+    """Starts this program again in Python's UTF-8 mode, in which it spells names and commands."""
     os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
@@ -69,6 +67,11 @@ def run(
 
     There is no stdin. Stderr shares stdout's descriptor unless `errors` is a file for it.
     """
+    if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
+        # Only the main thread can reset it, and `main` may be called in another.
+        raise InputError(
+            "SIGCHLD is ignored, so no exit code can be read. Reset it to its default."
+        )
     with tempfile.SpooledTemporaryFile(limits.MIB) as output:
         with ExitStack() as cleanup:
             try:
@@ -76,7 +79,6 @@ def run(
                 with interrupts.held():
                     child = subprocess.Popen(
                         argv,
-                        executable=_located(argv[0], env.get("PATH")),
                         cwd=cwd,
                         env=env,
                         stdin=subprocess.DEVNULL,
@@ -98,37 +100,6 @@ def run(
 
 
 @contextmanager
-def meanwhile(work: Callable[[], T]) -> Iterator[Callable[[], T | None]]:
-    """Does pure work in a copy of this process, which unlike a thread can use another core.
-
-    Yields a function that waits for the result. That is None if the work failed, or could not be
-    started safely: the caller then does it itself, and meets the same error.
-    """
-    if threading.active_count() > 1:
-        yield lambda: None
-        return
-    with tempfile.TemporaryFile() as result, ExitStack() as cleanup:
-        with interrupts.held():
-            if (pid := os.fork()) == 0:
-                try:
-                    result.write(pickle.dumps(work()))
-                    result.flush()
-                    os._exit(0)
-                finally:
-                    os._exit(1)
-            cleanup.callback(os.waitpid, pid, 0)
-            cleanup.callback(os.kill, pid, signal.SIGKILL)
-
-        def wait() -> T | None:
-            cleanup.pop_all()
-            failed = os.waitpid(pid, 0)[1]
-            result.seek(0)
-            return None if failed else cast(T, pickle.load(result))
-
-        yield wait
-
-
-@contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A private folder, removed afterwards whatever was left in it."""
     folder = tempfile.TemporaryDirectory(prefix="xtask-", ignore_cleanup_errors=True)
@@ -137,27 +108,6 @@ def scratch_folder() -> Iterator[Path]:
     finally:
         with interrupts.held():
             folder.cleanup()
-
-
-@contextmanager
-def stopping() -> Iterator[None]:
-    """Makes every other thread end its command, for as long as the block lasts."""
-    _stopping.set()
-    try:
-        yield
-    finally:
-        _stopping.clear()
-
-
-def _located(program: str, path: str | None) -> str | None:
-    """bash is looked for once, and not for each of hundreds of commands."""
-    return _bash(path) if program == "bash" else None
-
-
-@cache
-def _bash(path: str | None) -> str | None:
-    found = shutil.which("bash", path=path)
-    return found and os.path.abspath(found)
 
 
 def _follow(
@@ -172,8 +122,7 @@ def _follow(
             waiting.register(exited, select.POLLIN)
         ended = False
         while True:
-            if _stopping.is_set():
-                raise KeyboardInterrupt
+            interrupts.check()
             # The command is done when the shell is, even if a child of its holds the pipe open.
             if not ended and child.poll() is not None:
                 ended = True

@@ -8,11 +8,28 @@ from pathlib import Path
 from xtask.discovery import rust
 from xtask.discovery.rust import Item
 from xtask.proof import clones
+from xtask.runners import crates
+from xtask.runners.base import Job, RunFailed
 from xtask.runners.crates import Place
 
 
-def carry(today: Path, base: Path, place: Place, modules: list[Place]) -> None:
-    """`modules` are all those of the place's target. Both folders are git's top."""
+def graft(job: Job, today: Path, base: Path) -> bool:
+    """Carries the tests of the job's file between two top folders. False if its package is new."""
+    try:
+        places = crates.places(job)
+    except RunFailed:
+        return True
+    carried = True
+    for place in places:
+        if (base / os.path.relpath(place.target.folder, today) / "Cargo.toml").exists():
+            _carry(today, base, place, crates.modules(job, place.target))
+        else:
+            carried = False
+    return carried
+
+
+def _carry(today: Path, base: Path, place: Place, modules: list[Place]) -> None:
+    """Carries the tests as one target compiles them. `modules` are all of that target's."""
 
     def below(file: str, item: Item) -> list[Place]:
         return [m for m in modules if any((s.file, s.start) == (file, item.start) for s in m.steps)]
@@ -23,7 +40,7 @@ def carry(today: Path, base: Path, place: Place, modules: list[Place]) -> None:
         path = os.path.relpath(file, today)
         old = (base / path).read_bytes() if (base / path).is_file() else b""
         _write(base, path, _grafted(old, new, items, replace_all=replace_all))
-        for item in (each for each in items if each.only_in_tests):
+        for item in (item for item in items if item.only_in_tests):
             for module in below(file, item):
                 _write(base, os.path.relpath(module.file, today), Path(module.file).read_bytes())
 
@@ -36,7 +53,7 @@ def carry(today: Path, base: Path, place: Place, modules: list[Place]) -> None:
                 *(Path(m.file).read_bytes() for m in below(file, item)),
             ]
             has_tests = item.is_test or any(
-                re.search(rb"#\[[\w:]*test\b", each) for each in sources
+                re.search(rb"#\[[\w:]*test\b", source) for source in sources
             )
             return item.start == start or (item.only_in_tests and not has_tests)
 
@@ -59,7 +76,7 @@ def _grafted(old: bytes, new: bytes, items: list[Item], *, replace_all: bool) ->
     incoming = {identity(item) for item in items if item.only_in_tests}
     outgoing = list(
         _outermost(
-            old, lambda each: identity(each) in incoming or (replace_all and each.only_in_tests)
+            old, lambda item: identity(item) in incoming or (replace_all and item.only_in_tests)
         )
     )
     edits = [(item.start, _end(old, item), b"") for item in outgoing]
@@ -72,7 +89,7 @@ def _grafted(old: bytes, new: bytes, items: list[Item], *, replace_all: bool) ->
         for module in reversed(item.modules[depth:]):
             text = b"mod %s {\n%s\n}" % (module.encode(), text)
         at = bodies[item.modules[:depth]].end_byte - 1 if depth else len(old)
-        siblings = [each.start for each in before if each.modules == item.modules]
+        siblings = [other.start for other in before if other.modules == item.modules]
         if twin:
             at = twin.start
         elif siblings and (

@@ -1,0 +1,40 @@
+"""Gathers what the judge needs from the disk, and hands it over."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from xtask.core.model import Playback, Problem, Proof, Receipt
+from xtask.cycles import records, staleness
+from xtask.cycles.cycle import Cycle
+from xtask.cycles.workspace import Workspace
+from xtask.document import judge
+from xtask.evidence import receipts
+from xtask.inputs.signoffs import Signoffs
+from xtask.system import files
+
+
+class Recorded(NamedTuple):
+    """A cycle as it was last recorded. `unusable` says why that is not to be relied on."""
+
+    playback: Playback
+    unusable: Problem | None
+
+
+def judged(
+    root: Path, cycle: Cycle, receipt: Receipt | None, signoffs: Signoffs, proof: Proof | None
+) -> Playback:
+    mutated = {mutant.file: mutant.sha256 for mutant in proof.mutants} if proof else {}
+    if not cycle.scaffold.frozen:
+        mutated = {path: files.content_digest(root, path) for path in mutated}
+    return judge.judge(
+        cycle.name, cycle.design, cycle.scaffold, receipt, signoffs.entries, proof, mutated
+    )
+
+
+def as_recorded(workspace: Workspace, cycle: Cycle) -> Recorded:
+    stored = records.read_receipt(workspace.root, cycle.name)
+    receipt = stored and receipts.reworded(stored, cycle.scaffold)
+    proof = records.read_proof(workspace.root, cycle.name)
+    _, signoffs = workspace.signoffs(cycle)
+    playback = judged(workspace.root, cycle, receipt, signoffs, proof)
+    return Recorded(playback, staleness.why_unusable(workspace, cycle, stored))

@@ -1,0 +1,73 @@
+"""What a command returns, and the one error boundary."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Generic, Literal, NamedTuple, TypeVar
+
+from xtask.core import errors
+from xtask.core.errors import Refusal
+from xtask.core.model import Problem
+
+T = TypeVar("T")
+Level = Literal["note", "warning", "error", "gate"]
+
+
+class Finding(NamedTuple):
+    """A problem with its weight. `detail` and `diff` are for the console only."""
+
+    problem: Problem
+    level: Level
+    exit_code: int = errors.OK
+    detail: str = ""
+    diff: Sequence[str] = ()
+
+
+class Outcome(NamedTuple, Generic[T]):
+    """What came of a command for one cycle, or with no `cycle`, for the whole repository.
+
+    There is no `value` if an error ended the work.
+    """
+
+    cycle: str
+    value: T | None = None
+    findings: Sequence[Finding] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return errors.worst(*(finding.exit_code for finding in self.findings))
+
+
+def warnings(problems: Iterable[Problem]) -> list[Finding]:
+    return [Finding(problem, "warning") for problem in problems]
+
+
+def unmet(problem: Problem) -> Finding:
+    return Finding(problem, "error", errors.UNMET)
+
+
+def attempt(root: Path | None, cycle: str, work: Callable[[], Outcome[T]]) -> Outcome[T]:
+    """The work's outcome, or whatever went wrong in it as one, so that the next cycle goes on."""
+    try:
+        return work()
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        return Outcome(cycle, None, explain(error, root))
+
+
+def explain(error: Exception, root: Path | None) -> list[Finding]:
+    """An exception as the user should hear of it."""
+    if isinstance(error, Refusal):
+        return [Finding(problem, "error", error.exit_code) for problem in error.problems]
+    if isinstance(error, OSError):
+        path = str(error.filename or "").removeprefix(f"{root}/") or None
+        message = f"{error.strerror or error}. Mend that and run again; no file is half written."
+        return [Finding(Problem(message, path), "error", errors.FAULT)]
+    if os.environ.get("XTASK_DEBUG"):
+        raise error
+    message = (
+        f"xtask has a fault of its own ({error!r:.300}). "
+        "Please report it, with the traceback that XTASK_DEBUG=1 shows."
+    )
+    return [Finding(Problem(message), "error", errors.FAULT)]

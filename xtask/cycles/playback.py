@@ -1,0 +1,96 @@
+"""`playback`: runs each cycle's evidence, and writes or checks its files."""
+
+from collections.abc import Generator, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import NamedTuple
+
+from xtask.core import errors
+from xtask.core.commands import command
+from xtask.core.model import Playback, Problem
+from xtask.cycles import findings, pipeline
+from xtask.cycles.choice import Choice, choose
+from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
+from xtask.cycles.workspace import Workspace
+from xtask.document import gate, judge
+from xtask.document.templates import plural
+from xtask.evidence.session import Options, Session, open_session
+
+
+class Played(NamedTuple):
+    """One cycle's playback. `diff` is what a check found, and `written` the paths of a write."""
+
+    playback: Playback
+    ran: bool
+    diff: Sequence[str]
+    written: Sequence[str]
+    next_step: str
+
+
+def playback(
+    workspace: Workspace,
+    choice: Choice,
+    options: Options,
+    *,
+    check: bool = False,
+    run: bool = True,
+    require_gate: bool = False,
+    allow_untied: bool = False,
+) -> Generator[Outcome[Played], None, None]:
+    names, unknown = choose(workspace, choice)
+    yield Outcome("", None, unknown)
+
+    def play(name: str, session: Session | None) -> Outcome[Played]:
+        generated = pipeline.generate(workspace, workspace.cycle(name), session, write=not check)
+        cycle, draft, judged = generated.cycle, generated.draft, generated.playback
+        found = warnings([*workspace.warnings(cycle), *gate.hints(judged)])
+        found += _rename_notes(generated, check=check)
+        if not (cycle.scaffold.frozen and choice.all):
+            found += findings.failing_evidence(judged, generated.setup_failure, errors.FAILING)
+        if check:
+            found += findings.out_of_date(draft)
+            played = Played(judged, generated.ran, findings.diff(draft), [], "")
+        else:
+            written = [update.new.path for update in draft.updates]
+            hint = _next_step(judged) if len(names) == 1 else ""
+            played = Played(judged, generated.ran, [], written, hint)
+        if require_gate:
+            found += findings.unmet_gate(judged, allow_untied=allow_untied, among_many=choice.all)
+        return Outcome(name, played, found)
+
+    with open_session(workspace.discovery, options) if run else nullcontext() as session:
+        for name in names:
+            yield attempt(workspace.root, name, partial(play, name, session))
+    yield Outcome("", None, warnings(workspace.lost_markers()))
+
+
+def _rename_notes(generated: pipeline.Generated, *, check: bool) -> list[Finding]:
+    notes = []
+    for _, selector, text in generated.renames:
+        change = f"`{selector.text}` {'would become' if check else 'is now'} `{text}`"
+        message = f"a test was renamed, so the selector {change}."
+        notes.append(
+            Finding(Problem(message, generated.cycle.scaffold.file, selector.line), "note")
+        )
+    return notes
+
+
+def _next_step(judged: Playback) -> str:
+    name = judged.cycle
+    if not judge.holds(judged):
+        return f"Next: mend what is named above, and run `{command('playback', name)}` again."
+    if judged.uncovered and judged.scaffold.frozen:
+        return "Next: the design asks more than the scaffold. Use `covers`, or remove `frozen`."
+    if judged.uncovered:
+        lacking = plural(len(judged.uncovered), "question")
+        return (
+            f"Next: `{command('init', name)}` adds the design's {lacking} that the scaffold lacks."
+        )
+    seats = [seat for answer in judged.answers for seat in answer.seats]
+    for seat in seats:
+        if seat.state in ("pending", "outdated", "untied") and not seat.former:
+            sign = command("sign", name, "--as", seat.sponsor)
+            return f"Next: commit the folder. Sponsors sign with `{sign}`."
+    if any(seat.state == "withheld" for seat in seats):
+        return "Next: meet the objections, so that their sponsors can withdraw them."
+    return "Everything is signed. Next: commit the folder."

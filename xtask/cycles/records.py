@@ -1,0 +1,53 @@
+"""Reads the files that we generate for a cycle: its receipt, its proof and its document."""
+
+from pathlib import Path
+
+from xtask.core import limits
+from xtask.core.commands import command
+from xtask.core.errors import InputError
+from xtask.core.model import CycleFiles, Proof, Receipt
+from xtask.cycles import formats
+from xtask.document import render
+from xtask.system import files
+from xtask.system.files import TextFile
+
+
+def read_receipt(root: Path, cycle: str) -> Receipt | None:
+    file = files.read_text(root, CycleFiles.of(cycle).receipt, limits.RECORD_BYTES)
+    remedy = f"Run `{command('playback', cycle)}` to record it again."
+    return formats.loads(Receipt, file, remedy) if file else None
+
+
+def read_receipt_if_valid(root: Path, cycle: str) -> Receipt | None:
+    """The receipt, or None if it is damaged: for callers that can do without one."""
+    try:
+        return read_receipt(root, cycle)
+    except formats.Damaged:
+        return None
+
+
+def read_proof(root: Path, cycle: str) -> Proof | None:
+    file = files.read_text(root, CycleFiles.of(cycle).proof, limits.RECORD_BYTES)
+    remedy = f"Run `{command('prove', cycle)}`, or delete it."
+    return formats.loads(Proof, file, remedy) if file else None
+
+
+def read_document(root: Path, cycle: str) -> TextFile | None:
+    """The cycle's `playback.md`. Raises InputError if somebody wrote it by hand."""
+    file = files.read_text(root, CycleFiles.of(cycle).document, limits.RECORD_BYTES)
+    if file and file.raw and not render.is_generated(file.text):
+        raise InputError(
+            "This has no generated note, so it is somebody's own work and is never "
+            "overwritten. Move it away to generate the playback.",
+            file.path,
+            1,
+        )
+    return file
+
+
+def has_generated_document(root: Path, cycle: str) -> bool:
+    try:
+        file = read_document(root, cycle)
+    except InputError:
+        return False
+    return bool(file and file.raw)

@@ -1,0 +1,63 @@
+"""`report`: one HTML page for sponsors."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from xtask.core import errors, limits
+from xtask.core.errors import InputError
+from xtask.core.model import Playback
+from xtask.cycles import history, judging, output, store
+from xtask.cycles.outcomes import Outcome, attempt
+from xtask.cycles.workspace import Workspace
+from xtask.document import report as html
+from xtask.document import templates
+from xtask.document.report import Page, Unreadable
+from xtask.system import files
+
+
+class Report(NamedTuple):
+    """The cycles of a report, and whether it was written."""
+
+    cycles: Sequence[Outcome[Page]]
+    written: bool
+
+
+def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
+    """Writes the report of `only` that cycle, or of all, with those that cannot be read."""
+    output.check(workspace.root, path)
+    names = [workspace.repository.resolve(only)] if only else workspace.adopted()
+    if not names:
+        raise InputError("No cycle has a scaffold yet. Start with `method init`.")
+    cycles = [attempt(workspace.root, name, partial(_page, workspace, name)) for name in names]
+    pages = [outcome.value for outcome in cycles if outcome.value]
+    if (only and not pages) or any(outcome.exit_code == errors.FAULT for outcome in cycles):
+        return Report(cycles, written=False)
+    unreadable = [
+        Unreadable(outcome.cycle, tuple(finding.problem for finding in outcome.findings))
+        for outcome in cycles
+        if not outcome.value
+    ]
+    store.write_output(path, html.render(pages, unreadable))
+    return Report(cycles, written=True)
+
+
+def _page(workspace: Workspace, name: str) -> Outcome[Page]:
+    root = workspace.root
+    playback, unusable = judging.as_recorded(workspace, workspace.cycle(name))
+    since = history.by_question(root, playback)
+    return Outcome(name, Page(playback, unusable, since, _images(root, playback)))
+
+
+def _images(root: Path, playback: Playback) -> dict[str, bytes]:
+    """The pinned images by path. An image is only evidence while it is the one that was pinned."""
+    pins = [pin for answer in playback.answers if answer.record for pin in answer.record.files]
+    return {
+        pin.path: (root / pin.path).read_bytes()
+        for pin in pins
+        if pin.sha256
+        and templates.image_type(pin.path)
+        and files.content_digest(root, pin.path) == pin.sha256
+        and (root / pin.path).stat().st_size <= limits.IMAGE_BYTES
+    }

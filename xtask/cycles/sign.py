@@ -1,0 +1,227 @@
+"""`sign`: records a sponsor's decisions, on the evidence that they were shown and no other."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from xtask.core import digest
+from xtask.core.commands import command
+from xtask.core.errors import InputError, Unmet, did_you_mean
+from xtask.core.model import Answer, Playback, Problem, Scaffold, SinceSigning
+from xtask.cycles import history, judging, publish, records, staleness
+from xtask.cycles.cycle import Cycle
+from xtask.cycles.outcomes import Outcome, warnings
+from xtask.cycles.publish import Draft
+from xtask.cycles.workspace import Workspace
+from xtask.document import gate, render
+from xtask.inputs import signoff_edits
+from xtask.inputs.signoffs import is_a_name
+from xtask.system import git
+from xtask.system.files import TextFile
+
+Action = Literal["approve", "object", "skip", "quit"]
+
+
+class Signer(NamedTuple):
+    seat: str
+    name: str
+
+
+class Decision(NamedTuple):
+    """An approval of `evidence`, or with an `objection` its reason."""
+
+    question_id: str
+    evidence: str
+    objection: str = ""
+
+
+class Review(NamedTuple):
+    """An open question as it is put to a sponsor. With an `obstacle` it cannot be approved."""
+
+    answer: Answer
+    since: Sequence[SinceSigning]
+    obstacle: Problem | None
+
+
+class Reply(NamedTuple):
+    action: Action
+    reason: str = ""
+
+
+class Sponsor(Protocol):
+    """The person in a walk-through."""
+
+    def begin(self, cycle: str, signer: Signer, questions: int) -> None: ...
+
+    def decide(self, review: Review) -> Reply: ...
+
+    def recorded(self, decision: Decision) -> None: ...
+
+
+class Signed(NamedTuple):
+    """The cycle after signing. `decisions` are those for named ids: none after a walk-through."""
+
+    playback: Playback
+    signer: Signer
+    decisions: Sequence[Decision]
+
+
+def sign(
+    workspace: Workspace,
+    cycle_name: str,
+    seat: str,
+    ids: Sequence[str],
+    *,
+    name: str | None = None,
+    objection: str | None = None,
+    sponsor: Sponsor | None = None,
+) -> Outcome[Signed]:
+    """Approves or objects to the questions with these ids. With none, asks the `sponsor`."""
+    root = workspace.root
+    cycle = workspace.cycle(workspace.repository.resolve(cycle_name))
+    seat = _find_seat(cycle.scaffold, seat)
+    ids = _find_questions(cycle.scaffold, ids, seat)
+    reason = _one_visible_line(objection or "")
+    if objection is not None and not (ids and reason):
+        raise InputError(
+            "`--object` needs a reason, and the ids of the questions that it is about."
+        )
+    if not ids and not sponsor:
+        raise InputError(
+            "There is no terminal to walk through the questions on. Name the ids that you "
+            "approve: nothing is ever approved unseen."
+        )
+    signer = Signer(
+        seat, _checked_name(git.ask(root, "config", "user.name") if name is None else name)
+    )
+    receipt = staleness.current_receipt(workspace, cycle)
+    evidence = {question.question_id: question.evidence for question in receipt.questions}
+    decisions = [Decision(question_id, evidence[question_id], reason) for question_id in ids]
+    if sponsor and not decisions:
+        _, signoffs = workspace.signoffs(cycle)
+        playback = judging.judged(
+            root, cycle, receipt, signoffs, records.read_proof(root, cycle.name)
+        )
+        playback = _walk_through(workspace, cycle, playback, signer, sponsor)
+    else:
+        playback = _record(workspace, cycle, signer, decisions)
+    return Outcome(cycle.name, Signed(playback, signer, decisions), warnings(gate.hints(playback)))
+
+
+def _walk_through(
+    workspace: Workspace, cycle: Cycle, playback: Playback, signer: Signer, sponsor: Sponsor
+) -> Playback:
+    """Puts each open question to the sponsor, and saves each decision as it is made."""
+    waiting = [
+        answer
+        for answer in playback.answers
+        for seat in answer.seats
+        if seat.sponsor == signer.seat and seat.state != "approved" and not seat.former
+    ]
+    sponsor.begin(cycle.name, signer, len(waiting))
+    for answer in waiting:
+        assert answer.record
+        since = history.since_signing(workspace.root, playback, answer)
+        obstacle = _obstacle(cycle, answer, _shown_evidence(workspace, cycle))
+        reply = sponsor.decide(Review(answer, since, obstacle))
+        if reply.action == "quit":
+            break
+        reason = _one_visible_line(reply.reason)
+        if reply.action == "approve" or reason:
+            decision = Decision(answer.question.question_id, answer.record.evidence, reason)
+            playback = _record(workspace, cycle, signer, [decision])
+            sponsor.recorded(decision)
+    return playback
+
+
+def _record(
+    workspace: Workspace, cycle: Cycle, signer: Signer, decisions: Sequence[Decision]
+) -> Playback:
+    """Writes all of the decisions, or none."""
+
+    def add(file: TextFile) -> TextFile:
+        for question_id, evidence, objection in decisions:
+            text = f"{objection} ({signer.name})" if objection else signer.name
+            signed = "" if objection else evidence
+            file = signoff_edits.with_entry(
+                file, cycle.scaffold, question_id, signer.seat, text, signed
+            )
+        return file
+
+    def make_draft() -> Draft:
+        draft = publish.draft(
+            workspace, cycle, staleness.current_receipt(workspace, cycle), sign=add
+        )
+        answers = {answer.question.question_id: answer for answer in draft.playback.answers}
+        shown = _shown_evidence(workspace, cycle)
+        problems = []
+        for question_id, evidence, objection in decisions:
+            answer = answers[question_id]
+            if objection:
+                continue
+            if obstacle := _obstacle(cycle, answer, shown):
+                problems.append(obstacle)
+            elif answer.record and answer.record.evidence != evidence:
+                message = f"The evidence of {question_id} changed meanwhile. Look again."
+                problems.append(Problem(message, cycle.paths.document))
+        if problems:
+            raise Unmet(problems)
+        return draft
+
+    return publish.write(workspace.root, cycle, make_draft).playback
+
+
+def _obstacle(cycle: Cycle, answer: Answer, shown: dict[str, str]) -> Problem | None:
+    """Why the question cannot be approved, if it cannot."""
+    name, where = answer.question.question_id, (cycle.scaffold.file, answer.question.line)
+    if answer.result == "fail":
+        return Problem(f"{name} is failing, so it cannot be approved. It must pass first.", *where)
+    if answer.result == "no-evidence":
+        remedy = "It needs a test, a witness or `manual: true`."
+        return Problem(f"{name} has no evidence, so it cannot be approved. {remedy}", *where)
+    if not answer.record or shown.get(name) != answer.record.evidence:
+        remedy = f"Run `{command('playback', cycle.name, '--no-run')}`, and read it again."
+        return Problem(f"This does not show the evidence of {name}. {remedy}", cycle.paths.document)
+    return None
+
+
+def _shown_evidence(workspace: Workspace, cycle: Cycle) -> dict[str, str]:
+    document = records.read_document(workspace.root, cycle.name)
+    return render.shown_evidence(document.text) if document else {}
+
+
+def _find_seat(scaffold: Scaffold, name: str) -> str:
+    for seat in scaffold.sponsors:
+        if seat.casefold() == digest.one_line(name).casefold():
+            return seat
+    listed = ", ".join(scaffold.sponsors)
+    raise InputError(f"There is no seat `{name}`. Give `--as` one of: {listed}.", scaffold.file)
+
+
+def _find_questions(scaffold: Scaffold, ids: Sequence[str], seat: str) -> list[str]:
+    """The ids as the scaffold spells them, once each. All must be the seat's to sign."""
+    questions = {question.question_id.casefold(): question for question in scaffold.questions}
+    found = []
+    for question_id in ids:
+        question = questions.get(question_id.casefold())
+        if question is None:
+            known = [question.question_id for question in scaffold.questions]
+            hint = did_you_mean(question_id, known) or f" The ids are {', '.join(known[:30])}."
+            raise InputError(f"There is no question `{question_id}`.{hint}", scaffold.file)
+        if seat not in question.sponsors:
+            seats = " and ".join(question.sponsors)
+            message = f"{question.question_id} is for {seats} to sign, not {seat}. Leave it out."
+            raise InputError(message, scaffold.file, question.line)
+        found.append(question.question_id)
+    return list(dict.fromkeys(found))
+
+
+def _checked_name(name: str) -> str:
+    if not name:
+        raise InputError("Nobody is named. Give `--name`, or set `git config user.name`.")
+    if digest.visible(name) != name or not is_a_name(name):
+        raise InputError(f"`{digest.visible(name)}` is not a name. Give yours with `--name`.")
+    return digest.one_line(name).strip(",; ")
+
+
+def _one_visible_line(text: str) -> str:
+    return digest.visible(digest.one_line(text))

@@ -1,0 +1,83 @@
+"""`status`: what passes and what is signed, as last recorded."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from xtask.core import errors
+from xtask.core.errors import Unmet
+from xtask.core.model import Playback, Problem, SinceSigning
+from xtask.cycles import findings, history, judging
+from xtask.cycles.judging import Recorded
+from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
+from xtask.cycles.workspace import Workspace
+from xtask.discovery.selectors import Selection
+from xtask.document import gate, judge
+
+
+class Standing(NamedTuple):
+    """One cycle's state.
+
+    `declared` are its tests while nothing is recorded. `since` says, by question id, what changed
+    since an outdated signature.
+    """
+
+    playback: Playback
+    stale: bool
+    declared: Selection | None
+    since: Mapping[str, Sequence[SinceSigning]]
+
+
+class Status(NamedTuple):
+    """Every cycle that was asked about, and the count of designs that have no scaffold."""
+
+    cycles: Sequence[Outcome[Standing]]
+    unadopted: int
+
+
+def status(
+    workspace: Workspace,
+    only: str | None = None,
+    *,
+    require_gate: bool = False,
+    allow_untied: bool = False,
+    list_tests: bool = False,
+) -> Outcome[Status]:
+    """The standing of `only` that cycle, with its history, or of all."""
+    alone = only is not None
+    names = workspace.adopted() if only is None else [workspace.repository.resolve(only)]
+    if require_gate and not names:
+        raise Unmet("No cycle has a scaffold, so nothing meets the gate. Start with `method init`.")
+
+    def standing(name: str) -> Outcome[Standing]:
+        cycle = workspace.cycle(name)
+        playback, unusable = recorded = judging.as_recorded(workspace, cycle)
+        found = warnings(gate.hints(playback))
+        if require_gate:
+            found += _gate(recorded, allow_untied=allow_untied, among_many=not alone)
+        elif unusable and alone:
+            found += warnings([unusable])
+        declared = None
+        if list_tests and not playback.receipt and not cycle.scaffold.frozen:
+            declared = workspace.plan(cycle).declared
+        since = history.by_question(workspace.root, playback) if alone else {}
+        stale = bool(unusable and playback.receipt)
+        return Outcome(name, Standing(playback, stale, declared, since), found)
+
+    cycles = [attempt(workspace.root, name, partial(standing, name)) for name in names]
+    if alone:
+        return Outcome("", Status(cycles, 0))
+    unadopted = len(set(workspace.repository.cycles) - set(names))
+    return Outcome("", Status(cycles, unadopted), warnings(workspace.lost_markers()))
+
+
+def _gate(recorded: Recorded, *, allow_untied: bool, among_many: bool) -> list[Finding]:
+    playback, unusable = recorded
+    found = [Finding(unusable, "gate", errors.UNMET)] if unusable else []
+    if playback.receipt:
+        found += findings.unmet_gate(playback, allow_untied=allow_untied, among_many=among_many)
+    if not (among_many and playback.scaffold.frozen):
+        for test in judge.failing_others(playback.receipt):
+            problem = Problem(f"The author must make the test `{test.name}` pass.", test.file)
+            found.append(Finding(problem, "gate", errors.UNMET))
+    return found
