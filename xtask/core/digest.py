@@ -16,9 +16,16 @@ _UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\ud
 
 
 def evidence_id(record: QuestionRecord, setup: Sequence[str], files: Sequence[Pin]) -> str:
+    """The 12 hex digits that name a question's evidence, given the cycle's setup and pins."""
     witnesses = [
-        [each.run, each.settings, each.status, each.exit, each.output and each.output.sha256]
-        for each in record.witnesses
+        [
+            witness.run,
+            witness.settings,
+            witness.status,
+            witness.exit,
+            witness.output and witness.output.sha256,
+        ]
+        for witness in record.witnesses
     ]
     # A pinned file's folder is left out, because it often holds the cycle's name.
     pins = sorted([pin.path.rpartition("/")[2], pin.sha256] for pin in (*files, *record.files))
@@ -35,10 +42,12 @@ def evidence_id(record: QuestionRecord, setup: Sequence[str], files: Sequence[Pi
 
 
 def fingerprint(canonical_source: str) -> str:
+    """The digest of a test, from the canonical form of its source."""
     return of_text(canonical_source)
 
 
 def of_value(value: object) -> str:
+    """The SHA-256 of a value's canonical JSON."""
     return of_text(json.dumps(value, sort_keys=True, separators=(",", ":")))
 
 
@@ -62,6 +71,7 @@ def of_content(chunks: Iterable[bytes]) -> str:
 
 
 def one_line(text: str) -> str:
+    """Text in Unicode's composed form, with each run of white space as one space."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
@@ -72,7 +82,7 @@ def wording(text: str) -> str:
 
 
 def id_order(question_id: str) -> tuple[list[tuple[int, int, str]], str]:
-    """Runs of digits sort as numbers, and the rest by code point."""
+    """The sort key of a question id: runs of digits sort as numbers, the rest by code point."""
     parts = [
         (ord("0"), len(digits.lstrip("0")), digits.lstrip("0")) if digits else (ord(other), 0, "")
         for digits, other in re.findall(r"([0-9]+)|(.)", question_id)

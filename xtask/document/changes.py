@@ -4,25 +4,25 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import unified_diff
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from xtask.core import digest
 from xtask.core.model import Change, Pin, QuestionRecord, Receipt, TestRecord, WitnessRecord
 
 
 def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
-    """In the order in which things run, so the first is the first that differed."""
-    before = {each.question_id: each for each in old.questions}
+    """Every difference between two receipts, in the order in which things run."""
+    before = {record.question_id: record for record in old.questions}
     pairs = [
-        (before.pop(each.question_id, QuestionRecord(each.question_id, "")), each)
-        for each in new.questions
+        (before.pop(record.question_id, QuestionRecord(record.question_id, "")), record)
+        for record in new.questions
     ]
-    found = [*_common(old, new), *_tests(old.other_tests, new.other_tests, renames=True)]
-    for part in (_words, lambda a, b: _tests(a.tests, b.tests, renames=True), _witnesses, _results):
+    found = [*_setup_and_inputs(old, new), *_tests(old.other_tests, new.other_tests, renames=True)]
+    for compare in (_wording, _tests_and_renames, _witnesses, _results):
         found += [
             change._replace(summary=f"{now.question_id}: {change.summary}")
             for then, now in pairs
-            for change in part(then, now)
+            for change in compare(then, now)
         ]
     return found + [Change(f"{name}: the question is gone") for name in before]
 
@@ -30,11 +30,11 @@ def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
 def between_questions(
     old: Receipt, then: QuestionRecord, new: Receipt, now: QuestionRecord
 ) -> list[Change]:
-    """All that bears on the evidence id."""
+    """The differences between two records of a question that bear on its evidence id."""
     tests = _tests(then.tests, now.tests, renames=False)
     return [
-        *_words(then, now),
-        *_common(old, new),
+        *_wording(then, now),
+        *_setup_and_inputs(old, new),
         *tests,
         *_witnesses(then, now),
         *_results(then, now),
@@ -42,6 +42,7 @@ def between_questions(
 
 
 def line_diff(old: Sequence[str], new: Sequence[str], context: int = 2) -> tuple[str, ...]:
+    """A unified diff, without the two lines that name the files."""
     return tuple(list(unified_diff(old, new, lineterm="", n=context))[2:])
 
 
@@ -50,11 +51,21 @@ def output_lines(witness: WitnessRecord) -> tuple[str, ...]:
 
 
 def outcome(witness: WitnessRecord) -> str:
-    facts = [witness.status, "" if witness.exit is None else f"exit {witness.exit}", witness.reason]
-    return ", ".join(filter(None, facts))
+    """How a witness ended, as in `fail, exit 1`."""
+    return ", ".join([witness.status, *outcome_details(witness)])
 
 
-def _words(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+def outcome_details(witness: WitnessRecord) -> list[str]:
+    """What follows a witness's status: its exit code and its reason, where it has them."""
+    details = []
+    if witness.exit is not None:
+        details.append(f"exit {witness.exit}")
+    if witness.reason:
+        details.append(witness.reason)
+    return details
+
+
+def _wording(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
     for what, old, new in (
         ("question", then.question, now.question),
         ("note", then.note, now.note),
@@ -63,10 +74,14 @@ def _words(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
             yield Change(f"the {what} changed", (f"-{old}", f"+{new}"))
 
 
-def _common(old: Receipt, new: Receipt) -> Iterator[Change]:
+def _setup_and_inputs(old: Receipt, new: Receipt) -> Iterator[Change]:
     if old.setup != new.setup:
         yield Change("the setup changed", line_diff(old.setup, new.setup))
     yield from _pins(old.files, new.files)
+
+
+def _tests_and_renames(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+    return _tests(then.tests, now.tests, renames=True)
 
 
 def _results(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
@@ -77,15 +92,23 @@ def _pins(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[Change]:
     before, after = ({pin.path: pin.sha256 for pin in pins} for pins in (old, new))
     for path in sorted({*before, *after}):
         then, now = before.get(path), after.get(path)
-        if then != now:
-            what = "was added" if then is None else "changed" if now else "is missing"
-            what = "was removed" if now is None else what
-            yield Change(f"pinned file {path} {what}", digests=(then or "none", now or "none"))
+        if then == now:
+            continue
+        if now is None:
+            what = "was removed"
+        elif then is None:
+            what = "was added"
+        elif now:
+            what = "changed"
+        else:
+            what = "is missing"
+        yield Change(f"pinned file {path} {what}", digests=(then or "none", now or "none"))
 
 
 def _tests(
     old: Sequence[TestRecord], new: Sequence[TestRecord], *, renames: bool
 ) -> Iterator[Change]:
+    """Pairs the tests that differ by name, then by body. The rest were added or removed."""
     gone = list((Counter(old) - Counter(new)).elements())
     by_name: dict[tuple[str, str], list[TestRecord]] = {}
     by_body: dict[tuple[str, str], list[TestRecord]] = {}
@@ -93,24 +116,27 @@ def _tests(
         by_name.setdefault((test.file, test.name), []).append(test)
     added = []
     for test in (Counter(new) - Counter(old)).elements():
-        if not (namesakes := by_name.get((test.file, test.name))):
+        if not (same_name := by_name.get((test.file, test.name))):
             added.append(test)
             continue
-        then = namesakes.pop(0)
-        what = ["was edited"] if then.fingerprint != test.fingerprint else []
-        what += [f"went from {then.status} to {test.status}"] if then.status != test.status else []
+        then = same_name.pop(0)
+        what = []
+        if then.fingerprint != test.fingerprint:
+            what.append("was edited")
+        if then.status != test.status:
+            what.append(f"went from {then.status} to {test.status}")
         if what:
             yield Change(f"test {_label(test)} {' and '.join(what)}", digests=_digests(then, test))
-    for test in (each for left in by_name.values() for each in left):
+    for test in chain.from_iterable(by_name.values()):
         by_body.setdefault((test.fingerprint, test.status), []).append(test)
     for test in added:
-        if not (twins := by_body.get((test.fingerprint, test.status))):
+        if not (same_body := by_body.get((test.fingerprint, test.status))):
             yield Change(
                 f"test {_label(test)} was added ({test.status})", digests=_digests(None, test)
             )
-        elif (then := twins.pop(0)) and renames:
+        elif (then := same_body.pop(0)) and renames:
             yield Change(f"test {_label(then)} is now {_label(test)}", digests=_digests(then, test))
-    for test in (each for left in by_body.values() for each in left):
+    for test in chain.from_iterable(by_body.values()):
         yield Change(f"test {_label(test)} was removed", digests=_digests(test, None))
 
 
@@ -118,11 +144,11 @@ def _witnesses(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
     if then.witnesses == now.witnesses:
         return
     old, new = list(then.witnesses), []
-    for each in now.witnesses:
-        if each in old:
-            old.remove(each)
+    for witness in now.witnesses:
+        if witness in old:
+            old.remove(witness)
         else:
-            new.append(each)
+            new.append(witness)
     if not old and not new:
         yield Change("the witnesses run in another order")
     for before, after in zip_longest(old, new):
@@ -140,10 +166,15 @@ def _witnesses(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
 
 def _witness(old: WitnessRecord, new: WitnessRecord) -> Change:
     def described(witness: WitnessRecord) -> list[str]:
-        command = [] if old.run == new.run else [f"$ {witness.run}"]
-        settings = [] if old.settings == new.settings else [json.dumps(witness.settings)]
-        ending = [] if outcome(old) == outcome(new) else [f"({outcome(witness)})"]
-        return [*command, *settings, *output_lines(witness), *ending]
+        lines = []
+        if old.run != new.run:
+            lines.append(f"$ {witness.run}")
+        if old.settings != new.settings:
+            lines.append(json.dumps(witness.settings))
+        lines += output_lines(witness)
+        if outcome(old) != outcome(new):
+            lines.append(f"({outcome(witness)})")
+        return lines
 
     diff = line_diff(described(old), described(new))
     where = "" if diff else ", in the part of its output that is left out"

@@ -7,20 +7,26 @@ from collections.abc import Iterable, Sequence
 from xtask.core import digest
 from xtask.core.model import Span
 
-# Forges turn these into links or mentions even when they are escaped, but not in a code span.
+# Part of a link or mention: `https://`, `www.`, `@name`. Forges link these even when they are
+# escaped, but not in a code span.
 _LINKLIKE = re.compile(r"://|www\.|@\w|mailto:|xmpp:", re.I)
+# What needs a backslash within a line: `*`, `[`, the start of `<b>` or `&amp;`, `_` at the edge of
+# a word, and the `#` that would close a heading.
 _SPECIAL = re.compile(r"[][\\`*~|$]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<=\s)#(?=#*$)")
+# Where a backslash keeps a line from opening a block: after the `1` of `1. a`, before `# a` or `-
+# a`.
 _OPENS_A_BLOCK = re.compile(r"^(?:(\d{1,9})(?=[.)](?:\s|$))|(?=[#>=]|[-+](?:[-\s]|$)|<$))")
+# Text between single backticks, with no space just inside them: `make test`.
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\s](?:[^`]*[^`\s])?)`(?!`)")
 
 
 def text(plain: str, *, in_table: bool = False) -> str:
-    """Shown exactly as typed."""
+    """Escapes text so that it is shown exactly as typed."""
     return spans([Span(plain)], in_table=in_table)
 
 
 def prose(typed: str, *, in_table: bool = False) -> str:
-    """Shown as typed, but that `backticks` make code."""
+    """Escapes text so that it is shown as typed, except that `backticks` make code."""
     parts = _CODE_SPAN.split(typed)
     return spans(
         [Span(part, bool(index % 2)) for index, part in enumerate(parts)], in_table=in_table
@@ -28,6 +34,7 @@ def prose(typed: str, *, in_table: bool = False) -> str:
 
 
 def spans(parts: Iterable[Span], *, in_table: bool = False) -> str:
+    """Writes spans of text and code as one line of Markdown."""
     pieces: list[Span] = []
     for part in parts:
         shown = digest.visible(part.text)
@@ -47,21 +54,27 @@ def spans(parts: Iterable[Span], *, in_table: bool = False) -> str:
 
 
 def code(plain: str) -> str:
+    """Writes text as a code span."""
     return _code(digest.visible(plain), in_table=False)
 
 
 def fence(lines: Sequence[str], language: str = "text") -> str:
+    """Writes lines as a fenced block that none of them can close."""
     body = "".join(digest.visible(line, lines=True) + "\n" for line in lines)
+    # Drops the spaces and tabs that end a line.
     body = re.sub(r"(?<![ \t])[ \t]++$", "", body, flags=re.M)
     ticks = "`" * max(3, _longest_run(body) + 1)
     return f"{ticks}{language}\n{body}{ticks}"
 
 
 def quote(block: str) -> str:
+    """Writes Markdown as a block quote."""
     return "\n".join(f"> {line}".rstrip(" ") for line in block.strip("\n").split("\n"))
 
 
 def box(line: str) -> list[str]:
+    """Draws a box around a line, as wide as a terminal shows it."""
+
     def width(character: str) -> int:
         if unicodedata.combining(character):
             return 0
@@ -83,4 +96,5 @@ def _code(shown: str, in_table: bool) -> str:
 
 
 def _longest_run(content: str) -> int:
+    """The length of the longest run of backticks."""
     return max(map(len, re.findall("`+", content)), default=0)

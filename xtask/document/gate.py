@@ -6,7 +6,10 @@ from xtask.core.model import Answer, CycleFiles, Playback, Problem, Seat
 
 
 def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> list[Problem]:
-    """Without `results`, as for a frozen cycle among many, only the signatures are asked for."""
+    """Lists what keeps a cycle from meeting the gate.
+
+    Without `results`, as for a frozen cycle among many, only the signatures are asked for.
+    """
     signoffs, scaffold = CycleFiles.of(playback.cycle).signoffs, playback.scaffold.file
     points = []
     for answer in playback.answers:
@@ -23,7 +26,7 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
     for question in playback.uncovered:
         message = f'The author must add "{question.text}" to the scaffold (`init`, or `covers`).'
         points.append(Problem(message, playback.design.file, question.line))
-    for entry in (each.entry for each in playback.strays if not each.retired):
+    for entry in (stray.entry for stray in playback.strays if not stray.retired):
         message = (
             f"The author must restore `{entry.question_id}` or list it under `retired`, "
             f"or {entry.seat or 'its writer'} must move this entry under its question."
@@ -35,7 +38,7 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
 
 
 def hints(playback: Playback) -> list[Problem]:
-    """Entries that do not count as their writer probably meant."""
+    """Warns of entries that do not count as their writer probably meant."""
     file = CycleFiles.of(playback.cycle).signoffs
     found = []
     for answer in playback.answers:
@@ -54,7 +57,7 @@ def hints(playback: Playback) -> list[Problem]:
                 else:
                     continue
                 found.append(Problem(message, file, entry.line))
-    for entry in (each.entry for each in playback.strays if not each.retired):
+    for entry in (stray.entry for stray in playback.strays if not stray.retired):
         where = (
             f"`{entry.question_id}`, which is not in the scaffold" if entry.question_id else "no id"
         )
@@ -68,6 +71,7 @@ def hints(playback: Playback) -> list[Problem]:
 def _demands(
     cycle: str, answer: Answer, seat: Seat, allow_untied: bool
 ) -> Iterator[tuple[str, int | None]]:
+    """What a seat must still do for a question, if anything, and the line of its entry."""
     name, who = answer.question.question_id, seat.sponsor or "Its writer"
     deciding = next((entry for state, entry in seat.entries if state == seat.state), None)
     line = deciding.line if deciding else None

@@ -9,6 +9,8 @@ from xtask.core.model import (
     Design,
     DesignQuestion,
     Entry,
+    Mutant,
+    MutantRecord,
     Pin,
     Playback,
     Proof,
@@ -38,13 +40,20 @@ def judge(
     proof: Proof | None,
     mutated_files: Mapping[str, str],
 ) -> Playback:
-    """`mutated_files` holds today's digest of each file that the proof mutated."""
-    records = {each.question_id: each for each in receipt.questions} if receipt else {}
-    proofs = {each.question_id: each for each in proof.questions} if proof else {}
-    by_id: dict[str, list[Entry]] = {each.question_id.casefold(): [] for each in scaffold.questions}
-    retired = {each.casefold() for each in scaffold.retired}
+    """Combines a cycle's inputs, records and sign-offs into its playback.
+
+    `mutated_files` holds today's digest of each file that the proof mutated.
+    """
+    records = {record.question_id: record for record in receipt.questions} if receipt else {}
+    proofs = {proved.question_id: proved for proved in proof.questions} if proof else {}
+    by_id: dict[str, list[Entry]] = {
+        question.question_id.casefold(): [] for question in scaffold.questions
+    }
+    retired = {name.casefold() for name in scaffold.retired}
     strays = []
-    for entry in (each for each in entries if not each.empty):
+    for entry in entries:
+        if entry.empty:
+            continue
         name = entry.question_id.casefold()
         if name in by_id:
             by_id[name].append(entry)
@@ -57,7 +66,7 @@ def judge(
         verdict = None
         if proof and proof.base and proved:
             outdated = proved.evidence != evidence or not _same_base(proof, scaffold)
-            verdict = ProofVerdict(proved, outdated, *_proven(question, proved, proof))
+            verdict = ProofVerdict(proved, outdated, *_verdict(question, proved, proof))
         seats = _seats(question, by_id[question.question_id.casefold()], evidence)
         outcome = result(question, record, receipt.files) if record and receipt else None
         answers.append(Answer(question, record, outcome, seats, verdict))
@@ -69,6 +78,7 @@ def judge(
 
 
 def result(question: Question, record: QuestionRecord, inputs: Sequence[Pin]) -> Result:
+    """A question's result, from its recorded evidence and the cycle's pinned `inputs`."""
     states: list[str] = [test.status for test in record.tests]
     states += [witness.status for witness in record.witnesses]
     if set(states) - {"pass", "skipped"} or not all(pin.sha256 for pin in (*inputs, *record.files)):
@@ -80,31 +90,43 @@ def result(question: Question, record: QuestionRecord, inputs: Sequence[Pin]) ->
 
 
 def failing_others(receipt: Receipt | None) -> list[TestRecord]:
+    """The cycle's tests that no question cites, and that neither passed nor were skipped."""
     tests = receipt.other_tests if receipt else ()
     return [test for test in tests if test.status not in ("pass", "skipped")]
 
 
 def holds(playback: Playback) -> bool:
-    """Whether the recorded evidence is all that a run could ask for."""
-    answered = all(each.result in ("pass", "manual") for each in playback.answers)
+    """True if every question passes or is manual, and no other test fails."""
+    answered = all(answer.result in ("pass", "manual") for answer in playback.answers)
     return answered and not failing_others(playback.receipt)
 
 
 def disproved(playback: Playback) -> bool:
-    """Whether the recorded proof has a surviving mutant, or a question that it does not prove."""
-    verdicts = [each.proof.verdict for each in playback.answers if each.proof]
-    mutants = [each.status for each in playback.proof.mutants] if playback.proof else []
+    """True if the recorded proof has a surviving mutant, or a question that it does not prove."""
+    verdicts = [answer.proof.verdict for answer in playback.answers if answer.proof]
+    mutants = [mutant.status for mutant in playback.proof.mutants] if playback.proof else []
     return "unproven" in verdicts or "survived" in mutants
 
 
 def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
-    """Where case or punctuation differ, a wording stands for one question of the design at most."""
-    asked = {digest.one_line(text) for q in scaffold.questions for text in (q.question, *q.covers)}
-    spare = Counter(map(digest.wording, asked - {each.text for each in design.questions}))
+    """The design's questions that the scaffold does not ask.
+
+    Where case or punctuation differ, a wording stands for one question of the design at most.
+    """
+    asked = {
+        digest.one_line(text)
+        for question in scaffold.questions
+        for text in (question.question, *question.covers)
+    }
+    spare = Counter(map(digest.wording, asked - {question.text for question in design.questions}))
     missed = []
-    for question in (each for each in design.questions if each.text not in asked):
-        spare[wording := digest.wording(question.text)] -= 1
-        missed += [question] if spare[wording] < 0 else []
+    for question in design.questions:
+        if question.text in asked:
+            continue
+        wording = digest.wording(question.text)
+        spare[wording] -= 1
+        if spare[wording] < 0:
+            missed.append(question)
     return tuple(missed)
 
 
@@ -131,10 +153,12 @@ def _state(entry: Entry, evidence: str) -> SeatState:
     return "approved" if entry.evidence == evidence else "outdated"
 
 
-def _proven(question: Question, proved: QuestionProof, proof: Proof) -> tuple[Verdict, str]:
-    if any(m.status == "survived" and m.question_id == question.question_id for m in proof.mutants):
-        return "unproven", f"{_at_base(question, proved)[1]}; but a mutant aimed at it survived"
-    return _at_base(question, proved)
+def _verdict(question: Question, proved: QuestionProof, proof: Proof) -> tuple[Verdict, str]:
+    verdict, summary = _at_base(question, proved)
+    aimed = (mutant for mutant in proof.mutants if mutant.question_id == question.question_id)
+    if any(mutant.status == "survived" for mutant in aimed):
+        return "unproven", f"{summary}; but a mutant aimed at it survived"
+    return verdict, summary
 
 
 def _at_base(question: Question, proved: QuestionProof) -> tuple[Verdict, str]:
@@ -153,7 +177,10 @@ def _at_base(question: Question, proved: QuestionProof) -> tuple[Verdict, str]:
 
 
 def _same_base(proof: Proof, scaffold: Scaffold) -> bool:
-    """A base given with `--base` stands until the scaffold names another."""
+    """True if the proof's base is still the scaffold's.
+
+    A base given with `--base` stands until the scaffold names another.
+    """
     if not scaffold.base:
         return not proof.declared_base
     return scaffold.base == proof.declared_base or proof.base.startswith(scaffold.base.lower())
@@ -165,9 +192,13 @@ def _mutants_outdated(
     records: Mapping[str, QuestionRecord],
     mutated_files: Mapping[str, str],
 ) -> bool:
-    declared = [(m.file, m.find, m.replace, m.question_id, m.precheck) for m in scaffold.mutants]
-    tried = [(m.file, m.find, m.replace, m.question_id, m.precheck) for m in proof.mutants]
-    then = {each.question_id: each.evidence for each in proof.questions}
+    declared = [_declaration(mutant) for mutant in scaffold.mutants]
+    tried = [_declaration(mutant) for mutant in proof.mutants]
+    then = {proved.question_id: proved.evidence for proved in proof.questions}
     now = {name: record.evidence for name, record in records.items()}
-    edited = any(mutated_files.get(each.file) != each.sha256 for each in proof.mutants)
+    edited = any(mutated_files.get(mutant.file) != mutant.sha256 for mutant in proof.mutants)
     return declared != tried or (bool(tried) and (edited or then != now))
+
+
+def _declaration(mutant: Mutant | MutantRecord) -> tuple[str, ...]:
+    return mutant.file, mutant.find, mutant.replace, mutant.question_id, mutant.precheck

@@ -30,6 +30,7 @@ _STRAYS_HEADING = "## Sign-offs without a question"
 
 
 def render(playback: Playback) -> str:
+    """The text of `playback.md`. The playback must have a receipt."""
     assert playback.receipt
     folder = CycleFiles.of(playback.cycle).folder
 
@@ -70,32 +71,33 @@ def template() -> Template:
         mutant=_mutant,
         standing=_standing,
         signoff=_signoff,
-        said=_said,
+        said=_entry_text,
         image_type=templates.image_type,
     )
 
 
 def is_generated(document: str) -> bool:
-    """A page that only quotes the note, in a fence, is not."""
+    """True if the document bears xtask's note. One that only quotes it, in a fence, does not."""
     above, note, _ = f"\n{document}".partition(f"\n{GENERATED_NOTE}\n")
     return bool(note) and len(re.findall(r"^ {0,3}(?:```|~~~)", above, re.M)) % 2 == 0
 
 
 def shown_evidence(document: str) -> dict[str, str]:
     """The evidence id that a reader of the document sees for each question."""
+    # Fenced blocks are dropped, since a witness may print a line like the one sought.
     unfenced = re.sub(r"^(`{3,}).*?^\1$", "", document, flags=re.M | re.S)
     return dict(re.findall(r"^> \*\*Sign-off\*\* for `(.+)`, evidence `(\w+)`$", unfenced, re.M))
 
 
 def without_signoffs(document: str) -> str:
-    """All that depends on sign-offs stands in a quote, or in the last section."""
-    text = document.partition(f"\n{_STRAYS_HEADING}\n")[0].partition("\n<!-- markdownlint-enable")[
-        0
-    ]
+    """The document less all that depends on sign-offs: its quotes, and its last section."""
+    text = document.partition(f"\n{_STRAYS_HEADING}\n")[0]
+    text = text.partition("\n<!-- markdownlint-enable")[0]
     return re.sub(r"^>.*\n", "", text, flags=re.M)
 
 
 def paste_line(seat: str, evidence: str) -> str:
+    """The line that a sponsor pastes into the sign-off file to approve."""
     return f"- [x] {seat}: {NAME_PLACEHOLDER}, evidence {evidence}"
 
 
@@ -106,16 +108,19 @@ def _passages(passages: Sequence[Passage]) -> str:
             written += "\n" if previous.kind == passage.kind == "item" else "\n\n"
         if passage.kind == "code":
             written += escape.fence(passage.text.split("\n"))
+        elif passage.kind == "item":
+            written += f"- {escape.spans(passage.spans)}"
         else:
-            written += "- " * (passage.kind == "item") + escape.spans(passage.spans)
+            written += escape.spans(passage.spans)
     return written
 
 
 def _row(answer: Answer) -> str:
+    """A question's row in the summary table."""
     question, record = answer.question, answer.record
     assert record
     kinds = (("test", record.tests), ("witness", record.witnesses), ("file", record.files))
-    counts = [templates.plural(len(each), noun) for noun, each in kinds if each]
+    counts = [templates.plural(len(records), noun) for noun, records in kinds if records]
     if skipped := sum(test.status == "skipped" for test in record.tests):
         counts[0] += f" ({skipped} skipped)"
     cells = (
@@ -135,13 +140,14 @@ def _test(test: TestRecord) -> str:
 def _witness(witness: WitnessRecord) -> str:
     """The rest of the line that opens with "Witness", then the command and its output."""
     settings, output = witness.settings, witness.output
-    facts = [changes.outcome(witness).replace(witness.status, f"**{witness.status}**", 1)]
-    facts += [f"in {escape.code(settings['cwd'])}"] if "cwd" in settings else []
-    facts += [f"expecting {escape.code(each)}" for each in settings.get("expect", ())]
-    facts += ["lines sorted"] if settings.get("sort") else []
-    facts += (
-        [templates.plural(len(settings["redact"]), "redaction")] if "redact" in settings else []
-    )
+    facts = [f"**{witness.status}**", *changes.outcome_details(witness)]
+    if "cwd" in settings:
+        facts.append(f"in {escape.code(settings['cwd'])}")
+    facts += [f"expecting {escape.code(text)}" for text in settings.get("expect", ())]
+    if settings.get("sort"):
+        facts.append("lines sorted")
+    if "redact" in settings:
+        facts.append(templates.plural(len(settings["redact"]), "redaction"))
     if output is None:
         facts.append("output not recorded")
     elif output.omitted or output.clipped:
@@ -154,28 +160,32 @@ def _witness(witness: WitnessRecord) -> str:
 
 
 def _before(before: WitnessRecord, now: WitnessRecord) -> str:
+    """How a witness at the base commit compares with the same witness now."""
     if before == now:
         return "At the base commit it gave the same."
-    said = f"At the base commit: {changes.outcome(before)}."
+    summary = f"At the base commit: {changes.outcome(before)}."
     diff = changes.line_diff(changes.output_lines(before), changes.output_lines(now))
     if diff:
-        return f"{said} Its output then (`-`) and now (`+`):\n\n{escape.fence(diff, 'diff')}"
-    return f"{said} Its output was {'the same' if before.output == now.output else 'different'}."
+        return f"{summary} Its output then (`-`) and now (`+`):\n\n{escape.fence(diff, 'diff')}"
+    return f"{summary} Its output was {'the same' if before.output == now.output else 'different'}."
 
 
 def _mutant(mutant: MutantRecord) -> str:
-    aim = f", aimed at `{mutant.question_id}`" if mutant.question_id else ""
-    killers = ", ".join(map(escape.code, mutant.killed_by[:5]))
-    more = f" and {len(mutant.killed_by) - 5} more" if mutant.killed_by[5:] else ""
-    cause = f", by {killers}{more}" if killers else ""
-    cause += f", because {escape.text(mutant.reason)}" if mutant.reason else ""
+    summary = f"**{mutant.status}**: a change to {escape.code(mutant.file)}"
+    if mutant.question_id:
+        summary += f", aimed at `{mutant.question_id}`"
+    if mutant.killed_by:
+        summary += f", by {', '.join(map(escape.code, mutant.killed_by[:5]))}"
+    if len(mutant.killed_by) > 5:
+        summary += f" and {len(mutant.killed_by) - 5} more"
+    if mutant.reason:
+        summary += f", because {escape.text(mutant.reason)}"
     lines = [
         f"{sign}{line}"
         for sign, text in (("-", mutant.find), ("+", mutant.replace))
         for line in text.removesuffix("\n").split("\n")
     ]
-    said = f"**{mutant.status}**: a change to {escape.code(mutant.file)}{aim}{cause}"
-    return f"{said}\n\n{escape.fence(lines, 'diff')}"
+    return f"{summary}\n\n{escape.fence(lines, 'diff')}"
 
 
 # Two seats that sign on two branches both render this page. So that it merges, a seat's state has
@@ -184,11 +194,13 @@ def _mutant(mutant: MutantRecord) -> str:
 
 
 def _standing(playback: Playback) -> str:
+    """The summary of sign-offs: for each seat, its questions by state."""
     ids: dict[str, dict[str, list[str]]] = {seat: {} for seat in playback.scaffold.sponsors}
     for answer in playback.answers:
-        for seat in (each for each in answer.seats if each.counts):
-            own = ids.setdefault(seat.sponsor, {}).setdefault(seat.state, [])
-            own.append(f"`{answer.question.question_id}`")
+        for seat in answer.seats:
+            if seat.counts:
+                in_state = ids.setdefault(seat.sponsor, {}).setdefault(seat.state, [])
+                in_state.append(f"`{answer.question.question_id}`")
     lines = [
         f"- {_seat_name(seat)}\n  "
         + "; ".join(f"**{state}** {', '.join(names)}" for state, names in sorted(states.items()))
@@ -199,6 +211,7 @@ def _standing(playback: Playback) -> str:
 
 
 def _signoff(answer: Answer) -> str:
+    """The quote below a question, with each seat's entries and the line to paste."""
     assert answer.record
     name, evidence = answer.question.question_id, answer.record.evidence
     parts = [f"**Sign-off** for `{name}`, evidence `{evidence}`"]
@@ -213,9 +226,9 @@ def _signoff(answer: Answer) -> str:
             verdict = f"**{state}**{_REMARKS.get(state, '')}"
             if seat.former and state != "withheld":
                 verdict = "**not counted** (no seat here)"
-            lines.append(f"  - {verdict}: {_said(entry)}")
+            lines.append(f"  - {verdict}: {_entry_text(entry)}")
         if not seat.former and seat.state != "approved":
-            pending = "**pending**. " * (seat.state == "pending")
+            pending = "**pending**. " if seat.state == "pending" else ""
             line = escape.code(paste_line(seat.sponsor, evidence))
             lines.append(f"  - {pending}To approve: {line}")
     return escape.quote("\n\n".join([*parts, "\n".join(lines)]))
@@ -225,6 +238,6 @@ def _seat_name(seat: str) -> str:
     return f"{escape.text(seat) or 'No seat'}:"
 
 
-def _said(entry: Entry) -> str:
+def _entry_text(entry: Entry) -> str:
     words = escape.text(entry.text) or "(no text)"
     return f"{words}, evidence `{entry.evidence}`" if entry.evidence else words

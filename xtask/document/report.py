@@ -10,7 +10,7 @@ from xtask.core.model import Answer, CycleFiles, Playback, Problem, SinceSigning
 from xtask.document import changes, gate, judge, templates
 from xtask.document import render as markdown
 
-# Each with its sign, so that none is told by colour alone, and in the order of urgency.
+# How a cycle can stand, most urgent first. Each has a sign, so that none is told by colour alone.
 STANDINGS = {
     "unreadable": "?",
     "failing": "✕",
@@ -23,7 +23,10 @@ STANDINGS = {
 
 
 class Page(NamedTuple):
-    """`unusable` says why the receipt is not to be relied on. `images` are by path."""
+    """What the report shows of one cycle.
+
+    `unusable` says why the receipt is not to be relied on. `images` are by path.
+    """
 
     playback: Playback
     unusable: Problem | None
@@ -32,11 +35,14 @@ class Page(NamedTuple):
 
 
 class Unreadable(NamedTuple):
+    """A cycle whose files could not be read, and why."""
+
     cycle: str
     problems: tuple[Problem, ...]
 
 
 def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
+    """The HTML of the report."""
     template = templates.load(
         "report.html.j2",
         visible=digest.visible,
@@ -48,7 +54,7 @@ def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
     )
     style, script = (templates.asset(name) for name in ("report.css", "report.js"))
     standings = {page.playback.cycle: _standing(page) for page in pages}
-    standings |= {each.cycle: "unreadable" for each in unreadable}
+    standings |= {failure.cycle: "unreadable" for failure in unreadable}
     seats = sorted({seat for page in pages for seat in page.playback.scaffold.sponsors})
     html = template.render(
         pages=pages,
@@ -60,7 +66,7 @@ def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
         style=style,
         script=script,
         policy=f"default-src 'none'; img-src data:; "
-        f"style-src {_hash(style)}; script-src {_hash(script)}",
+        f"style-src {_policy_hash(style)}; script-src {_policy_hash(script)}",
         paste_line=markdown.paste_line,
         line_diff=changes.line_diff,
         files_of=CycleFiles.of,
@@ -70,7 +76,7 @@ def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
 
 def _standing(page: Page) -> str:
     playback = page.playback
-    states = {s.state for a in playback.answers for s in a.seats if s.counts}
+    states = {seat.state for answer in playback.answers for seat in answer.seats if seat.counts}
     if playback.receipt and not judge.holds(playback):
         return "failing"
     if "withheld" in states:
@@ -83,6 +89,7 @@ def _standing(page: Page) -> str:
 
 
 def _waiting(answer: Answer) -> list[str]:
+    """The seats that have not yet approved a question."""
     return [seat.sponsor for seat in answer.seats if not seat.former and seat.state != "approved"]
 
 
@@ -90,5 +97,6 @@ def _data_url(data: bytes, path: str) -> str:
     return f"data:{templates.image_type(path)};base64,{base64.b64encode(data).decode()}"
 
 
-def _hash(text: str) -> str:
+def _policy_hash(text: str) -> str:
+    """The hash by which a Content Security Policy allows an inline style or script."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -20,6 +20,7 @@ IMAGE_TYPES = {
 
 
 def load(name: str, **filters: Any) -> Template:
+    """Loads a template, with the common filters and those given."""
     environment = Environment(
         loader=FileSystemLoader(_folder()),
         undefined=StrictUndefined,
@@ -34,25 +35,31 @@ def load(name: str, **filters: Any) -> Template:
 
 
 def asset(name: str) -> str:
+    """The text of a file that stands beside the templates, such as a style sheet."""
     return (_folder() / name).read_text("utf-8")
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+    """A count with its noun: `1 test`, `2 witnesses`."""
+    if count == 1:
+        return f"{count} {noun}"
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{count} {noun}{ending}"
 
 
 def tally(states: Iterable[str]) -> str:
-    """`2 pass, 1 fail`, with the commonest first."""
+    """Counts states, the commonest first: `2 pass, 1 fail`."""
     counts = sorted(Counter(states).items(), key=lambda pair: (-pair[1], pair[0]))
     return ", ".join(f"{count} {state}" for state, count in counts)
 
 
 def image_type(path: str) -> str:
+    """The media type of an image, by its extension. Empty for any other file."""
     return IMAGE_TYPES.get(path.rpartition(".")[2].lower(), "")
 
 
 def _folder() -> Path:
-    """A wheel has the templates inside the package, and a checkout beside it."""
+    """The templates' folder: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     return (
         package / "templates" if (package / "templates").is_dir() else package.parent / "templates"
