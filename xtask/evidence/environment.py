@@ -33,6 +33,7 @@ PINNED = {
 FOR_WITNESSES = {"RUST_TEST_THREADS": "1"}
 FOR_INSTALL = ("*_PROXY", "*_proxy", "PIP_*", "UV_*", "npm_config_*", "NPM_CONFIG_*", "*_CA_BUNDLE")
 
+# The variable that lists the `identity` of each cycle whose commands are running.
 ACTIVE = "XTASK_ACTIVE"
 # A glob in `pass_env` never brings these: they break git or Node, or change what runners print.
 _ONLY_BY_NAME = re.compile(
@@ -40,6 +41,7 @@ _ONLY_BY_NAME = re.compile(
     r"|FORCE_COLOR|CLICOLOR_FORCE|RUST_BACKTRACE|RUST_TEST_THREADS|LC_\w+"
 )
 _NEVER = ("NODE_TEST_CONTEXT", "TMPDIR", "PWD", ACTIVE)
+# The name of a variable that holds a secret: `NPM_TOKEN`, `API_KEY`, but not `KEYBOARD`.
 _SECRET = re.compile(
     r"TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|PRIVATE|COOKIE|APIKEY|AUTHORIZATION"
     r"|(?:^|_)(?:KEYS?|PASS|PWD|PAT|AUTH|DSN|SESSION)(?:$|_)",
@@ -48,7 +50,7 @@ _SECRET = re.compile(
 
 
 def for_commands(caller: Mapping[str, str], scaffold: Scaffold, active: str) -> dict[str, str]:
-    """`active` is the `identity` of the cycle that is running."""
+    """The environment in which a cycle's commands run. `active` is that cycle's `identity`."""
     inherited = {name: caller[name] for name in INHERITED if name in caller}
     marks = " ".join([*caller.get(ACTIVE, "").split(), active])
     own = {**PINNED, **_passed(caller, scaffold), **scaffold.env, ACTIVE: marks}
@@ -56,8 +58,10 @@ def for_commands(caller: Mapping[str, str], scaffold: Scaffold, active: str) -> 
 
 
 def secrets(caller: Mapping[str, str], scaffold: Scaffold) -> tuple[str, ...]:
+    """The values among the passed variables that must be masked in output."""
     passed = _passed(caller, scaffold)
     whole = [value for name, value in passed.items() if _SECRET.search(name)]
+    # The password in `https://user:password@host`.
     in_urls = re.findall(r"://[^/:@\s]*:([^/@\s]+)@", "\n".join(passed.values()))
     # A value of a few characters would be found everywhere, and hide the output it stood in.
     lines = (line.strip() for value in (*whole, *in_urls) for line in value.splitlines())
@@ -65,10 +69,12 @@ def secrets(caller: Mapping[str, str], scaffold: Scaffold) -> tuple[str, ...]:
 
 
 def identity(root: Path, cycle: str) -> str:
+    """A short digest that names one cycle of one checkout."""
     return digest.of_text(f"{root}\0{cycle}")[:16]
 
 
 def refuse_recursion(root: Path, cycle: str) -> None:
+    """Raises InputError if this process was started by one of the cycle's own commands."""
     if identity(root, cycle) in os.environ.get(ACTIVE, "").split():
         raise InputError(
             f"The playback of `{cycle}` was started by one of its own commands. "
@@ -77,6 +83,8 @@ def refuse_recursion(root: Path, cycle: str) -> None:
 
 
 def _passed(caller: Mapping[str, str], scaffold: Scaffold) -> dict[str, str]:
+    """The caller's variables that `pass_env` lets through."""
+
     def wanted(name: str) -> bool:
         if name in scaffold.pass_env:
             return True

@@ -14,11 +14,16 @@ _START = (
     r"(?:(?<![\w./~-])(?<!<root>)(?<!<home>)(?<!<tmp>)(?<!<random>)"
     r"|(?<=file://)|(?<=\s-[A-Za-z])|(?<=\\[nrt])|(?<=\\x[0-9a-f]{2}))"
 )
+# A path ends where its last name does: `/repo` is not found in `/repo-2` or `/repo.git`.
 _END = r"(?![\w-]|\.\w)"
 
 
 class Masks:
-    """`temporary` is the folder that holds each command's private TMPDIR."""
+    """The paths and secrets to hide in output.
+
+    `paths` gives each path's placeholder. `temporary` is the folder that holds each command's
+    private TMPDIR.
+    """
 
     def __init__(
         self, paths: Mapping[str, str], temporary: str, secrets: Iterable[str] = ()
@@ -35,31 +40,39 @@ class Masks:
         self._secrets = sorted(forms, key=lambda form: (-len(form), form))
 
     def apply(self, text: str, command: str = "") -> str:
-        """A name in TMPDIR counts as random unless `command` spells it out."""
+        """Masks the text. A name in TMPDIR counts as random unless `command` spells it out."""
         for secret in self._secrets:
             text = text.replace(secret, "***")
-        if any(each in text for each in self._temporary):
+        if any(spelling in text for spelling in self._temporary):
 
             def in_tmpdir(found: re.Match[str]) -> str:
-                spelt = found[1] and re.search(rf"/{re.escape(found[1])}(?![\w.-])", command)
-                return f"<tmp>/{found[1] if spelt else '<random>'}" if found[1] else "<tmp>"
+                name = found[1]
+                if not name:
+                    return "<tmp>"
+                if re.search(rf"/{re.escape(name)}(?![\w.-])", command):
+                    return f"<tmp>/{name}"
+                return "<tmp>/<random>"
 
+            # The folder, a command's TMPDIR in it, and a name in that: `/tmp/run/c1/out.txt`.
             text = re.sub(
-                rf"(?:{_any(self._temporary)})(?:/\w+(?:/([\w.-]*\w))?)?", in_tmpdir, text
+                rf"(?:{_alternatives(self._temporary)})(?:/\w+(?:/([\w.-]*\w))?)?", in_tmpdir, text
             )
-        if any(each in text for each in self._placeholders):
-            pattern = f"(?=/){_START}(?:{_any(self._placeholders)}){_END}"
+        if any(spelling in text for spelling in self._placeholders):
+            pattern = f"(?=/){_START}(?:{_alternatives(self._placeholders)}){_END}"
             text = re.sub(pattern, lambda found: self._placeholders[found[0]], text)
         if ACTIVE in text:
+            # The variable's value, as `env` or JSON shows it: `XTASK_ACTIVE=0123456789abcdef`.
             text = re.sub(rf"({ACTIVE}\W{{1,4}})[0-9a-f]{{16}}(?: [0-9a-f]{{16}})*", r"\1***", text)
         return text
 
 
 def _spellings(text: str) -> set[str]:
+    """The ways in which a program may print the text: plain, in a URL, or in JSON."""
     raw = os.fsencode(text)
     plain = raw.decode(errors="backslashreplace")
     return {plain, quote(raw), quote(raw, "/!$&'()*+,;=:@"), json.dumps(plain)[1:-1]}
 
 
-def _any(texts: Iterable[str]) -> str:
+def _alternatives(texts: Iterable[str]) -> str:
+    """A regular expression for any of the texts, the longest first."""
     return "|".join(map(re.escape, sorted(texts, key=lambda text: (-len(text), text))))

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 
 class Dialect(NamedTuple):
-    """`hint` is a plain word of the signature, which spares most output the regular expression.
+    """One tool's output: the `signature` that identifies it, and the `rules` that make it stable.
 
+    `hints` are plain words of the signature, which spare most output the regular expression.
+    Each rule is a pattern and its replacement.
     `ran` matches each line that totals tests, with the counts of those that ran in its groups.
     `phantom` matches a test that is counted but is none.
     """
@@ -23,12 +25,17 @@ class Dialect(NamedTuple):
     phantom: str = ""
 
 
+# `0.52s`, `12 ms`, `1m 03s`.
 _SECONDS = r"(?:\d+m )?[\d.]+ ?m?s"
+# The two numbers of `1 failed, 2 passed`, in either order and each optional.
 _COUNTS = r"(?=(?:.*?(\d+) passed)?)(?=(?:.*?(\d+) failed)?)"
+# The right-aligned verb of `   Compiling serde v1.0.0`.
 _CARGO_STATUS = r"(?: {3}Compiling| {4}Checking| {2}Downloaded| {6}Adding| {7}Fresh| {7}Dirty| Documenting| {4}Updating| {4}Removing)"
+# `test/a.test.mjs`, `<root>/a b.tsx`.
 _SCRIPT = r"(?:<root>/.*|\S+)\.[cm]?[jt]sx?"
 
 DIALECTS = (
+    # cargo: `   Compiling a v0.1.0`, `    Finished … target(s) in 0.52s`, `/deps/a-0123456789abcdef`.
     Dialect(
         ("Finished ", "Compiling ", "Checking ", "could not compile", "Blocking "),
         rf"^(?: {{4}}Finished .* target\(s\) in |{_CARGO_STATUS} [\w-]+ v\d|error: could not compile| {{4}}Blocking waiting)",
@@ -39,6 +46,7 @@ DIALECTS = (
             (r"(/(?:deps|examples|build)/[\w-]+-)[0-9a-f]{16}\b", r"\1<hash>"),
         ),
     ),
+    # Rust's test harness: `test result: ok. 2 passed; 0 failed; …; finished in 0.01s`.
     Dialect(
         ("test result: ", "to rerun pass"),
         r"^test result: (?:ok|FAILED)\. \d+ passed|^error: .*to rerun pass",
@@ -49,11 +57,13 @@ DIALECTS = (
         ),
         r"^test result: \w+\. (\d+) passed; (\d+) failed",
     ),
+    # A Rust panic: `thread 'main' (4321) panicked at`.
     Dialect(
         ("thread '",),
         r"^thread '.*' \(\d+\) ",
         ((r"^(thread '.*') \(\d+\) (panicked at|has overflowed)", r"\1 (<id>) \2"),),
     ),
+    # node:test: `# duration_ms 41.2`, `✔ adds (0.5ms)`, `# pass 2`. A file without tests passes as one.
     Dialect(
         ("duration_ms",),
         r"^[#ℹ] duration_ms |^ +duration_ms: [\d.]+\n +(?:type|location|\.\.\.)",
@@ -64,11 +74,13 @@ DIALECTS = (
         r"^[#ℹ] (?:pass|fail) (\d+)$",
         rf"^(?:✔ {_SCRIPT} \(<time>\)|ok \d+ - {_SCRIPT})$",
     ),
+    # Node itself: `(node:4321) Warning`, `Node.js v22.1.0`.
     Dialect(
         ("(node:", "Node.js v"),
         r"^\(node:\d+\) |^Node\.js v\d",
         ((r"^\(node:\d+\) ", "(node:<id>) "), (r"^Node\.js v[\d.]+$", "Node.js <version>")),
     ),
+    # Vitest: ` RUN  v3.0.0`, `   Duration  312ms`, ` ✓ a.test.js 3ms`, `      Tests  2 passed`.
     Dialect(
         ("Test Files ", " RUN "),
         r"^ Test Files {2}|^ RUN {2}v\d",
@@ -80,6 +92,7 @@ DIALECTS = (
         ),
         rf"^(?: {{6}}Tests {{2}}{_COUNTS}|No test files found)",
     ),
+    # Jest: `Time:        0.4 s`, `  ✓ adds (3 ms)`, `Tests:       2 passed, 2 total`.
     Dialect(
         ("Test Suites: ", "No tests found"),
         r"^Test Suites: .*total$|^No tests found, exiting",
@@ -89,12 +102,14 @@ DIALECTS = (
         ),
         rf"^(?:Tests: {{7}}{_COUNTS}|No tests found)",
     ),
+    # tap and tape: `ok 1 - a # time=3.2ms`, `# { total: 2, pass: 2 }`, `# tests 2`.
     Dialect(
         ("TAP version",),
         r"^TAP version 1\d$",
         ((r"^( *(?:(?:not )?ok .*)?# time=)[\d.]+m?s", r"\1<time>"),),
         r"^(?:# \{ total: \d+(?:, pass: (\d+))?(?:, fail: (\d+))?|# tests (\d+)\n# pass {2}|1\.\.0\b)",
     ),
+    # pytest: `=== 1 failed, 2 passed in 0.12s ===`, `platform linux -- Python 3.11.7`.
     Dialect(
         (" passed", " failed", " skipped", " deselected", "no tests ran", " error", " xfailed"),
         r"^(?:=+ )?(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|errors?|xfailed)\b.*) in [\d.]+s\b",
@@ -105,6 +120,7 @@ DIALECTS = (
         ),
         rf"^(?=(?:no tests ran|\d+ [a-z]+(?:, \d+ [a-z]+)*) in <time>$){_COUNTS}",
     ),
+    # Mocha: `  2 passing (5ms)`, `    ✔ adds (52ms)`.
     Dialect(
         (" passing (",),
         r"^ {2}\d+ passing \(\d+m?s\)$",
@@ -115,6 +131,7 @@ DIALECTS = (
 
 
 def recognise(sample: str) -> list[Dialect]:
+    """The dialects whose signatures the output bears."""
     return [
         dialect
         for dialect in DIALECTS
@@ -124,6 +141,7 @@ def recognise(sample: str) -> list[Dialect]:
 
 
 def quieten(text: str, dialects: Iterable[Dialect]) -> str:
+    """Replaces or removes what differs between runs, such as durations and versions."""
     for dialect in dialects:
         for pattern, replacement in dialect.rules:
             text = re.sub(pattern, replacement, text, flags=re.M)
@@ -134,8 +152,9 @@ def totals(quiet_text: str, dialects: Iterable[Dialect]) -> list[int]:
     """The counts of tests that ran, to be summed. Empty if no runner gave a total."""
     counts = []
     for dialect in dialects:
-        for found in re.finditer(dialect.ran, quiet_text, re.M) if dialect.ran else ():
-            counts.append(sum(int(each[:9]) for each in found.groups() if each))
+        if dialect.ran:
+            for found in re.finditer(dialect.ran, quiet_text, re.M):
+                counts.append(sum(int(number[:9]) for number in found.groups() if number))
         if dialect.phantom and (phantoms := re.findall(dialect.phantom, quiet_text, re.M)):
             counts.append(-len(phantoms))
     return counts

@@ -19,13 +19,15 @@ _SAMPLE = 1 << 17
 
 
 class Captured(NamedTuple):
+    """A command's normalised output. `lacks` holds the expected texts that it did not print."""
+
     output: Output
     lacks: tuple[str, ...]
     ran_no_tests: bool
 
 
 def normalise(data: bytes, masks: Masks, command: str = "") -> str:
-    """For output that fits in memory."""
+    """Normalises output that fits in memory."""
     text = _plain(data, masks, command)
     return noise.quieten(text, noise.recognise(text))
 
@@ -39,45 +41,49 @@ def capture(
     sort: bool = False,
     expect: Sequence[str] = (),
 ) -> Captured:
+    """Normalises output of any size from a file, and applies a witness's settings to it."""
     size = stream.seek(0, 2)
     dialects = _dialects(stream, size) if size > _BLOCK else None
     totals: list[int] = []
     # Text that a `redact` rule hides was still printed, so `expect` looks before and after.
-    searches = _Search(expect), _Search(expect)
+    unredacted, redacted = _Search(expect), _Search(expect)
 
     def blocks() -> Iterator[str]:
         for data, last in _blocks(stream, size):
             text = _plain(data, masks, command, ended=last)
-            spoken = noise.recognise(text) if dialects is None else dialects
-            text = noise.quieten(text, spoken)
-            totals.extend(noise.totals(text, spoken))
-            searches[0].feed(text)
+            block_dialects = noise.recognise(text) if dialects is None else dialects
+            text = noise.quieten(text, block_dialects)
+            totals.extend(noise.totals(text, block_dialects))
+            unredacted.feed(text)
             if redact:
                 for rule in redact:
                     text = re.sub(rule.pattern, rule.replacement, text, flags=re.M)
                 text = _tidy(text, ended=last)
-                searches[1].feed(text)
+                redacted.feed(text)
             yield text
 
     output = _summarise(_sorted(blocks()) if sort else blocks())
-    lacks = tuple(each for each in expect if all(each in one.wanted for one in searches))
+    lacks = tuple(text for text in unredacted.missing if text in redacted.missing)
     return Captured(output, lacks, bool(totals) and sum(totals) <= 0)
 
 
 class _Search:
+    """Looks for texts in a stream of blocks, even where one spans two blocks."""
+
     def __init__(self, wanted: Sequence[str]) -> None:
-        self.wanted = list(wanted)
+        self.missing = list(wanted)
         self._overlap = max(map(len, wanted), default=0)
         self._carried = ""
 
     def feed(self, text: str) -> None:
-        if self.wanted:
+        if self.missing:
             text = self._carried + text
-            self.wanted = [each for each in self.wanted if each not in text]
+            self.missing = [wanted for wanted in self.missing if wanted not in text]
             self._carried = text[-self._overlap :]
 
 
 def _plain(data: bytes, masks: Masks, command: str, *, ended: bool = True) -> str:
+    """Decodes and masks a block, as a terminal would show it. `ended` is true for the last."""
     # Masked first, or a carriage return could leave half of a secret showing.
     text = masks.apply(terminal.without_colour(data.decode(errors="backslashreplace")), command)
     if (settled := terminal.settle(text)) != text:
@@ -90,12 +96,13 @@ def _tidy(text: str, *, ended: bool) -> str:
     if ended and (text := text.rstrip(" \t")) and not text.endswith("\n"):
         text += "\n"
     if " \n" in text or "\t\n" in text:
+        # Drops the spaces and tabs before each newline.
         text = re.sub(r"(?<![ \t])[ \t]++$(?=\n)", "", text, flags=re.M)
     return text
 
 
 def _dialects(stream: IO[bytes], size: int) -> list[noise.Dialect]:
-    """A runner signs its output at the start or the end."""
+    """The dialects of long output, judged by its two ends, where runners sign it."""
     ends = []
     for offset in (0, size - _SAMPLE):
         stream.seek(offset)
@@ -104,7 +111,10 @@ def _dialects(stream: IO[bytes], size: int) -> list[noise.Dialect]:
 
 
 def _blocks(stream: IO[bytes], size: int) -> Iterator[tuple[bytes, bool]]:
-    """Whole lines. A line longer than a block is cut where no path or character is split."""
+    """Reads blocks of whole lines, each with whether it is the last.
+
+    A line longer than a block is cut where no path or character is split.
+    """
     position = 0
     while position < size:
         stream.seek(position)
@@ -117,6 +127,7 @@ def _blocks(stream: IO[bytes], size: int) -> Iterator[tuple[bytes, bool]]:
 
 
 def _sorted(blocks: Iterable[str]) -> Iterator[str]:
+    """Sorts the lines of all blocks, by merging sorted temporary files."""
     with ExitStack() as files:
         runs = []
         for text in filter(None, blocks):
@@ -130,24 +141,27 @@ def _sorted(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def _summarise(blocks: Iterable[str]) -> Output:
+    """Digests the whole output, and keeps its first and last lines."""
     whole = hashlib.sha256()
     head: list[str] = []
     tail: list[str] = []
-    count, begun = 0, ""
+    count, partial_line = 0, ""
     longest = limits.SHOWN_LINE_LENGTH
     for text in blocks:
         whole.update(text.encode())
-        text = begun + text
+        text = partial_line + text
         cut = text.rfind("\n") + 1
-        text, begun = text[:cut], text[cut : cut + longest + 1]
+        text, partial_line = text[:cut], text[cut : cut + longest + 1]
         count += text.count("\n")
         *first, text = text.split("\n", limits.SHOWN_HEAD_LINES - len(head))
         head += [line[: longest + 1] for line in first]
         last = text.rsplit("\n", limits.SHOWN_TAIL_LINES + 1)[:-1]
         tail = [*tail, *(line[: longest + 1] for line in last)][-limits.SHOWN_TAIL_LINES :]
-    tail += [begun] if begun else []
-    omitted = count + bool(begun) - len(head) - len(tail)
-    clipped = bool(begun) or any(len(line) > longest for line in (*head, *tail))
+    if partial_line:
+        tail.append(partial_line)
+        count += 1
+    omitted = count - len(head) - len(tail)
+    clipped = bool(partial_line) or any(len(line) > longest for line in (*head, *tail))
     if not omitted:
         head, tail = head + tail, []
     return Output(whole.hexdigest(), _clip(head), omitted, _clip(tail), clipped)

@@ -2,7 +2,10 @@
 
 import re
 
+# A change of colour or style: `ESC[1;31m`.
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*m")
+# One of: a command such as `ESC[2K`; a sequence that shows nothing, such as the title `ESC]0;a
+# BEL`; a single control character; or a run of text.
 _TOKEN = re.compile(
     r"\x1b\[(?P<numbers>[0-?]{0,64})[ -/]{0,8}(?P<action>[@-~])"
     r"|(?P<ignored>\x1b[]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][A-Z0-9]|\x1b[=>78c])"
@@ -30,6 +33,8 @@ def settle(text: str) -> str:
 
 
 class _Screen:
+    """The rows of a terminal and its cursor. `_cells` is the row that the cursor is in."""
+
     def __init__(self) -> None:
         self._rows = [""]
         self._row = self._column = 0
@@ -47,6 +52,7 @@ class _Screen:
             self._column += len(text)
 
     def act(self, action: str, numbers: str) -> None:
+        """Plays `ESC[<numbers><action>`: A to G move the cursor, and J and K erase."""
         number = min(int(numbers), _FURTHEST_MOVE) if numbers.isdigit() else 0
         steps = number or 1
         if action in "AF":
