@@ -10,27 +10,31 @@ from xtask.inputs.markdown import Block
 from xtask.inputs.passages import passage, passages
 from xtask.system.files import TextFile
 
-_CARD = re.compile(
+# The backlog card that a design came from: `Source backlog item: docs/backlog/cache.md`.
+_CARD_LINK = re.compile(
     r"source[\w -]{0,20}[*_]*:[*_]*\s*(?:- )?(?:\[[^\n]*?\]\()?[`\"']?([^\s`\"')]+\.md)", re.I
 )
 
 
 def read_design(file: TextFile, read_card: Callable[[str], TextFile | None]) -> Design:
-    """`read_card` opens a backlog card by the path that the design gives for it."""
+    """Reads a design, with a warning for each part that it lacks.
+
+    `read_card` opens a backlog card by the path that the design gives for it.
+    """
     parts = _Parts(file)
     acceptance = parts.acceptance()
     if not acceptance:
-        for card in filter(None, map(read_card, _CARD.findall(file.text)[:4])):
+        for card in filter(None, map(read_card, _CARD_LINK.findall(file.text)[:4])):
             acceptance = acceptance or _Parts(card).acceptance()
     goals, asked = parts.goals(), parts.asked()
-    absent = [
+    expected = [
         ("goal", "Hill", goals),
         ("acceptance criteria", "Acceptance Criteria", acceptance),
         ("playback questions", "Playback Questions", asked),
     ]
     warnings = [
         Problem(f"The design states no {what}. Add a section `{heading}`.", file.path)
-        for what, heading, found in absent
+        for what, heading, found in expected
         if not found
     ]
     return Design(file.path, goals, acceptance, asked, tuple(warnings))
@@ -49,6 +53,8 @@ def mentions(file: TextFile) -> list[str]:
 
 
 class _Parts:
+    """Finds the goals, criteria and questions of one Markdown file."""
+
     def __init__(self, file: TextFile) -> None:
         self._path = file.path
         self._front = front_matter.split(file.text)
@@ -57,17 +63,17 @@ class _Parts:
 
     def goals(self) -> tuple[Passage, ...]:
         headed = self._under(sections.GOALS, passages, sliced=False)
-        labelled = [each for group in self._labelled(sections.GOALS) for each in passages(group)]
+        labelled = [goal for group in self._labelled(sections.GOALS) for goal in passages(group)]
         if headed:
             # Further down, a `Goal:` line is more likely that of some part of the work.
-            first = next(each for each in self._sections if each.title).heading.line
-            labelled = [each for each in labelled if each.line < first]
+            first = next(section for section in self._sections if section.title).heading.line
+            labelled = [goal for goal in labelled if goal.line < first]
         return _distinct(labelled + headed or self._under(sections.GOALS, passages, sliced=True))
 
     def acceptance(self) -> tuple[Passage, ...]:
         found = self._under(sections.ACCEPTANCE, _criteria, sliced=False)
         labelled = self._labelled(sections.ACCEPTANCE)
-        found = found or [each for group in labelled for each in _criteria(group)]
+        found = found or [criterion for group in labelled for criterion in _criteria(group)]
         return _distinct(found or self._front_matter_criteria())
 
     def asked(self) -> tuple[DesignQuestion, ...]:
@@ -79,7 +85,7 @@ class _Parts:
             )
         ]
         labelled = self._labelled(sections.QUESTIONS)
-        found = found or [each for group in labelled for each in questions.read(group, "")]
+        found = found or [question for group in labelled for question in questions.read(group, "")]
         scenarios = sections.named(self._sections, sections.SCENARIOS, sliced=True)
         return questions.merged(found or filter(None, map(questions.of_scenario, scenarios)))
 
@@ -90,16 +96,17 @@ class _Parts:
         *,
         sliced: bool,
     ) -> list[Passage]:
+        """The passages that `read` finds in the sections whose titles match."""
         named = sections.named(self._sections, pattern, sliced=sliced)
-        return [each for section in named for each in read(sections.own_blocks(section))]
+        return [part for section in named for part in read(sections.own_blocks(section))]
 
     def _labelled(self, pattern: re.Pattern[str]) -> Iterator[list[Block]]:
         """What follows each `Label:` that opens a line, a bullet or a table row."""
         aside = {
             id(block)
-            for each in self._sections
-            if each.aside or each.sliced
-            for block in each.blocks
+            for section in self._sections
+            if section.aside or section.sliced
+            for block in section.blocks
         }
         for index, block in enumerate(self._blocks):
             if id(block) in aside:
@@ -116,18 +123,20 @@ class _Parts:
 
     def _front_matter_criteria(self) -> list[Passage]:
         # The key is parsed alone, so that a fault elsewhere in the front matter costs nothing.
+        # It runs from `acceptance_criteria:` through the indented, `-` and `#` lines below.
         found = re.search(r"^acceptance_criteria:.*(?:\n(?:[ \t#-].*)?)*", self._front.yaml, re.M)
         try:
             root = yaml_nodes.parse(self._path, found[0]) if found else None
         except InputError:
             lines = re.findall(r"^\s*- +(.*)", found[0] if found else "", re.M)
-            return [each for line in lines for each in passage("item", markdown.spans(line), 1)]
+            return [item for line in lines for item in passage("item", markdown.spans(line), 1)]
         node = root.get("acceptance_criteria") if root else None
-        texts = map(_said, node.items() if node else [])
-        return [each for text in texts for each in passage("item", markdown.spans(text), 1)]
+        texts = map(_yaml_text, node.items() if node else [])
+        return [item for text in texts for item in passage("item", markdown.spans(text), 1)]
 
 
 def _after_label(pattern: re.Pattern[str], blocks: list[Block]) -> Iterator[list[Block]]:
+    """The text after each matching label in the first block, and the block that it leads into."""
     if not blocks or blocks[0].kind != "paragraph":
         return
     lines = blocks[0].source.split("\n")
@@ -138,29 +147,30 @@ def _after_label(pattern: re.Pattern[str], blocks: list[Block]) -> Iterator[list
             continue
         rest = [found[1]]
         for more in lines[start + 1 :]:
+            # The next label ends it: `**Scope:**`, or `Target user:`.
             if sections.label(more) and re.match(r"[*_]|[A-Z]\w*( \w+)?:", more):
                 break
             rest.append(more)
         own = blocks[0].with_source("\n".join(rest))
         goes_on = markdown.plain(own.source)[-1:] in ("", ":") and start + len(rest) == len(lines)
-        yield [own, *(each for each in blocks[1:] if goes_on and each.kind != "heading")]
+        yield [own, *(block for block in blocks[1:] if goes_on and block.kind != "heading")]
 
 
 def _criteria(blocks: Iterable[Block]) -> list[Passage]:
     found = list(passages(blocks))
-    items = [each for each in found if each.kind == "item"]
-    return items or [each._replace(kind="item") for each in found if each.kind == "paragraph"]
+    items = [part for part in found if part.kind == "item"]
+    return items or [part._replace(kind="item") for part in found if part.kind == "paragraph"]
 
 
 def _distinct(found: list[Passage]) -> tuple[Passage, ...]:
     first: dict[str, Passage] = {}
-    for each in found:
-        first.setdefault(each.text, each)
+    for part in found:
+        first.setdefault(part.text, part)
     return tuple(first.values())
 
 
-def _said(node: yaml_nodes.Node) -> str:
-    """An unquoted criterion that holds a colon is a mapping to YAML."""
+def _yaml_text(node: yaml_nodes.Node) -> str:
+    """A node as one line. An unquoted criterion that holds a colon is a mapping to YAML."""
     if node.kind == "mapping":
-        return "; ".join(f"{_said(key)}: {_said(value)}" for key, value in node.pairs())
-    return "; ".join(map(_said, node.value)) if node.kind == "list" else str(node.value)
+        return "; ".join(f"{_yaml_text(key)}: {_yaml_text(value)}" for key, value in node.pairs())
+    return "; ".join(map(_yaml_text, node.children)) if node.kind == "list" else node.text

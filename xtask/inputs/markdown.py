@@ -4,26 +4,30 @@ import re
 from collections.abc import Iterator
 from copy import copy
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from xtask.core import limits
 from xtask.core.errors import InputError
 from xtask.core.model import Span
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
-
 # Tags that people use for looks. Any other `<word>` is more likely a placeholder or a generic.
 _MARKUP = re.compile(r"<!--|</?(?:a|b|i|u|s|em|strong|kbd|code|sub|sup|span|img|br)\b", re.I)
+# A code span, which is skipped, or a reference link: `[text][label]`.
+_CODE_OR_REFERENCE = re.compile(r"(`+).*?\1|(?<=\s)(\[[^][]+\])\[[^][]*\]", re.S)
 
 
 class Block:
-    """`line` and `last_line` count from 1. `source` is a leaf's Markdown, or a fence's text."""
+    """A block of Markdown, such as a paragraph, list or table, with the blocks inside it.
+
+    `line` and `last_line` count from 1. `source` is a leaf's Markdown, or a fence's text.
+    """
 
     __slots__ = ("children", "kind", "last_line", "level", "line", "markup", "source")
 
-    def __init__(self, token: "Token") -> None:
+    def __init__(self, token: Token) -> None:
         self.kind = token.type.removesuffix("_open")
         self.level = int(token.tag[1]) if self.kind == "heading" else 0
         first, last = token.map or (0, 0)
@@ -47,6 +51,7 @@ class Block:
         return other
 
     def walk(self) -> Iterator["Block"]:
+        """This block and all those inside it, in document order."""
         yield self
         for child in self.children:
             yield from child.walk()
@@ -56,19 +61,21 @@ class Block:
 
 
 def blocks(file: str, text: str) -> list[Block]:
+    """Parses Markdown into its top-level blocks."""
     top: list[Block] = []
-    open_: list[Block] = []
+    stack: list[Block] = []
     for token in parser().parse(text):
         if token.nesting < 0:
-            open_.pop()
+            stack.pop()
         elif token.type == "inline":
-            open_[-1].source = token.content
+            stack[-1].source = token.content
         else:
             block = Block(token)
-            (open_[-1].children if open_ else top).append(block)
-            open_ += [block] if token.nesting else []
+            (stack[-1].children if stack else top).append(block)
+            if token.nesting:
+                stack.append(block)
             # Past its own limit the parser drops text in silence, so ours is the lower.
-            if len(open_) > limits.NESTING:
+            if len(stack) > limits.NESTING:
                 message = f"This is nested over the limit of {limits.NESTING} deep. Flatten it."
                 raise InputError(message, file, block.line)
     return top
@@ -76,11 +83,12 @@ def blocks(file: str, text: str) -> list[Block]:
 
 def spans(source: str) -> tuple[Span, ...]:
     """Inline Markdown as plain text and code, on one line."""
+    # Text with none of Markdown's inline marks needs no parsing.
     if not re.search(r"[][\\`*_<&~]", source):
         return (Span(" ".join(source.split())),) if source.strip() else ()
     tokens: list[Token] = []
     # References are defined elsewhere in the file, so `[text][label]` is made an inline link.
-    source = re.sub(r"(`+).*?\1|(?<=\s)(\[[^][]+\])\[[^][]*\]", _inline_link, source, flags=re.S)
+    source = _CODE_OR_REFERENCE.sub(_inline_link, source)
     parser().inline.parse(source, parser(), {}, tokens)
     found: list[Span] = []
     for token in tokens:
@@ -94,6 +102,7 @@ def spans(source: str) -> tuple[Span, ...]:
 
 
 def plain(source: str) -> str:
+    """Inline Markdown without its marks, on one line."""
     return "".join(span.text for span in spans(source))
 
 
@@ -113,9 +122,8 @@ def tidy(found: list[Span]) -> tuple[Span, ...]:
 
 
 @cache
-def parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
+def parser() -> MarkdownIt:
+    """The CommonMark parser with tables, set to leave inline text unparsed."""
     options: Any = {"maxNesting": limits.NESTING + 8}
     markdown = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
     markdown.core.ruler.disable(["inline", "text_join"])

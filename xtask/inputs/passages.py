@@ -9,17 +9,18 @@ from xtask.inputs import markdown
 from xtask.inputs.markdown import Block
 
 _CHECKBOX = re.compile(r"^\[[ xX]\](?:\s+|$)")
-_UNWRITTEN = {"", "tbd", "todo", "tba", "n a", "to be determined"}
+_PLACEHOLDERS = {"", "tbd", "todo", "tba", "n a", "to be determined"}
 
 
 def passages(blocks: Iterable[Block]) -> Iterator[Passage]:
+    """The paragraphs, list items, table rows and code of the blocks, in order."""
     for block in blocks:
         if block.is_list:
             for item in block.children:
                 yield from passage("item", flattened(item), item.line)
         elif block.kind == "table":
             for row in block.rows()[1:]:
-                cells = [each.source for each in row.children if not _is_a_counter(each.source)]
+                cells = [cell.source for cell in row.children if not _is_a_counter(cell.source)]
                 yield from passage("item", markdown.spans(" — ".join(cells)), row.line)
         elif block.kind == "blockquote":
             yield from passages(block.children)
@@ -30,9 +31,9 @@ def passages(blocks: Iterable[Block]) -> Iterator[Passage]:
 
 
 def passage(kind: str, spans: tuple[Span, ...], line: int) -> list[Passage]:
-    """None if it is empty, or says `TBD`."""
+    """A list of one passage, or of none if its text is empty or a placeholder such as `TBD`."""
     found = Passage(kind, spans, line)
-    return [] if digest.wording(found.text) in _UNWRITTEN else [found]
+    return [] if digest.wording(found.text) in _PLACEHOLDERS else [found]
 
 
 def flattened(item: Block) -> tuple[Span, ...]:
@@ -47,4 +48,5 @@ def flattened(item: Block) -> tuple[Span, ...]:
 
 
 def _is_a_counter(cell: str) -> bool:
+    """True if a table cell only numbers or ticks its row: `3.`, `AC-1`, `[x]`, or nothing."""
     return bool(re.fullmatch(r"(?:[A-Z]{0,3}-?\d+\.?|\[[ xX]\])?", cell))

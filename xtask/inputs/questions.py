@@ -10,29 +10,31 @@ from xtask.inputs.markdown import Block
 from xtask.inputs.passages import flattened, passage, passages
 from xtask.inputs.sections import Section
 
+# A line that is only a label: `**Human**`, `For agents:`.
 _LONE_LABEL = re.compile(r"([*_]{1,2})[^*_?]{1,40}\1:?|[^?:]{1,40}:")
+# The number that opens a question: `1. `, `Q2: `, `**Q3)** `.
 _NUMBERED = re.compile(r"[*_]*Q?\d{1,2}[.:)][*_]* ")
 
 
 def read(blocks: Iterable[Block], role: str) -> Iterator[DesignQuestion]:
-    """`role` is that of the section itself."""
+    """Finds the questions in a section's blocks. `role` is that of the section itself."""
     everything = list(blocks)
-    headed, heading_level, answering = role, 0, False
-    outer = role
+    heading_role, heading_level, answering = role, 0, False
+    section_role = role
     for index, block in enumerate(everything):
         following = everything[index + 1 : index + 2]
         if block.kind == "heading":
             name = sections.role(sections.title(block.source))
             if name or block.level <= heading_level:
-                headed, heading_level = name or outer, block.level if name else 0
-            role = headed
+                heading_role, heading_level = name or section_role, block.level if name else 0
+            role = heading_role
             answering = _asks(block.source) and not _lists_questions(following)
             if answering:
                 yield from _question(markdown.spans(block.source), role, block.line)
         elif answering and not _lists_questions([block]):
             continue
         elif block.kind == "paragraph":
-            asked, role = _in_paragraph(block, role, headed, _lists_questions(following))
+            asked, role = _in_paragraph(block, role, heading_role, _lists_questions(following))
             yield from asked
             # A list that asks nothing, below a question, is its answer.
             if asked and following and following[0].is_list and not _lists_questions(following):
@@ -48,14 +50,18 @@ def read(blocks: Iterable[Block], role: str) -> Iterator[DesignQuestion]:
 
 
 def of_scenario(section: Section) -> DesignQuestion | None:
-    steps = " ".join(each.text for each in passages(section.blocks) if each.kind != "code")
+    """Turns a scenario, such as `Human Playback`, into one question. None if it has no steps."""
+    steps = " ".join(step.text for step in passages(section.blocks) if step.kind != "code")
     text = digest.one_line(f"Does the {section.title} go as designed? {steps}")
     role = sections.role(section.title)
     return DesignQuestion(text, (role,), section.heading.line) if steps else None
 
 
 def merged(questions: Iterable[DesignQuestion]) -> tuple[DesignQuestion, ...]:
-    """A question under two roles is one. `x < 5` and `x > 5`, or `-v` and `-V`, are two."""
+    """Joins a question that stands under several roles into one.
+
+    `x < 5` and `x > 5`, or `-v` and `-V`, stay two.
+    """
     found: dict[str, DesignQuestion] = {}
     for question in questions:
         key = question.text[:1].lower() + question.text[1:].rstrip("?.!")
@@ -73,21 +79,24 @@ def _lists_questions(blocks: list[Block]) -> bool:
     return any(span.text.count("?") for item in items for span in flattened(item) if not span.code)
 
 
-def _role_from(line: str, headed: str) -> str | None:
+def _role_from(line: str, heading_role: str) -> str | None:
     """The role that a lone label gives what follows. One such as `Both:` ends the last role."""
     if role := sections.role(sections.title(line)):
         return role
-    return headed if _LONE_LABEL.fullmatch(line.strip()) else None
+    return heading_role if _LONE_LABEL.fullmatch(line.strip()) else None
 
 
 def _in_paragraph(
-    block: Block, role: str, headed: str, leads_in: bool
+    block: Block, role: str, heading_role: str, leads_in: bool
 ) -> tuple[list[DesignQuestion], str]:
-    """Its questions, and the role after it. Markdown joins lines that their author meant apart."""
+    """A paragraph's questions, and the role that is in force after it.
+
+    It is read by line, because Markdown joins lines that their author meant apart.
+    """
     parts: list[tuple[list[str], str, int]] = []
     ended = True
     for number, line in enumerate(block.source.split("\n"), block.line):
-        if ended and (named := _role_from(line, headed)) is not None:
+        if ended and (named := _role_from(line, heading_role)) is not None:
             role = named
             continue
         if ended or _NUMBERED.match(line):
@@ -96,51 +105,57 @@ def _in_paragraph(
         ended = _asks(line)
     asked = [
         question
-        for lines, own, number in parts
+        for lines, part_role, number in parts
         if _NUMBERED.match(lines[0]) or (_asks(lines[-1]) and not leads_in)
-        for question in _question(markdown.spans("\n".join(lines)), own, number)
+        for question in _question(markdown.spans("\n".join(lines)), part_role, number)
     ]
     return asked, role
 
 
 def _in_item(item: Block, role: str) -> tuple[list[DesignQuestion], str]:
-    if item.children and (own := sections.role(sections.title(item.children[0].source))):
-        return list(read(item.children[1:], own)), role
-    after = role
+    """A list item's questions, and the role that is in force after it."""
+    if item.children and (item_role := sections.role(sections.title(item.children[0].source))):
+        return list(read(item.children[1:], item_role)), role
+    next_role = role
     if item.children and item.children[-1].kind == "paragraph":
         # A role's label straight below an item is, to Markdown, that item's last line.
         last = item.children[-1]
         rest, _, line = last.source.rpartition("\n")
         if rest and _LONE_LABEL.fullmatch(line.strip()) and sections.role(sections.title(line)):
-            after = sections.role(sections.title(line))
+            next_role = sections.role(sections.title(line))
             item = item.with_children([*item.children[:-1], last.with_source(rest)])
-    return list(_question(flattened(item), role, item.line)), after
+    return list(_question(flattened(item), role, item.line)), next_role
 
 
 def _in_table(table: Block, role: str) -> Iterator[DesignQuestion]:
     head, *rows = table.rows()
     titles = [sections.title(cell.source) for cell in head.children]
-    column = next(
-        (n for n, each in enumerate(titles) if re.fullmatch(r"(\w+ )?questions?", each)), None
-    )
-    checks = next(
-        (n for n, each in enumerate(titles) if re.fullmatch(r"(playback )?checks?", each)), None
-    )
+    question_column = _column(titles, r"(\w+ )?questions?")
+    check_column = _column(titles, r"(playback )?checks?")
     for row in rows:
         cells = [cell.source for cell in row.children]
         if all(map(sections.role, titles)):
             for name, cell in zip(titles, cells, strict=True):
                 yield from _question(markdown.spans(cell), sections.role(name), row.line)
             continue
-        own = next(filter(None, (sections.role(sections.title(cell)) for cell in cells)), role)
-        ranks = [(n == column, "?" in cell, n == checks, len(cell)) for n, cell in enumerate(cells)]
-        yield from _question(markdown.spans(cells[ranks.index(max(ranks))]), own, row.line)
+        row_role = next(filter(None, (sections.role(sections.title(cell)) for cell in cells)), role)
+        ranks = [
+            (column == question_column, "?" in cell, column == check_column, len(cell))
+            for column, cell in enumerate(cells)
+        ]
+        yield from _question(markdown.spans(cells[ranks.index(max(ranks))]), row_role, row.line)
+
+
+def _column(titles: list[str], pattern: str) -> int | None:
+    return next((index for index, title in enumerate(titles) if re.fullmatch(pattern, title)), None)
 
 
 def _question(spans: tuple[Span, ...], role: str, line: int) -> Iterator[DesignQuestion]:
+    # Drops a leading number: `Q1: `, `2. `.
     text = re.sub(r"^(?:Q\d+[.:)]|\d{1,2}[.)]) ", "", "".join(span.text for span in spans))
+    # What may be a role, then the question: `Human: …`, `[Agent] …`, `(Agent): …`.
     prefix = re.match(r"[\[(]?([\w ]{1,30}?)(?:[])]:?|:) (.+)", text)
-    if prefix and (own := sections.role(prefix[1].casefold())):
-        role, text = own, prefix[2]
+    if prefix and (prefix_role := sections.role(prefix[1].casefold())):
+        role, text = prefix_role, prefix[2]
     if passage("item", (Span(text),), line):
         yield DesignQuestion(digest.one_line(text), (role,) if role else (), line)

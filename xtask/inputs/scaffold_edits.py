@@ -12,19 +12,22 @@ from xtask.system.files import TextFile
 
 
 def with_selectors(file: TextFile, renames: Mapping[tuple[str, str], str]) -> TextFile:
-    """`renames` gives the new text by question id (empty for the cycle's own) and old text."""
+    """Replaces selectors under `tests`.
+
+    `renames` gives the new text by question id (empty for the cycle's own) and old text.
+    """
     root = _root(file)
     questions = root.get("questions")
     owners = [("", root)]
     for question in questions.items() if questions else []:
         name = question.get("question_id")
-        owners.append((name.value if name else "", question))
+        owners.append((name.text if name else "", question))
     edits = {
-        (node.start, node.end): _restyled(renames[owner, node.value], node, file.raw)
+        (node.start, node.end): _restyled(renames[owner, node.text], node, file.raw)
         for owner, mapping in owners
         for tests in filter(None, [mapping.get("tests")])
         for node in tests.items()
-        if node.kind == "text" and (owner, node.value) in renames
+        if node.kind == "text" and (owner, node.text) in renames
     }
     for (start, end), text in sorted(edits.items(), reverse=True):
         file = file.spliced(start, end, text)
@@ -43,22 +46,25 @@ def with_questions(file: TextFile, blocks: Sequence[str], inline: Sequence[str])
             questions.line,
         )
     if questions.style == "flow":
-        end = questions.value[-1].end
-        return file.spliced(end, end, "".join(f", {each}" for each in inline))
+        end = questions.children[-1].end
+        return file.spliced(end, end, "".join(f", {entry}" for entry in inline))
     last = questions
     while last.kind != "text" and last.style != "flow":
-        last = max(last.value, key=lambda node: node.end)
-    dash = file.raw.rindex("-", 0, questions.value[0].start)
+        last = max(last.children, key=lambda node: node.end)
+    dash = file.raw.rindex("-", 0, questions.children[0].start)
     column = dash - (file.raw.rfind("\n", 0, dash) + 1)
     # Comments that are indented under the last question stay with it.
     ends_a_line = file.raw[last.end - 1] == "\n"
-    rest = rf"(?:(?:[ \t]*\r?\n)*[ \t]{{{column + 1},}}\S.*\n?)*"
-    found = re.compile(rest if ends_a_line else rf".*\n?{rest}").match(file.raw, last.end)
+    # Lines that start to the right of the dash, such as `    # why`, and blank ones between.
+    indented_lines = rf"(?:(?:[ \t]*\r?\n)*[ \t]{{{column + 1},}}\S.*\n?)*"
+    pattern = indented_lines if ends_a_line else rf".*\n?{indented_lines}"
+    found = re.compile(pattern).match(file.raw, last.end)
     assert found
     text = "".join(f"\n{block}" for block in blocks)
     indented = re.sub(r"^(?=.)", " " * column, text, flags=re.M)
-    unended = file.raw[found.end() - 1] != "\n"
-    return file.spliced(found.end(), found.end(), "\n" * unended + indented)
+    if file.raw[found.end() - 1] != "\n":
+        indented = f"\n{indented}"
+    return file.spliced(found.end(), found.end(), indented)
 
 
 def without_empty_questions(file: TextFile) -> TextFile | None:
@@ -69,20 +75,25 @@ def without_empty_questions(file: TextFile) -> TextFile | None:
     questions = root.get("questions") if root else None
     if (questions and questions.items()) or (root and (root.kind, root.style) != ("mapping", "")):
         return None
+    # The line `questions:` or `questions: []`.
     empty = re.search(r"^questions:[ \t]*(?:\[\s*\])?[ \t]*(?:\r?\n)?", file.raw, re.M)
     return file.spliced(*empty.span(), "") if empty else file
 
 
 def quoted(text: str) -> str:
-    """In the quotes that prettier would choose."""
+    """Writes text as a YAML string, in the quotes that prettier would choose."""
     if '"' in text and "'" not in text and digest.visible(text) == text:
         return f"'{text}'"
     escaped = json.dumps(text, ensure_ascii=False)
-    return "".join(c if digest.visible(c) == c else f"\\u{ord(c):04x}" for c in escaped)
+    return "".join(
+        character if digest.visible(character) == character else f"\\u{ord(character):04x}"
+        for character in escaped
+    )
 
 
 def scalar(text: str) -> str:
-    """Unquoted if that is safe in a list of either style, whatever comment may follow."""
+    """Writes text as a YAML string, unquoted if that is safe in a list of either style."""
+    # A letter, then only harmless characters: `tests/a.rs::adds (twice)`.
     plain = re.fullmatch(r"[^\W\d](?:[\w ./>*()+=-]|::(?=\w))*(?<! )", text)
     return text if plain else quoted(text)
 
@@ -98,6 +109,7 @@ def _root(file: TextFile) -> Node:
 
 
 def _restyled(text: str, node: Node, raw: str) -> str:
+    """Writes `text` to take the node's place, with its anchor and its style of quotes."""
     anchor = re.match(r"&\S+\s+", raw[node.start : node.end])
     if node.style == "'" and digest.visible(text) == text:
         new = "'" + text.replace("'", "''") + "'"

@@ -7,28 +7,34 @@ from typing import NamedTuple
 from xtask.inputs import markdown
 from xtask.inputs.markdown import Block
 
+# These match a heading as `title` gives it: `human hill`, `playback questions`, `exit criteria`.
 GOALS = re.compile(r"(?:(?:human|agent) )?hills?|(?:design )?goals?|objectives?")
 QUESTIONS = re.compile(r"(?:(?:human|agent|operator) )?playback (?:questions?|checks?)")
 SCENARIOS = re.compile(r"(?:human|agent) playback")
 ACCEPTANCE = re.compile(
     r"acceptance|(?:acceptance|success|exit) criteria|done looks like|definition of done"
 )
-_NOT_PART_OF_IT = re.compile(
+# A part whose text is no goal, criterion or question: `non-goals`, `open questions`.
+_ASIDE = re.compile(
     r"non[- ]?goals?|open questions?|done does not mean|out of scope|(?:playback )?answers?"
 )
+# One numbered piece of the work: `slice 2`, `phase b`, `task #t-3`.
 _SLICE = re.compile(r"(?:slice|phase|step|milestone|stage|task|goalpost) #?(?:\w?-?\d|[a-z]\b)")
+# A heading's number: `2.1 `, `§ 3 - `, `iv. `, `a) `.
 _NUMBER = re.compile(r"^(?:§ ?)?(?:\d+(?:\.\d+)*[.):]?|[ivx]+[.)]|[a-z][.)])(?: [-–—])? ")
+# Whose questions follow: `human`, `for the agent`, `user questions`, `tester's perspective`.
 _ROLE = re.compile(
     r"(?:for (?:the |an? )?|sponsor(?:ed)? )?"
     r"(human|agent|operator|user|maintainer|contributor|developer|reviewer)s?"
     r"(?: (?:sponsor|playback|questions|checks|playback questions|view))?"
     r"|([\w -]{1,30}?)(?:['’]s)? perspective"
 )
+# A label, perhaps after a checkbox: `Goal:`, `**Goal:**`, `**Goal**:`, or `**Goal**` alone.
 _LABEL = re.compile(r"(?:\[[ xX]\] )?([*_]{0,3})([^:*_\n]{1,40})(?::\1|\1 ?:|(?<=.)\1$)\s*", re.M)
 
 
 class Section(NamedTuple):
-    """`blocks` runs to the next heading that is no deeper.
+    """A heading, with the blocks up to the next heading that is no deeper.
 
     It is `aside` under a heading such as Non-goals, and `sliced` under one numbered slice.
     """
@@ -41,26 +47,27 @@ class Section(NamedTuple):
 
 
 def sections(blocks: list[Block]) -> list[Section]:
+    """A section for every heading, at any depth, in document order."""
     found: list[Section] = []
-    open_: list[Section] = []
+    stack: list[Section] = []
     for block in blocks:
         if block.kind == "heading":
-            while open_ and open_[-1].heading.level >= block.level:
-                open_.pop()
-        for section in open_:
+            while stack and stack[-1].heading.level >= block.level:
+                stack.pop()
+        for section in stack:
             section.blocks.append(block)
         if block.kind == "heading":
             is_the_title = block.level == 1 and not found
             name = "" if is_the_title else title(block.source)
-            aside = bool(_NOT_PART_OF_IT.fullmatch(name)) or any(each.aside for each in open_)
-            sliced = bool(_SLICE.match(name)) or any(each.sliced for each in open_)
+            aside = bool(_ASIDE.fullmatch(name)) or any(parent.aside for parent in stack)
+            sliced = bool(_SLICE.match(name)) or any(parent.sliced for parent in stack)
             found.append(Section(name, block, [], aside, sliced))
-            open_.append(found[-1])
+            stack.append(found[-1])
     return found
 
 
 def named(found: list[Section], pattern: re.Pattern[str], *, sliced: bool) -> Iterator[Section]:
-    """The sections so titled, less any that lie within another, and unless `sliced`, a slice."""
+    """The outermost sections whose titles match. Those in a slice count only with `sliced`."""
     reached = 0
     for section in found:
         own = not section.aside and (sliced or not section.sliced)
@@ -70,13 +77,13 @@ def named(found: list[Section], pattern: re.Pattern[str], *, sliced: bool) -> It
 
 
 def own_blocks(section: Section) -> Iterator[Block]:
-    """Its blocks, less any subsection or labelled text that is a different part of the design."""
+    """A section's blocks, less any subsection or labelled text that belongs to another part."""
     skipping_below, announced = 0, False
     for block in section.blocks:
         if block.kind == "heading" and (not skipping_below or block.level <= skipping_below):
             skipping_below = block.level if _is_another_part(title(block.source), section) else 0
         found = label(block.source) if block.kind == "paragraph" else None
-        foreign = bool(found and _NOT_PART_OF_IT.fullmatch(found[0]))
+        foreign = bool(found and _ASIDE.fullmatch(found[0]))
         if not (skipping_below or foreign or (announced and block.is_list)):
             yield block
         announced = bool(found and foreign and not found[1])
@@ -84,14 +91,13 @@ def own_blocks(section: Section) -> Iterator[Block]:
 
 def _is_another_part(name: str, section: Section) -> bool:
     others = (part for part in (GOALS, QUESTIONS, ACCEPTANCE) if not part.fullmatch(section.title))
-    a_slice = _SLICE.match(name) and not QUESTIONS.fullmatch(section.title)
-    return bool(
-        a_slice or _NOT_PART_OF_IT.fullmatch(name) or any(p.fullmatch(name) for p in others)
-    )
+    is_slice = _SLICE.match(name) and not QUESTIONS.fullmatch(section.title)
+    return bool(is_slice or _ASIDE.fullmatch(name) or any(part.fullmatch(name) for part in others))
 
 
 def title(source: str) -> str:
     """A heading as it is compared: without case, number, emoji, trailing colon or parenthesis."""
+    # Drops leading symbols, the `phase 3: ` before `playback …`, and an anchor such as `{#goals}`.
     text = re.sub(
         r"^[^\w§]+|^phase 3\W+(?=playback \w)| ?\{#.*\}$",
         "",
@@ -101,7 +107,7 @@ def title(source: str) -> str:
 
 
 def label(source: str) -> tuple[str, str] | None:
-    """`**Goal:** the rest` as its title and the rest. A lone bold word is a label too."""
+    """Splits `**Goal:** the rest` into its title and the rest. A lone bold word is a label too."""
     found = _LABEL.match(source)
     if found and (found[1] or ":" in found[0]):
         return title(found[2]), source[found.end() :]
@@ -111,5 +117,6 @@ def label(source: str) -> tuple[str, str] | None:
 
 
 def role(name: str) -> str:
+    """The role that a title names, such as `Human` for `human questions`. Empty if none."""
     found = _ROLE.fullmatch(name)
     return (found[1] or found[2]).capitalize() if found else ""

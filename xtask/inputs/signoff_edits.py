@@ -8,8 +8,10 @@ from xtask.core.model import Entry, Question, Scaffold
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.system.files import TextFile
 
-# Escaped in what we write, or a comment could hide it and a formatter respell it.
+# `\`, `<`, `*`, and `_` at the edge of a word. These are escaped in what we write, or a comment
+# could hide it and a formatter respell it.
 _MARKS = re.compile(r"[\\<*]|(?<![^\W_])_|_(?![^\W_])")
+# A slot that nobody has filled, in groups around its box: `- [ ] Human:`, `1. [] **Human:** ___`.
 _EMPTY_SLOT = re.compile(
     r"( {0,3}(?:[-*+]|\d+[.)]) +)\[ ?\]([^\r\n]*:[*_]{0,3}?)[ _\\]*(?![^\r\n])"
 )
@@ -23,19 +25,23 @@ leave the box empty. Keep the blank lines: they let branches merge.
 
 
 def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Signoffs) -> TextFile:
-    """The file with a section for every question. `read` is its reading."""
+    """Adds a section for every question that has none. `read` is what the file says now."""
     if file is None:
         header = f"{scaffold.header.rstrip()}\n\n" if scaffold.header else ""
         _check_header(header, scaffold)
         return TextFile(path, header + _OPENING + _sections(scaffold.questions))
     present = {heading.question_id.casefold() for heading in read.headings}
-    new = [each for each in scaffold.questions if each.question_id.casefold() not in present]
+    new = [
+        question
+        for question in scaffold.questions
+        if question.question_id.casefold() not in present
+    ]
     if not new:
         return file
     longer = _insert(file, len(file.raw), _sections(new))
     after = read_signoffs(longer, scaffold.sponsors)
     added = [heading.question_id for heading in after.headings[len(read.headings) :]]
-    if added != [each.question_id for each in new] or not _keeps(read, after):
+    if added != [question.question_id for question in new] or not _keeps(read, after):
         raise _cannot_add(file)
     return longer
 
@@ -43,90 +49,96 @@ def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Si
 def with_entry(
     file: TextFile, scaffold: Scaffold, question_id: str, seat: str, text: str, evidence: str
 ) -> TextFile:
-    """An approval of `evidence`, or without it an objection. The question has a section.
+    """Adds an approval of `evidence`, or without it an objection.
 
-    Nothing is added if the file already says just that.
+    The question must have a section. Nothing is added if the file already says just that.
     """
     before = read_signoffs(file, scaffold.sponsors)
     wanted = (question_id.casefold(), seat, bool(evidence), text, evidence, "")
 
-    def says_it(entries: Sequence[Entry]) -> bool:
-        said = (
-            (e.question_id.casefold(), e.seat, e.ticked, e.text, e.evidence, e.flaw)
-            for e in entries
-        )
-        return wanted in said
+    def is_wanted(entry: Entry) -> bool:
+        name = entry.question_id.casefold()
+        return (name, entry.seat, entry.ticked, entry.text, entry.evidence, entry.flaw) == wanted
 
-    if says_it(before.entries):
+    if any(map(is_wanted, before.entries)):
         return file
-    words = _MARKS.sub(r"\\\g<0>", text) + (f", evidence {evidence}" if evidence else "")
-    changed = _placed(
+    words = _MARKS.sub(r"\\\g<0>", text)
+    if evidence:
+        words += f", evidence {evidence}"
+    changed = _place_entry(
         file, before, scaffold, question_id, seat, "[x]" if evidence else "[ ]", words
     )
     after = read_signoffs(changed, scaffold.sponsors)
-    if not says_it(after.entries) or not _keeps(before, after):
+    if not any(map(is_wanted, after.entries)) or not _keeps(before, after):
         raise _cannot_add(file)
     return changed
 
 
-def _placed(
+def _place_entry(
     file: TextFile,
-    read: Signoffs,
+    signoffs: Signoffs,
     scaffold: Scaffold,
     question_id: str,
     seat: str,
     box: str,
     words: str,
 ) -> TextFile:
-    """In the seat's empty slot, else below its last entry, else in its turn among the seats."""
+    """Writes an entry in the seat's empty slot, else below its last entry, else in seat order."""
     name = question_id.casefold()
-    section = [each for each in read.entries if each.question_id.casefold() == name]
-    own = [each for each in section if each.seat == seat]
-    ends = [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n|(?<=[^\r\n])\Z", file.raw))]
-    for slot in (each for each in own if each.empty):
-        if empty := _EMPTY_SLOT.match(file.raw, ends[slot.line - 1]):
+    section = [entry for entry in signoffs.entries if entry.question_id.casefold() == name]
+    own = [entry for entry in section if entry.seat == seat]
+    # The last line may end with the file, and no newline.
+    line_ends = [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n|(?<=[^\r\n])\Z", file.raw))]
+    for slot in (entry for entry in own if entry.empty):
+        if empty := _EMPTY_SLOT.match(file.raw, line_ends[slot.line - 1]):
             return file.spliced(*empty.span(), f"{empty[1]}{box}{empty[2]} {words}")
     if own:
         # With no blank line of its own, the new line cannot slide up to the next seat's in a merge.
-        return _insert(file, ends[own[-1].last_line], f"- {box} {seat}: {words}\n")
-    heading = next(each for each in read.headings if each.question_id.casefold() == name)
+        return _insert(file, line_ends[own[-1].last_line], f"- {box} {seat}: {words}\n")
+    heading = next(
+        heading for heading in signoffs.headings if heading.question_id.casefold() == name
+    )
     later = scaffold.sponsors[scaffold.sponsors.index(seat) :]
-    last = max([heading.last_line, *(e.last_line for e in section if e.seat not in later)])
-    gap = "\n" if file.raw[ends[last] :].partition("\n")[0].strip() else ""
-    return _insert(file, ends[last], f"\n- {box} {seat}: {words}\n{gap}")
+    last = max(
+        [heading.last_line, *(entry.last_line for entry in section if entry.seat not in later)]
+    )
+    gap = "\n" if file.raw[line_ends[last] :].partition("\n")[0].strip() else ""
+    return _insert(file, line_ends[last], f"\n- {box} {seat}: {words}\n{gap}")
 
 
 def _check_header(header: str, scaffold: Scaffold) -> None:
     try:
-        read = read_signoffs(TextFile("", f"{header}## id\n"), ()) if header else None
+        signoffs = read_signoffs(TextFile("", f"{header}## id\n"), ()) if header else None
     except InputError:
-        read = Signoffs()
-    if read and (read.entries or not read.headings):
+        signoffs = Signoffs()
+    if signoffs and (signoffs.entries or not signoffs.headings):
         message = "`header` holds a checkbox, or leaves a comment, fence or element open. Mend it."
         raise InputError(message, scaffold.file)
 
 
 def _sections(questions: Sequence[Question]) -> str:
     def heading(question_id: str) -> str:
+        # An id such as `_a_` or `q1.` would not be read back from a plain heading.
         plain = not re.search(r"(?<![^\W_])_|_(?![^\W_])|\.$", question_id)
         return question_id if plain else f"`{question_id}`"
 
     return "".join(
-        f"\n## {heading(each.question_id)}\n"
-        + "".join(f"\n- [ ] {seat}:\n" for seat in each.sponsors)
-        for each in questions
+        f"\n## {heading(question.question_id)}\n"
+        + "".join(f"\n- [ ] {seat}:\n" for seat in question.sponsors)
+        for question in questions
     )
 
 
 def _insert(file: TextFile, offset: int, lines: str) -> TextFile:
-    unended = offset > 0 and file.raw[offset - 1] not in "\r\n"
-    return file.spliced(offset, offset, "\n" * unended + lines)
+    if offset > 0 and file.raw[offset - 1] not in "\r\n":
+        lines = f"\n{lines}"
+    return file.spliced(offset, offset, lines)
 
 
 def _keeps(before: Signoffs, after: Signoffs) -> bool:
-    """Whether everything that was said is still read as it was, in order."""
+    """True if everything that was said is still read as it was, in order."""
     remaining = iter(after.said)
-    return all(each in remaining for each in before.said)
+    return all(entry in remaining for entry in before.said)
 
 
 def _cannot_add(file: TextFile) -> InputError:

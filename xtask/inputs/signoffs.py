@@ -11,50 +11,63 @@ from xtask.inputs import front_matter, markdown
 from xtask.inputs.markdown import Block
 from xtask.system.files import TextFile
 
+# A checkbox with any short mark, perhaps escaped, but no link: `[x]`, `\[ \]`, `[ok]`.
 _BOX = re.compile(r"\\?\[([^]\[\n]{0,3}?)\\?\](?!\()\s*")
+# What may stand before a box on its line: `- `, `> 1. `, `• `, or nothing.
 _BULLET = r"^[ \t>]*+(?:[-*+–—•]|\d+[.)])?[^\S\n]*+"
+# A ticked or empty box: `[x]`, `[ ]`, `[ X ]`.
 _ANY_BOX = r"\\?\[\s?[xX ]\s?\\?\](?!\()"
+# A code span, which is skipped, or a `<!-- comment -->`, which may lack its end.
 _COMMENT_OR_CODE = re.compile(r"(`+)(?!`).*?(?<!`)\1(?!`)|<!--(?:.*?-->|(?P<unclosed>))", re.S)
+# `evidence` and the word after it: `evidence 3fa9c1d2e4b5`, `(Evidence id: **3fa9c1d2e4b5**)`.
 _EVIDENCE = re.compile(
     r"[(\[]?(?<![\w-])evidence(?: id)?(?![\w-]):? ?[`*_]*([^\s,;`*)\]]*)[`*)\]]*", re.I
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+# The parts of a date that hold letters: `3rd May 2025`, `May 3, 2025`, `3T10:00:00Z`.
 _DATE = re.compile(
     rf"\b(?:\d\d?\w{{0,2}} {_MONTH}|{_MONTH} \d\d?\w{{0,2}}),? \d{{4}}|\dT\d[\d:.]*Z?", re.I
 )
+# Nothing but placeholders and numbers: `your name here`, `tbd`, `2025 05 03`.
 _NO_NAME = re.compile(
     rf"(?:{NAME_PLACEHOLDER}(?: here)?|name|todo|tbd|yyyy mm dd|date|\d| )*+", re.I
 )
 
 
 class Heading(NamedTuple):
+    """A heading of the sign-off file, whose first word is taken for a question's id."""
+
     question_id: str
     line: int
     last_line: int
 
 
 class Signoffs(NamedTuple):
+    """What a sign-off file holds, in the order of its lines."""
+
     headings: tuple[Heading, ...] = ()
     entries: tuple[Entry, ...] = ()
 
     @property
     def said(self) -> list[Entry]:
         """The entries that are not empty, without their places: what an edit must keep."""
-        return [each._replace(line=0, last_line=0) for each in self.entries if not each.empty]
+        return [entry._replace(line=0, last_line=0) for entry in self.entries if not entry.empty]
 
 
 def read_signoffs(file: TextFile | None, seats: Sequence[str]) -> Signoffs:
+    """Reads the file's headings and entries. A missing file has none."""
     if file is None:
         return Signoffs()
+    # One of git's conflict markers, such as `<<<<<<< HEAD`.
     if conflict := re.search(r"^(?:<{7}|>{7}|\|{7})(?: |$)", file.text, re.M):
         line = file.text.count("\n", 0, conflict.start()) + 1
         message = "This is a conflict marker. Resolve the conflict, keeping both sides' entries."
         raise InputError(message, file.path, line)
-    return _Reading(file, seats).result()
+    return _Parser(file, seats).result()
 
 
 def is_a_name(text: str) -> bool:
-    """Whether the text, on a ticked line, would be read as a name and nothing more."""
+    """True if the text, on a ticked line, would be read as a name and nothing more."""
     return _names_somebody(text) and _take_evidence(text) == (text, "", False)
 
 
@@ -64,7 +77,9 @@ def _names_somebody(text: str) -> bool:
     )
 
 
-class _Reading:
+class _Parser:
+    """Walks the blocks of one sign-off file, and remembers which heading it is under."""
+
     def __init__(self, file: TextFile, seats: Sequence[str]) -> None:
         self._path = file.path
         front = front_matter.split(file.text)
@@ -74,9 +89,12 @@ class _Reading:
         self._seats = {seat.casefold(): seat for seat in seats}
         self._headings: list[Heading] = []
         self._level = 0
-        spoken = "|".join(rf"[*_]*{re.escape(seat)}[*_]*:" for seat in seats) or "(?!)"
+        # A seat's name and a colon: `Human:`, `**Human**:`. Without seats it matches nothing.
+        seat_label = "|".join(rf"[*_]*{re.escape(seat)}[*_]*:" for seat in seats) or "(?!)"
         self._boxed = re.compile(rf"{_BULLET}({_ANY_BOX}.*)", re.M)
-        self._boxed_or_spoken = re.compile(rf"{_BULLET}((?:{_ANY_BOX}|{spoken}).*)", re.M | re.I)
+        self._boxed_or_labelled = re.compile(
+            rf"{_BULLET}((?:{_ANY_BOX}|{seat_label}).*)", re.M | re.I
+        )
 
     def result(self) -> Signoffs:
         blocks = markdown.blocks(self._path, self._text)
@@ -84,6 +102,7 @@ class _Reading:
         return Signoffs(tuple(self._headings), tuple(entries))
 
     def _entries(self, block: Block, flaw: str) -> Iterator[Entry]:
+        """The entries in a block. `flaw`, if given, says why none of them can count."""
         if block.kind == "heading" and not flaw:
             self._heading(block)
             yield from self._loose(block, block.source, "it is part of a heading")
@@ -101,8 +120,11 @@ class _Reading:
 
     @property
     def _loose_entry(self) -> re.Pattern[str]:
-        """Under a question, `Seat: some text` is that seat's word even without a box."""
-        return self._boxed_or_spoken if self._level > 1 else self._boxed
+        """The pattern of a line that looks like an entry.
+
+        Under a question, `Seat: some text` is that seat's word even without a box.
+        """
+        return self._boxed_or_labelled if self._level > 1 else self._boxed
 
     def _heading(self, block: Block) -> None:
         first = (markdown.spans(block.source) or (Span(""),))[0]
@@ -116,7 +138,9 @@ class _Reading:
 
     def _item(self, item: Block, flaw: str) -> Iterator[Entry]:
         texts = [
-            self._uncommented(b) for b in item.children[:1] if b.kind in ("paragraph", "heading")
+            self._uncommented(block)
+            for block in item.children[:1]
+            if block.kind in ("paragraph", "heading")
         ]
         box = _BOX.match(texts[0]) if texts else None
         if not (box or (texts and self._split(texts[0])[0] in self._seats.values())):
@@ -135,15 +159,19 @@ class _Reading:
                 last_line = min(last_line, child.line - 1)
             elif child.kind == "fence":
                 # Under an empty box it is the objection. Under a tick it must not supply an id.
-                texts += [] if box and box[1].strip() else [child.source]
+                if not (box and box[1].strip()):
+                    texts.append(child.source)
             else:
-                texts += [self._uncommented(each) for each in child.walk() if each.kind != "fence"]
+                texts += [
+                    self._uncommented(block) for block in child.walk() if block.kind != "fence"
+                ]
         while last_line > item.line and not self._lines[last_line - 1].strip():
             last_line -= 1
         yield self._entry(" ".join(texts), flaw, item.line, last_line)
         yield from inner
 
     def _loose(self, block: Block, text: str, flaw: str, below: int = 0) -> Iterator[Entry]:
+        """The lines of `text` that look like entries but are no list items, each with `flaw`."""
         line, position = block.line + below, 0
         for found in self._loose_entry.finditer(text):
             line, position = line + text.count("\n", position, found.start()), found.start()
@@ -164,18 +192,23 @@ class _Reading:
         elif ticked and not _names_somebody(text):
             flaw = flaw or "it has no name"
         question_id = self._headings[-1].question_id if self._headings else ""
-        text = "" if re.fullmatch(r"[_\s]*", text) else text
-        flaw = flaw if ticked or mark or text else ""
+        if re.fullmatch(r"[_\s]*", text):
+            text = ""
+        if not (ticked or mark or text):
+            flaw = ""
         return Entry(question_id, seat, ticked, text, evidence, flaw, line, last_line)
 
     def _split(self, source: str) -> tuple[str, str]:
         """The seat, spelt as the scaffold does if it is known, and the sponsor's own text."""
+        # Undoes Markdown's escapes: `\*` is `*`.
         text = digest.one_line(re.sub(r"\\([!-/:-@[-`{-~])", r"\1", source))
+        # A label: `Human:`, `**Human**:`, `**Human:**`.
         found = re.match(r"([*_`]{0,3})([^:：]{1,80}?)(?:\1 ?[:：]|[:：]\1)", text)
         seat = found[2].strip("*_` ") if found else text.strip("*_` ")
         if found and seat.casefold() in self._seats:
             return self._seats[seat.casefold()], text[found.end() :].strip()
         for known in sorted(self._seats.values(), key=len, reverse=True):
+            # A known seat, written more loosely: `Human`, `Human - Ada`, `Human (lead): Ada`.
             seat_then = rf"[*_]*{re.escape(known)}[*_]*(?:$|:| [-–—] | (?=\([^()]*\)[*_]*:))"
             if other := re.match(seat_then, text, re.I):
                 return known, text[other.end() :].strip()
@@ -193,8 +226,10 @@ class _Reading:
         return _COMMENT_OR_CODE.sub(replacement, source) if "<!--" in source else source
 
     def _require_closed(self, fence: Block) -> None:
-        held = fence.source.count("\n") + (not fence.source.endswith("\n") and bool(fence.source))
-        if fence.last_line - fence.line <= held:
+        content_lines = fence.source.count("\n")
+        if fence.source and not fence.source.endswith("\n"):
+            content_lines += 1
+        if fence.last_line - fence.line <= content_lines:
             message = (
                 f"This fence is not closed, and may hide sign-offs. End it with {fence.markup}."
             )
@@ -215,6 +250,7 @@ def _take_evidence(text: str) -> tuple[str, str, bool]:
                 re.search(r"(?:^|[,;] ?)$", text[: found.start()]) or found[0][0] in "(["
             )
             last = found.end() >= len(text.rstrip("."))
+            # A mistyped id or a placeholder: `3fa9c1`, `<id>`, `abcdef`.
             like_an_id = re.search(r"\d|<|^[a-f]{6,}$", word)
             malformed = malformed or bool(like_an_id or (opens_a_clause and last))
     if len(ids) == 1:

@@ -1,27 +1,29 @@
-"""YAML as typed: every scalar is text and knows its line, and size and depth are bounded."""
+"""Parses YAML into nodes that know their lines. Every scalar stays text, as it was typed."""
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import yaml
 
 from xtask.core import limits
 from xtask.core.errors import InputError
 
-_QUOTE = "If the value holds `: ` or ` #`, or starts with a symbol such as `, put it in quotes."
-_FAST: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_QUOTE_REMEDY = (
+    "If the value holds `: ` or ` #`, or starts with a symbol such as `, put it in quotes."
+)
+_FAST_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class Node(NamedTuple):
-    """`value` is text, a list of nodes, or for a mapping its keys and values in turn.
+    """A scalar, list or mapping, and its place in the file.
 
     `start` and `end` are offsets into the text, exact only if it was parsed with `exact`.
     `comment` is what followed an unquoted scalar on its line, if that was a comment.
     """
 
-    kind: str
-    value: Any
+    kind: Literal["text", "list", "mapping"]
+    value: "str | list[Node]"
     line: int
     column: int
     start: int
@@ -32,28 +34,42 @@ class Node(NamedTuple):
     depth: int = 0
 
     @property
+    def text(self) -> str:
+        """A scalar's text. Empty for a list or mapping."""
+        return self.value if isinstance(self.value, str) else ""
+
+    @property
+    def children(self) -> list["Node"]:
+        """A list's entries, or a mapping's keys and values in turn. Empty for a scalar."""
+        return [] if isinstance(self.value, str) else self.value
+
+    @property
     def blank(self) -> bool:
+        """True if nothing was written, as after `key:`. An empty pair of quotes is not blank."""
         return self.kind == "text" and not self.value and not self.style
 
     def pairs(self) -> Iterator[tuple["Node", "Node"]]:
-        return zip(self.value[::2], self.value[1::2], strict=True)
+        return zip(self.children[::2], self.children[1::2], strict=True)
 
     def get(self, key: str) -> "Node | None":
         pairs = self.pairs() if self.kind == "mapping" else ()
         return next((value for name, value in pairs if name.value == key), None)
 
     def items(self) -> list["Node"]:
-        """One value may stand where a list is expected."""
-        return self.value if self.kind == "list" else [] if self.blank else [self]
+        """The entries of a list. Any other value counts as a list of one, and a blank as none."""
+        if self.kind == "list":
+            return self.children
+        return [] if self.blank else [self]
 
 
 def parse(file: str, text: str, *, exact: bool = False) -> Node | None:
-    """None for an empty document."""
+    """Parses one YAML document, within the limits of size and depth. None if it is empty."""
     try:
-        return _compose(file, text, yaml.parse(text, yaml.SafeLoader if exact else _FAST))
+        return _compose(file, text, yaml.parse(text, yaml.SafeLoader if exact else _FAST_LOADER))
     except yaml.MarkedYAMLError as error:
         raise _explain(file, text, error) from None
     except yaml.YAMLError:
+        # The control characters and non-characters that YAML forbids, such as ESC.
         found = re.search("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]", text)
         line = text.count("\n", 0, found.start()) + 1 if found else 1
         message = 'YAML forbids a control character here. Write it as in "\\x1b", or remove it.'
@@ -61,9 +77,10 @@ def parse(file: str, text: str, *, exact: bool = False) -> Node | None:
 
 
 def _compose(file: str, text: str, events: Iterator[Any]) -> Node | None:
+    # Split wherever YAML ends a line, so that its line numbers fit.
     lines = re.split("\r\n|[\n\r\x85\u2028\u2029]", text) if "#" in text else None
     anchors: dict[str, Node] = {}
-    open_: list[tuple[Any, list[Node]]] = [(None, [])]
+    stack: list[tuple[Any, list[Node]]] = [(None, [])]
     for event in events:
         line = event.start_mark.line + 1
         if getattr(event, "tag", None):
@@ -71,16 +88,16 @@ def _compose(file: str, text: str, events: Iterator[Any]) -> Node | None:
                 "YAML reads a leading `!` as a tag. Put the value in quotes.", file, line
             )
         if isinstance(event, yaml.CollectionStartEvent):
-            open_.append((event, []))
-            _within_limits(file, line, len(open_), 0)
+            stack.append((event, []))
+            _check_limits(file, line, len(stack), 0)
             continue
         if isinstance(event, yaml.ScalarEvent):
             node = _scalar(event, lines)
         elif isinstance(event, yaml.CollectionEndEvent):
             end = event.end_mark.index if event.end_mark else 0
-            event, children = open_.pop()
+            event, children = stack.pop()
             node = _collection(event, children, end)
-            _within_limits(file, node.line, node.depth, node.size)
+            _check_limits(file, node.line, node.depth, node.size)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 message = "YAML reads a leading `*` as an alias. Put the value in quotes."
@@ -90,9 +107,9 @@ def _compose(file: str, text: str, events: Iterator[Any]) -> Node | None:
             continue
         if event.anchor:
             anchors[event.anchor] = node
-        open_[-1][1].append(node)
-        _within_limits(file, line, 0, len(open_[-1][1]))
-    documents = [node for node in open_[0][1] if not node.blank]
+        stack[-1][1].append(node)
+        _check_limits(file, line, 0, len(stack[-1][1]))
+    documents = [node for node in stack[0][1] if not node.blank]
     if len(documents) > 1:
         message = "A second YAML document starts here. Remove the `---` above."
         raise InputError(message, file, documents[1].line)
@@ -124,7 +141,7 @@ def _collection(event: Any, children: list[Node], end: int) -> Node:
     )
 
 
-def _within_limits(file: str, line: int, depth: int, size: int) -> None:
+def _check_limits(file: str, line: int, depth: int, size: int) -> None:
     if depth > limits.NESTING:
         message = f"This is nested over the limit of {limits.NESTING} deep. Flatten it."
         raise InputError(message, file, line)
@@ -134,6 +151,7 @@ def _within_limits(file: str, line: int, depth: int, size: int) -> None:
 
 
 def _explain(file: str, text: str, error: yaml.MarkedYAMLError) -> InputError:
+    """Turns PyYAML's error into one with the likely line and remedy."""
     unfinished = "quoted scalar" in (error.context or "") or "simple key" in (error.context or "")
     mark = error.context_mark if unfinished else error.problem_mark
     line = mark.line + 1 if mark else 1
@@ -141,9 +159,9 @@ def _explain(file: str, text: str, error: yaml.MarkedYAMLError) -> InputError:
         line = text.count("\n", 0, conflict.start()) + 1
         return InputError("A merge conflict starts here. Resolve it.", file, line)
     if "nesting" in (error.problem or ""):
-        _within_limits(file, line, limits.NESTING + 1, 0)
+        _check_limits(file, line, limits.NESTING + 1, 0)
     source = "".join(text.split("\n")[line - 1 : line])
-    remedy = f"{_QUOTE} Check the indentation too."
+    remedy = f"{_QUOTE_REMEDY} Check the indentation too."
     if re.match(r"[ -]*[\t\xa0]", source):
         remedy = "Indent with plain spaces: YAML allows no tab or no-break space there."
     elif ":\xa0" in source:
