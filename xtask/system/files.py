@@ -36,6 +36,11 @@ def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def is_root(folder: Path) -> bool:
+    """True if the folder holds `docs/design` or `docs/method`, as a repository's root does."""
+    return os.path.isdir(folder / "docs/design") or os.path.isdir(folder / "docs/method")
+
+
 def inside(root: Path, path: str) -> Path:
     """The real location of `path`, where `root` is itself a real path."""
     place = f"{root}/{path}"

@@ -1,4 +1,4 @@
-"""Lists a repository's files and matches globs.
+"""Lists a repository's files, and those that a glob names.
 
 `.gitignore` files are read here and not through git, so that a copy without git, or a user with
 other global excludes, sees the same files.
@@ -6,16 +6,15 @@ other global excludes, sees the same files.
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask.system.files import inside
+from xtask.core import globs
+from xtask.system.files import inside, is_root
 
 _NEVER_ENTERED = {".git", "node_modules", "__pycache__"}
 _SIGNS_OF_A_BUILD = {"CACHEDIR.TAG", "pyvenv.cfg"}
-_GLOB_PARTS = re.compile(r"(?<![^/])\*\*/|\*+|\?|\[[^]/]+\]|\{[^{}/]*,[^{}/]*\}|\\?.", re.S)
 
 
 class _Rule(NamedTuple):
@@ -53,15 +52,14 @@ class Tree:
             return [pattern]
         if os.path.isdir(place):
             return self._below("" if pattern == "." else pattern, None)
-        if not is_glob(pattern):
+        if not globs.is_glob(pattern):
             return []
         parts = pattern.split("/")
-        fixed = next(index for index, part in enumerate(parts) if is_glob(part))
+        fixed = next(index for index, part in enumerate(parts) if globs.is_glob(part))
         start = "/".join(parts[:fixed])
         inside(self.root, start or ".")
         depth = None if "**" in pattern else len(parts) - fixed
-        matches = _compiled(pattern).fullmatch
-        return [path for path in self._below(start, depth) if matches(path)]
+        return [path for path in self._below(start, depth) if globs.matches(path, pattern)]
 
     def _below(self, folder: str, depth: int | None) -> list[str]:
         found: list[str] = []
@@ -119,23 +117,6 @@ class Tree:
         return self._rules[folder]
 
 
-def is_root(folder: Path) -> bool:
-    return os.path.isdir(folder / "docs/design") or os.path.isdir(folder / "docs/method")
-
-
-def is_glob(pattern: str) -> bool:
-    return any(character in pattern for character in "*?[{")
-
-
-def covered(path: str, patterns: Iterable[str]) -> bool:
-    """Whether a pattern names the path, or a folder that holds it."""
-    parts = path.split("/")
-    names = ["/".join(parts[:length]) for length in range(1, len(parts) + 1)]
-    if parts[0] == "..":
-        return False
-    return any(each == "." or any(map(_compiled(each).fullmatch, names)) for each in patterns)
-
-
 def _ignored(path: str, is_folder: bool, rules: list[_Rule]) -> bool:
     for rule in rules:
         if (is_folder or not rule.folders_only) and rule.pattern.fullmatch(path):
@@ -149,32 +130,5 @@ def _rule(folder: str, line: str) -> _Rule | None:
     pattern = line.removeprefix("!").rstrip("/")
     anywhere = "" if "/" in pattern else "(?:.*/)?"
     prefix = re.escape(f"{folder}/") if folder else ""
-    expression = re.compile(prefix + anywhere + _expression(pattern.lstrip("/")), re.S)
+    expression = re.compile(prefix + anywhere + globs.to_regex(pattern.lstrip("/")), re.S)
     return _Rule(expression, not line.startswith("!"), line.endswith("/"))
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(_expression(pattern), re.S)
-
-
-def _expression(pattern: str) -> str:
-    return "".join(map(_translate, _GLOB_PARTS.findall(pattern)))
-
-
-def _translate(part: str) -> str:
-    if part.startswith("*"):
-        return {"*": "[^/]*", "**/": "(?:.*/)?"}.get(part, ".*")
-    if part == "?":
-        return "[^/]"
-    if len(part) > 2 and part.startswith("{"):
-        return f"(?:{'|'.join(map(_expression, part[1:-1].split(',')))})"
-    if len(part) > 2:
-        # Web frameworks put brackets in file names, so `[id]` also matches itself.
-        negated = part[1] in "!^"
-        members = "".join(
-            f"{re.escape(low)}-{re.escape(max(low, high))}" if low else re.escape(single)
-            for low, high, single in re.findall(r"(.)-(.)|(.)", part[1 + negated : -1], re.S)
-        )
-        return f"(?:{re.escape(part)}|[{'^' * negated}{members or '/'}])"
-    return re.escape(part[-1])
