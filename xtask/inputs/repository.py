@@ -11,26 +11,28 @@ from xtask.core import limits
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.model import DEFAULTS_FILE, PLAYBACK_FOLDER, CycleFiles, Problem, Scaffold
 from xtask.inputs import front_matter, yaml_nodes
-from xtask.inputs.kinds import Values
-from xtask.inputs.scaffold import read_defaults, read_scaffold
-from xtask.system import files, tree
+from xtask.inputs.keys import CycleValues
+from xtask.inputs.scaffold import Builtins, read_defaults, read_scaffold
+from xtask.system import files
 from xtask.system.files import TextFile
 
 _NOT_CYCLES = {"readme", "index", "template", "_template"}
-_NUMBER = re.compile(r"^(?:(?:[A-Z]+-)?\d\w*|v\d[\w.]*)-|^[A-Z][A-Z_]*_")
+# What stands before the words of a cycle's name: `0031-`, `DX-012-`, `v1.2-`, `CORE_`.
+_CYCLE_PREFIX = re.compile(r"^(?:(?:[A-Z]+-)?\d\w*|v\d[\w.]*)-|^[A-Z][A-Z_]*_")
 
 
 def find_root(start: Path) -> Path:
+    """Finds the repository's root at or above `start`."""
     if not os.path.isdir(start):
         raise InputError("There is no such folder. Name one inside the repository.", str(start))
     start = start.resolve()
-    signs = (
-        tree.is_root,
-        lambda each: (each / ".git").exists(),
-        lambda each: any(each.glob("docs/releases/*/design")),
+    root_checks = (
+        files.is_root,
+        lambda folder: (folder / ".git").exists(),
+        lambda folder: any(folder.glob("docs/releases/*/design")),
     )
-    for is_the_root in signs:
-        if found := next(filter(is_the_root, (start, *start.parents)), None):
+    for is_root in root_checks:
+        if found := next(filter(is_root, (start, *start.parents)), None):
             return found
     raise InputError(
         "Neither this folder nor one above holds `docs/design/` or `docs/method/`. "
@@ -39,8 +41,11 @@ def find_root(start: Path) -> Path:
 
 
 class Repository:
-    def __init__(self, root: Path) -> None:
+    """The cycles under a root, and the files that people wrote for them."""
+
+    def __init__(self, root: Path, builtins: Builtins) -> None:
         self.root = root
+        self._builtins = builtins
 
     @cached_property
     def cycles(self) -> list[str]:
@@ -48,22 +53,22 @@ class Repository:
         folders = (name for name, is_folder in self._entries(PLAYBACK_FOLDER) if is_folder)
         return sorted({*self._designs, *(name for name in folders if self._has_playback(name))})
 
-    @cached_property
-    def defaults(self) -> Values:
-        file = files.read_text(self.root, DEFAULTS_FILE)
-        return read_defaults(
-            DEFAULTS_FILE, yaml_nodes.parse(file.path, file.text) if file else None
-        )
+    @property
+    def shared_sponsors(self) -> tuple[str, ...]:
+        """The seats that the defaults file names. Empty if it names none."""
+        return self._defaults.sponsors if "sponsors" in self._defaults.given else ()
 
     def has_design(self, cycle: str) -> bool:
         return cycle in self._designs
 
     def matching(self, name: str) -> list[str]:
+        """The cycle of exactly this name, or else all those whose names start with it."""
         if name in self._designs or name in self.cycles:
             return [name]
         return [cycle for cycle in self.cycles if cycle.startswith(name)]
 
     def resolve(self, name: str) -> str:
+        """The one cycle that a name, or the start of one, stands for."""
         name = name.rstrip("/")
         if not name or "/" in name or name.startswith("."):
             raise InputError(
@@ -77,14 +82,15 @@ class Repository:
         if not found:
             within = [cycle for cycle in self.cycles if name.casefold() in cycle.casefold()]
             hint = did_you_mean(name, self.cycles, 3)
-            hint = hint or (f" Did you mean `{'` or `'.join(within[:3])}`?" if within else "")
+            if not hint and within:
+                hint = f" Did you mean `{'` or `'.join(within[:3])}`?"
             remedy = f" Its design would be docs/design/{name}/design.md or docs/design/{name}.md."
             raise InputError(f"There is no cycle `{name}`.{hint or remedy}")
         return found[0]
 
     def has_scaffold(self, cycle: str) -> bool:
         path = CycleFiles.of(cycle).scaffold
-        if any(os.path.lexists(self.root / each) for each in (path, _misspelt(path))):
+        if any(os.path.lexists(self.root / name) for name in (path, _misspelt(path))):
             return True
         return any(map(self._holds_a_scaffold, self._design_paths(cycle)[:1]))
 
@@ -101,9 +107,10 @@ class Repository:
         return own or (files.read_text(self.root, embedded) if embedded else None)
 
     def parse_scaffold(self, file: TextFile) -> Scaffold:
-        return read_scaffold(file.path, scaffold_node(file), self.defaults)
+        return read_scaffold(file.path, scaffold_node(file), self._defaults, self._builtins)
 
     def design(self, cycle: str, scaffold: Scaffold | None) -> tuple[TextFile, list[Problem]]:
+        """The cycle's design, and a warning for each other file that could have been it."""
         named = scaffold.design if scaffold else ""
         paths = [named] if named else self._design_paths(cycle)
         file = files.read_text(self.root, paths[0]) if paths else None
@@ -118,14 +125,20 @@ class Repository:
 
     def card(self, design: str, path: str) -> TextFile | None:
         """A backlog card that a design names, from the root or from the design's own folder."""
-        for each in (path, posixpath.join(posixpath.dirname(design), path)):
+        for candidate in (path, posixpath.join(posixpath.dirname(design), path)):
             try:
-                if file := files.read_text(self.root, posixpath.normpath(each)):
+                if file := files.read_text(self.root, posixpath.normpath(candidate)):
                     return file
             except (InputError, OSError):
                 # The card is only a fallback, and the design is no worse for a bad link to it.
                 continue
         return None
+
+    @cached_property
+    def _defaults(self) -> CycleValues:
+        file = files.read_text(self.root, DEFAULTS_FILE)
+        node = yaml_nodes.parse(file.path, file.text) if file else None
+        return read_defaults(DEFAULTS_FILE, node, self._builtins)
 
     def _no_design(self, cycle: str, scaffold: Scaffold | None) -> InputError:
         if scaffold and scaffold.design:
@@ -150,30 +163,40 @@ class Repository:
                 found.append(place)
                 continue
             names = [name for name, _ in self._entries(place) if name.endswith(".md")]
-            usual = dict.fromkeys(["design.md", f"{cycle}.md", f"{_NUMBER.sub('', cycle)}.md"])
-            chosen = [name for name in usual if name in names] or names[:1] * (len(names) == 1)
+            usual = dict.fromkeys(
+                ["design.md", f"{cycle}.md", f"{_CYCLE_PREFIX.sub('', cycle)}.md"]
+            )
+            chosen = [name for name in usual if name in names]
+            if not chosen and len(names) == 1:
+                chosen = names
             found += [f"{place}/{name}" for name in chosen]
         return found
 
     @cached_property
     def _designs(self) -> dict[str, list[tuple[str, bool]]]:
+        """The places of each cycle's designs, each with whether it is a folder."""
         releases = (f"docs/releases/{name}/design" for name, _ in self._entries("docs/releases"))
         found: dict[str, list[tuple[str, bool]]] = {}
         for home in ("docs/design", *releases):
             for name, is_folder in sorted(self._entries(home), key=lambda entry: not entry[1]):
                 place, cycle = f"{home}/{name}", name if is_folder else name.removesuffix(".md")
-                names = [each for each, _ in self._entries(place)] if is_folder else [name]
-                if cycle.casefold() not in _NOT_CYCLES and any(n.endswith(".md") for n in names):
+                names = [entry for entry, _ in self._entries(place)] if is_folder else [name]
+                if cycle.casefold() not in _NOT_CYCLES and any(
+                    entry.endswith(".md") for entry in names
+                ):
                     found.setdefault(cycle, []).append((place, is_folder))
         return found
 
     def _has_playback(self, cycle: str) -> bool:
         paths = CycleFiles.of(cycle)
         names = (paths.scaffold, paths.document, _misspelt(paths.scaffold))
-        return any(os.path.lexists(self.root / each) for each in names)
+        return any(os.path.lexists(self.root / name) for name in names)
 
     def _holds_a_scaffold(self, path: str) -> bool:
-        """Even in a design that cannot be decoded, which `--all` must report and not skip."""
+        """True if the design's front matter holds a scaffold.
+
+        It answers even for a design that cannot be decoded, which `--all` must report and not skip.
+        """
         try:
             data = files.read_bytes(self.root, path, limits.DOCUMENT_BYTES) or b""
         except InputError:
@@ -182,6 +205,7 @@ class Repository:
         return "playback" in text and front_matter.split(text).holds_a_scaffold
 
     def _entries(self, folder: str) -> Iterator[tuple[str, bool]]:
+        """The visible names in a folder, in order, each with whether it is a folder."""
         try:
             with os.scandir(f"{self.root}/{folder}") as scan:
                 entries = [(entry.name, os.path.isdir(entry)) for entry in scan]
@@ -191,6 +215,7 @@ class Repository:
 
 
 def scaffold_node(file: TextFile) -> yaml_nodes.Node | None:
+    """Parses the YAML of a scaffold, from its own file or from a design's front matter."""
     if not file.path.endswith(".md"):
         return yaml_nodes.parse(file.path, file.text)
     root = yaml_nodes.parse(file.path, front_matter.split(file.text).yaml)

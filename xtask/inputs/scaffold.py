@@ -1,9 +1,10 @@
 """Reads a scaffold, checks what its keys cannot check alone, and applies the shared defaults."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from xtask.core import digest
+from xtask.core import digest, globs
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.model import (
     Mutant,
@@ -14,176 +15,217 @@ from xtask.core.model import (
     Selector,
     Witness,
 )
-from xtask.discovery.source import PARSED_EXTENSIONS
 from xtask.inputs import keys, kinds
-from xtask.inputs.kinds import Reader, Record, Values
+from xtask.inputs.keys import (
+    CycleValues,
+    MutantValues,
+    QuestionValues,
+    RedactionValues,
+    WitnessValues,
+)
+from xtask.inputs.kinds import Reader
 from xtask.inputs.yaml_nodes import Node
-from xtask.system import tree
 
-_OTHER_EXTENSIONS = "bats sh bash go rb java kt swift c cc cpp cs php ex exs lua zig pl feature"
-_SOURCE_EXTENSIONS = (*PARSED_EXTENSIONS, *(f".{each}" for each in _OTHER_EXTENSIONS.split()))
+# Test files in languages that xtask does not parse.
+_OTHER_EXTENSIONS = (
+    ".bats", ".sh", ".bash", ".go", ".rb", ".java", ".kt", ".swift", ".c", ".cc", ".cpp", ".cs",
+    ".php", ".ex", ".exs", ".lua", ".zig", ".pl", ".feature",
+)  # fmt: skip
+# The end of a glob such as `*.{js,ts}`.
+_CHOICE_OF_EXTENSIONS = re.compile(r"\.\{\w+(,\w+)+\}$")
 
 
-def read_defaults(file: str, node: Node | None) -> Values:
+class Builtins(NamedTuple):
+    """What xtask supports by itself: the extensions that it parses, and its runners' names."""
+
+    source_extensions: tuple[str, ...]
+    runners: tuple[str, ...]
+
+
+def read_defaults(file: str, node: Node | None, builtins: Builtins) -> CycleValues:
+    """Reads the defaults that all cycles share. `node` is None if the file is absent or empty."""
     reader = Reader(file)
-    values = _values(keys.DEFAULTS, node, reader) if node else Values(1)
-    _redactions(values, reader)
-    _check_runners(values, reader)
-    if reader.errors:
-        raise InputError(sorted(reader.errors, key=lambda each: each.line or 0))
+    values = keys.DEFAULTS.read_mapping(node, "the file", reader) if node else CycleValues()
+    _redactions(values.redact, reader)
+    _check_runners(values, builtins, reader)
+    _raise_errors(reader)
     return values
 
 
-def read_scaffold(file: str, node: Node | None, defaults: Values) -> Scaffold:
+def read_scaffold(
+    file: str, node: Node | None, defaults: CycleValues, builtins: Builtins
+) -> Scaffold:
+    """Reads a cycle's scaffold, or raises one InputError with all that is wrong in it."""
     if node is None or node.blank:
         raise InputError("The scaffold is empty. Add `questions`, or run `method init`.", file, 1)
     reader = Reader(file)
-    own = _values(keys.CYCLE, node, reader)
-    _check_runners(own, reader)
-    values = {**defaults, **own}
-    runners = {
-        name: RunnerSettings(**settings)
-        for name, settings in {**defaults.get("runners", {}), **own.get("runners", {})}.items()
-    }
-    owned = [pattern for runner in runners.values() for pattern in runner.files]
-    sponsors = values.get("sponsors", keys.DEFAULT_SPONSORS)
+    own = keys.CYCLE.read_mapping(node, "the file", reader)
+    values = own.with_fallback(defaults)
+    _check_runners(own, builtins, reader)
     _check_ids(own, reader)
-    _check_seats(sponsors, own.lines.get("sponsors", 1), reader)
-    questions = [_question(each, sponsors, owned, reader) for each in own.get("questions", ())]
+    _check_seats(values.sponsors, own.lines.get("sponsors", 1), reader)
+    runners = {
+        name: RunnerSettings(runner.files, runner.args, runner.command)
+        for name, runner in (defaults.runners | own.runners).items()
+    }
+    test_files = _TestFiles(
+        extensions=builtins.source_extensions + _OTHER_EXTENSIONS,
+        runner_globs=[pattern for runner in runners.values() for pattern in runner.files],
+    )
+    questions = [
+        _question(question, values.sponsors, test_files, reader) for question in own.questions
+    ]
+    questions_by_id = sorted(questions, key=lambda question: digest.id_order(question.question_id))
     scaffold = Scaffold(
         file=file,
-        questions=tuple(sorted(questions, key=lambda each: digest.id_order(each.question_id))),
-        tests=_selectors(own, None, reader),
-        design=own.get("design", ""),
-        setup=_commands(own.get("setup", ())),
-        files=own.get("files", ()),
-        retired=own.get("retired", ()),
-        frozen=own.get("frozen", False),
-        base=own.get("base", ""),
-        mutants=tuple(_mutant(each, questions, reader) for each in own.get("mutants", ())),
-        allowed_paths=own.get("allowed_paths"),
-        sponsors=sponsors,
-        timeout=values.get("timeout", keys.DEFAULT_TIMEOUT),
-        parallel=values.get("parallel", False),
-        env={**defaults.get("env", {}), **own.get("env", {})},
-        pass_env=defaults.get("pass_env", ()) + own.get("pass_env", ()),
-        redact=_redactions(defaults, reader) + _redactions(own, reader),
+        questions=tuple(questions_by_id),
+        tests=_selectors(own.tests, None, reader),
+        design=own.design,
+        setup=_commands(own.setup),
+        files=own.files,
+        retired=own.retired,
+        frozen=own.frozen,
+        base=own.base,
+        mutants=tuple(_mutant(mutant, questions, reader) for mutant in own.mutants),
+        allowed_paths=own.allowed_paths,
+        sponsors=values.sponsors,
+        timeout=values.timeout,
+        parallel=values.parallel,
+        env=defaults.env | own.env,
+        pass_env=defaults.pass_env + own.pass_env,
+        redact=_redactions(defaults.redact + own.redact, reader),
         runners=runners,
-        header=values.get("header", ""),
-        install=_commands(values.get("install", ())),
-        protected_paths=values.get("protected_paths", ()),
+        header=values.header,
+        install=_commands(values.install),
+        protected_paths=values.protected_paths,
         warnings=tuple(reader.warnings),
     )
-    if reader.errors:
-        raise InputError(sorted(reader.errors, key=lambda each: each.line or 0))
+    _raise_errors(reader)
     return scaffold
 
 
-def selector(text: str, line: int, owned: Iterable[str] | None) -> Selector:
-    """`owned` are the runners' globs. It is None where only files may stand."""
+class _TestFiles(NamedTuple):
+    """Tells a selector that names a file from one that names a test."""
+
+    extensions: tuple[str, ...]
+    runner_globs: Sequence[str]
+
+    def match(self, text: str) -> bool:
+        if text.endswith(self.extensions) or _CHOICE_OF_EXTENSIONS.search(text):
+            return True
+        return "." in text and globs.covered(text, self.runner_globs)
+
+
+def _raise_errors(reader: Reader) -> None:
+    if reader.errors:
+        raise InputError(sorted(reader.errors, key=lambda problem: problem.line or 0))
+
+
+def _question(
+    values: QuestionValues, seats: tuple[str, ...], test_files: _TestFiles, reader: Reader
+) -> Question:
+    known = {seat.casefold() for seat in seats}
+    chosen = seats if values.sponsors is None else values.sponsors
+    for seat in chosen:
+        if seat.casefold() not in known:
+            hint = did_you_mean(seat, seats) or " Add it to the cycle's `sponsors`."
+            reader.error(values.lines["sponsors"], f"`{seat}` is not one of the seats.{hint}")
+    wanted = {seat.casefold() for seat in chosen}
+    return Question(
+        question_id=values.question_id,
+        question=digest.one_line(values.question),
+        tests=_selectors(values.tests, test_files, reader),
+        witnesses=tuple(_witness(witness, reader) for witness in values.witness),
+        files=values.files,
+        sponsors=tuple(seat for seat in seats if seat.casefold() in wanted),
+        manual=values.manual,
+        note=digest.one_line(values.note),
+        covers=values.covers,
+        invariant=values.invariant,
+        line=values.line,
+    )
+
+
+def _witness(values: WitnessValues, reader: Reader) -> Witness:
+    return Witness(
+        run=values.run.strip(),
+        exit=values.exit,
+        expect=values.expect,
+        cwd=values.cwd,
+        env=dict(values.env),
+        timeout=values.timeout,
+        redact=_redactions(values.redact, reader),
+        sort=values.sort,
+        record=values.record,
+        line=values.line,
+    )
+
+
+def _mutant(values: MutantValues, questions: list[Question], reader: Reader) -> Mutant:
+    ids = {question.question_id.casefold(): question.question_id for question in questions}
+    named = values.question_id
+    if named and named.casefold() not in ids:
+        hint = did_you_mean(named, ids.values()) or " Name one of the scaffold's."
+        reader.error(values.lines["question_id"], f"There is no question `{named}`.{hint}")
+    return Mutant(
+        file=values.file,
+        find=values.find,
+        replace=values.replace,
+        question_id=ids.get(named.casefold(), ""),
+        precheck=values.precheck,
+        line=values.line,
+    )
+
+
+def _selectors(
+    tests: Iterable[tuple[str, int]], test_files: _TestFiles | None, reader: Reader
+) -> tuple[Selector, ...]:
+    """Parses the entries of `tests`. Without `test_files`, every entry starts with a file."""
+    selectors = []
+    for text, line in tests:
+        try:
+            selectors.append(_selector(text, line, test_files))
+        except ValueError as error:
+            reader.error(line, f"`{text}` will not do for `tests`. {error}")
+    return tuple(selectors)
+
+
+def _selector(text: str, line: int, test_files: _TestFiles | None) -> Selector:
     file, separator, name = text.partition("::")
-    is_source = file.endswith(_SOURCE_EXTENSIONS) or re.search(r"\.\{\w+(,\w+)+\}$", file)
-    if not (owned is None or is_source or ("." in file and tree.covered(file, owned))):
+    if test_files is not None and not test_files.match(file):
         return Selector(text, None, text, line)
     if separator and not name:
         raise ValueError("Write a name after `::`, or leave the `::` out.")
     return Selector(text, kinds.path(file), name or None, line)
 
 
-def _values(record: Record, node: Node, reader: Reader) -> Values:
-    values: Values = record.read(node, "the file", reader)
-    return values
-
-
-def _question(values: Values, seats: tuple[str, ...], owned: list[str], reader: Reader) -> Question:
-    spelling = {seat.casefold(): seat for seat in seats}
-    chosen = values.get("sponsors", seats)
-    for seat in chosen:
-        if seat.casefold() not in spelling:
-            hint = did_you_mean(seat, seats) or " Add it to the cycle's `sponsors`."
-            reader.error(values.lines["sponsors"], f"`{seat}` is not one of the seats.{hint}")
-    wanted = {seat.casefold() for seat in chosen}
-    return Question(
-        question_id=values.get("question_id", ""),
-        question=digest.one_line(values.get("question", "")),
-        tests=_selectors(values, owned, reader),
-        witnesses=tuple(_witness(each, reader) for each in values.get("witness", ())),
-        files=values.get("files", ()),
-        sponsors=tuple(seat for seat in seats if seat.casefold() in wanted),
-        manual=values.get("manual", False),
-        note=digest.one_line(values.get("note", "")),
-        covers=values.get("covers", ()),
-        invariant=values.get("invariant", False),
-        line=values.line,
-    )
-
-
-def _witness(values: Values, reader: Reader) -> Witness:
-    return Witness(
-        run=values.get("run", "").strip(),
-        exit=values.get("exit", 0),
-        expect=values.get("expect", ()),
-        cwd=values.get("cwd", "."),
-        env=dict(values.get("env", {})),
-        timeout=values.get("timeout"),
-        redact=_redactions(values, reader),
-        sort=values.get("sort", False),
-        record=values.get("record", True),
-        line=values.line,
-    )
-
-
-def _mutant(values: Values, questions: list[Question], reader: Reader) -> Mutant:
-    ids = {each.question_id.casefold(): each.question_id for each in questions}
-    named = values.get("question_id", "")
-    if named and named.casefold() not in ids:
-        hint = did_you_mean(named, ids.values()) or " Name one of the scaffold's."
-        reader.error(values.lines["question_id"], f"There is no question `{named}`.{hint}")
-    file, find, replace, precheck = (
-        values.get(key, "") for key in ("file", "find", "replace", "precheck")
-    )
-    return Mutant(file, find, replace, ids.get(named.casefold(), ""), precheck, values.line)
-
-
-def _selectors(values: Values, owned: list[str] | None, reader: Reader) -> tuple[Selector, ...]:
-    found = []
-    for text, line in values.get("tests", ()):
+def _redactions(rules: Sequence[RedactionValues], reader: Reader) -> tuple[Redaction, ...]:
+    for rule in rules:
         try:
-            found.append(selector(text, line, owned))
-        except ValueError as error:
-            reader.error(line, f"`{text}` will not do for `tests`. {error}")
-    return tuple(found)
-
-
-def _redactions(values: Values, reader: Reader) -> tuple[Redaction, ...]:
-    rules = []
-    for each in values.get("redact", ()):
-        rules.append(Redaction(each.get("pattern", ""), each.get("with", "")))
-        try:
-            re.compile(rules[-1].pattern).sub(rules[-1].replacement, "")
+            re.compile(rule.pattern).sub(rule.replacement, "")
         except (re.error, IndexError) as error:
-            reader.error(each.line, f"`with` has a fault: {error}. Write a backslash as `\\\\`.")
-    return tuple(rules)
+            reader.error(rule.line, f"`with` has a fault: {error}. Write a backslash as `\\\\`.")
+    return tuple(Redaction(rule.pattern, rule.replacement) for rule in rules)
 
 
 def _commands(commands: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(command.strip() for command in commands)
 
 
-def _check_ids(values: Values, reader: Reader) -> None:
-    retired = {each.casefold() for each in values.get("retired", ())}
-    first: dict[str, int] = {}
-    for question in values.get("questions", ()):
-        if name := question.get("question_id"):
-            line = question.lines["question_id"]
-            if name.casefold() in retired:
-                reader.error(
-                    line, f"`{name}` is retired, and may not be used again. Take a new id."
-                )
-            elif name.casefold() in first:
-                earlier = first[name.casefold()]
-                reader.error(line, f"The id `{name}` is already on line {earlier}. Take a new one.")
-            first.setdefault(name.casefold(), line)
+def _check_ids(values: CycleValues, reader: Reader) -> None:
+    retired = {name.casefold() for name in values.retired}
+    first_lines: dict[str, int] = {}
+    for question in values.questions:
+        name = question.question_id
+        if not name:
+            continue
+        line = question.lines["question_id"]
+        if name.casefold() in retired:
+            reader.error(line, f"`{name}` is retired, and may not be used again. Take a new id.")
+        elif name.casefold() in first_lines:
+            earlier = first_lines[name.casefold()]
+            reader.error(line, f"The id `{name}` is already on line {earlier}. Take a new one.")
+        first_lines.setdefault(name.casefold(), line)
 
 
 def _check_seats(seats: tuple[str, ...], line: int, reader: Reader) -> None:
@@ -191,16 +233,11 @@ def _check_seats(seats: tuple[str, ...], line: int, reader: Reader) -> None:
         reader.error(line, "A seat stands twice under `sponsors`. Keep one.")
 
 
-def _check_runners(values: Values, reader: Reader) -> None:
-    if "runners" not in values:
-        return
-    from xtask.runners import RUNNERS
-
-    runners = values["runners"]
-    for name, settings in runners.items():
-        line = runners.lines[name]
-        if name not in RUNNERS and "command" not in settings:
-            hint = did_you_mean(name, RUNNERS) or " Give it `files` and a `command`."
+def _check_runners(values: CycleValues, builtins: Builtins, reader: Reader) -> None:
+    for name, runner in values.runners.items():
+        line = values.runners.lines[name]
+        if name not in builtins.runners and not runner.command:
+            hint = did_you_mean(name, builtins.runners) or " Give it `files` and a `command`."
             reader.error(line, f"`{name}` is no built-in runner.{hint}")
-        elif "{junit}" not in settings.get("command", "{junit}"):
+        elif runner.command and "{junit}" not in runner.command:
             reader.error(line, "The `command` must write its JUnit report to `{junit}`. Add that.")
