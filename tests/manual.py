@@ -25,7 +25,7 @@ def key_table(record):
         (
             f"`{key.name}`" + " *shared*" * key.shared,
             key.meaning,
-            "required" if key.required else key.default or "none",
+            key.shown_default,
         )
         for key in record.keys.values()
     ]

@@ -9,11 +9,14 @@ from xtask.core.errors import InputError, Unmet, did_you_mean
 from xtask.core.model import CycleFiles, Problem
 from xtask.cycles import records
 from xtask.cycles.cycle import Cycle
+from xtask.discovery.languages import PARSED_EXTENSIONS
 from xtask.discovery.scope import Discovery
 from xtask.evidence.plan import Plan
 from xtask.inputs.design import read_design
 from xtask.inputs.repository import Repository
+from xtask.inputs.scaffold import Builtins
 from xtask.inputs.signoffs import Signoffs, read_signoffs
+from xtask.runners import RUNNERS
 from xtask.system import files
 from xtask.system.files import TextFile
 
@@ -23,7 +26,7 @@ class Workspace:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.repository = Repository(root)
+        self.repository = Repository(root, Builtins(PARSED_EXTENSIONS, tuple(RUNNERS)))
         self.discovery = Discovery(root)
         self._plans: dict[tuple[str, TextFile], Plan] = {}
         self._signoffs: dict[str, tuple[TextFile | None, Signoffs]] = {}

@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from xtask.core.errors import InputError, did_you_mean
+from xtask.core.globs import covered
 from xtask.core.model import Problem, Scaffold
 from xtask.discovery import join, markers, selectors, source
 from xtask.discovery.declarations import SourceFile
@@ -11,7 +12,7 @@ from xtask.discovery.languages import PARSED_EXTENSIONS
 from xtask.discovery.markers import Marker
 from xtask.discovery.selectors import Index, Scope, Selection
 from xtask.discovery.source import Sources
-from xtask.system.tree import Tree, covered
+from xtask.system.tree import Tree
 
 
 class Discovery:

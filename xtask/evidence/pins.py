@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from xtask.core.globs import covered
 from xtask.core.model import CycleFiles, Pin
 from xtask.system import files
-from xtask.system.tree import Tree, covered
+from xtask.system.tree import Tree
 
 # To pin these would make each run differ from the last.
 _ANY_CYCLE = CycleFiles.of("*")

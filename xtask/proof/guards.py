@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from xtask.core import globs
 from xtask.core.errors import InputError
 from xtask.core.model import DEFAULTS_FILE, Change, Problem
 from xtask.cycles.cycle import Cycle
@@ -11,7 +12,7 @@ from xtask.inputs import front_matter, yaml_nodes
 from xtask.inputs.kinds import path as normal_path
 from xtask.inputs.repository import scaffold_node
 from xtask.proof.clones import Origin
-from xtask.system import files, git, tree
+from xtask.system import files, git
 
 
 class Guarded(NamedTuple):
@@ -63,9 +64,9 @@ def _violations(origin: Origin, cycle: Cycle, base: str, commit: str) -> Iterato
         in_folder = path.startswith(f"{cycle.paths.folder}/")
         if path in own:
             continue
-        if tree.covered(path, protected):
+        if globs.covered(path, protected):
             yield Change(f"{path} changed since the base, and is under `protected_paths`")
-        elif allowed is not None and not in_folder and not tree.covered(path, allowed):
+        elif allowed is not None and not in_folder and not globs.covered(path, allowed):
             yield Change(f"{path} changed since the base, and is not under `allowed_paths`")
 
 

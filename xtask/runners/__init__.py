@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from xtask.core import globs
 from xtask.core.errors import InputError
 from xtask.core.model import RunnerSettings
 from xtask.discovery import javascript, python, rust
@@ -36,7 +37,7 @@ _BY_PACKAGE = ("vitest", "jest", "tap", "tape", "mocha", "ava", "jasmine")
 def choose(
     root: Path, source: SourceFile, settings: Mapping[str, RunnerSettings]
 ) -> tuple[Runner, RunnerSettings]:
-    owners = [name for name, runner in settings.items() if tree.covered(source.path, runner.files)]
+    owners = [name for name, runner in settings.items() if globs.covered(source.path, runner.files)]
     if len(owners) > 1:
         raise InputError(
             f"The runners {' and '.join(owners)} both own this file. Narrow their `files`.",
