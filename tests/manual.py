@@ -92,8 +92,9 @@ PARTS = {
     "mutant keys": lambda: key_table(keys.MUTANT),
     "limits": limit_table,
     "variables": variables,
-    "test folders": lambda: (
-        f"{listed(TEST_FOLDERS)};\nor, outside `src` and `lib`, {listed(OUTSIDE_SOURCES)}."
+    "test folders": lambda: table(
+        ("Where", "Folders"),
+        [("Anywhere", listed(TEST_FOLDERS)), ("Outside `src` and `lib`", listed(OUTSIDE_SOURCES))],
     ),
 }
 

@@ -7,7 +7,7 @@ import manual
 import pytest
 from support import CARGO_TOML, PROJECT, Repo, environment
 
-PAGES = [PROJECT / "README.md", *sorted(manual.MANUAL.glob("*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(manual.MANUAL.glob("*.md"))]
 
 
 def blocks(page, language):
@@ -35,12 +35,21 @@ def test_tables_are_current_and_links_lead_somewhere(page):
         ]
 
 
+def test_each_generated_table_stands_on_exactly_one_page():
+    text = "".join(page.read_text() for page in PAGES)
+    assert sorted(re.findall(r"<!-- generated: (.*) -->", text)) == sorted(manual.PARTS)
+
+
+def test_the_readme_lists_every_page():
+    readme, *others = PAGES
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", readme.read_text(), re.M)
+    assert sorted(PROJECT / path for path in listed) == sorted(others)
+
+
 def test_the_tutorial_as_written(tmp_path):
     repo = Repo(tmp_path / "bare")
     repo.commit()
-    install, *steps = blocks("docs/method/tutorial.md", "sh")
-    assert install.startswith("pip install")
-    shell(repo, "".join(steps))
+    shell(repo, "".join(blocks("docs/method/tutorial.md", "sh")))
     result = repo.run("status", "--gate", "--json")
     assert result.first["witnesses"][0]["output"] == ["Hello, world!"]
 
