@@ -55,7 +55,7 @@ class Matcher:
         return found
 
     def _groups(self, case: Case, path: tuple[str, ...]) -> Iterator[list[int]]:
-        """The groups of declarations to look in, the surest first. A transpiler may have moved the lines."""
+        """The declarations to look among, the surest first. A transpiler may move lines."""
         if case.position:
             yield self._by_line.get(case.position[0], [])
         yield self._by_path.get(path, [])

@@ -10,7 +10,6 @@ from xtask.discovery import javascript, python, rust
 from xtask.discovery.declarations import SourceFile
 from xtask.runners import cargo, command, jest, node, npm, pytest, tap, tape, vitest
 from xtask.runners.base import Runner
-from xtask.system import tree
 
 RUNNERS: dict[str, Runner] = {
     "cargo": cargo,
