@@ -3,22 +3,24 @@
     pip install atheris
     python tests/fuzz.py libtest|tap|signoffs|normaliser -max_total_time=180
 
-It holds the parser to the same properties as test_properties.py does.
+It holds the parser to the same properties as the tests do.
 """
 
 import sys
 
 import atheris
+from hypothesis.errors import UnsatisfiedAssumption
 
 with atheris.instrument_imports(include=["xtask"]):
     import test_properties as properties
+    import test_report_parsers as parsers
 
 TARGETS = {
     "libtest": (
-        properties.test_libtest_gives_no_pass_that_the_exit_code_denies,
+        properties.test_libtest_takes_no_result_from_what_a_failing_test_printed,
         properties.LIBTEST_PARTS,
     ),
-    "tap": (properties.test_tap_gives_no_test_that_was_not_reported, properties.TAP_PARTS),
+    "tap": (parsers.test_tap_takes_no_result_from_a_failures_message, parsers.TAP_PARTS),
     "signoffs": (
         properties.test_appending_and_signing_never_alter_what_is_there,
         properties.SIGNOFF_PARTS,
@@ -38,6 +40,8 @@ def main():
         )
         try:
             test.hypothesis.inner_test(joined if isinstance(parts[0], bytes) else joined.decode())
+        except UnsatisfiedAssumption:
+            return
         except Exception:
             print(f"The input was: {joined!r}", file=sys.stderr)
             raise

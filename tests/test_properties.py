@@ -2,22 +2,22 @@
 
 import io
 import json
-from contextlib import suppress
+from pathlib import Path
 
-from hypothesis import example, given
+from hypothesis import example, given, reject
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from strategies import corrupted, made_of
 
 from xtask.core import digest, model
 from xtask.core.errors import InputError
+from xtask.cycles.workspace import Workspace
 from xtask.document import escape, judge, render
 from xtask.evidence.masks import Masks
 from xtask.evidence.normalise import capture, normalise
-from xtask.inputs import signoff_edits, yaml_nodes
-from xtask.inputs.kinds import Values
-from xtask.inputs.scaffold import read_scaffold
+from xtask.inputs import signoff_edits
 from xtask.inputs.signoffs import read_signoffs
-from xtask.runners import libtest, tap
+from xtask.runners import libtest
 from xtask.system import files
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -30,7 +30,7 @@ SIGNOFF_PARTS = [
     "\n- [x] Sponsor 1: A, evidence 0123456789ab", "\n* [X] **Sponsor 2**: B", " evidence ", "\n> ",
 ]  # fmt: skip
 OUTPUT_PARTS = [
-    *(each.encode() for each in "\n\r\b\t /a\0é"), b"\xff", b"\r\n", b"\x1b", b"\x1b[31m", b"\x1b[K", b"\x1b[2A", b"\x1b[5C",
+    *(character.encode() for character in "\n\r\b\t /a\0é"), b"\xff", b"\r\n", b"\x1b", b"\x1b[31m", b"\x1b[K", b"\x1b[2A", b"\x1b[5C",
     b"/sample/root", b"/home", b"file://", b"/scratch/x1", b"hunter22", b"   Compiling a v1.0\n", b"# duration_ms 1.5\n",
     b"test result: ok. 1 passed; 0 failed; finished in 0.1s", b"Test Suites: 1 total\n", "  ✓ a (3 ms)".encode(),
 ]  # fmt: skip
@@ -38,23 +38,12 @@ LIBTEST_PARTS = [
     "\n", "running 2 tests\n", "test a ... ok\n", "test b ... ok\n", "test b ... FAILED\n", "test a ... ", "\nfailures:\n",
     "---- b stdout ----\n", *(f"test result: ok. {p} passed; {f} failed; 0 ignored;\n" for p, f in ((2, 0), (1, 1), (1, 0))),
 ]  # fmt: skip
-TAP_PARTS = [
-    "\n", "    ", "  ", "# Subtest: a\n", "ok 1 - a", "not ok 2 - b", " # SKIP", " # time=1ms", " {", "}\n", "\\#", "\\",
-    "1..2\n", "  ---\n", "  ...\n",
-]  # fmt: skip
+LIBTEST_WORDS = {"pass": "ok", "fail": "FAILED", "skipped": "ignored"}
 MASKS = Masks({"/sample/root": "<root>", "/home": "<home>"}, "/scratch", ["hunter22"])
-SCAFFOLD = read_scaffold(
-    "scaffold.yaml",
-    yaml_nodes.parse(
-        "",
-        json.dumps({"questions": [{"question_id": f"q{n}", "question": "Q"} for n in (1, 2, 3)]}),
-    ),
-    Values(1),
+QUESTIONS = [{"question_id": f"q{number}", "question": "Q"} for number in (1, 2, 3)]
+SCAFFOLD = Workspace(Path(__file__).resolve().parent).repository.parse_scaffold(
+    files.TextFile("scaffold.yaml", json.dumps({"questions": QUESTIONS}))
 )
-
-
-def made_of(parts):
-    return st.lists(st.sampled_from(parts), max_size=25).map(parts[0][:0].join)
 
 
 def document(text):
@@ -89,7 +78,7 @@ def document(text):
 
 def structure(markdown):
     tokens = [
-        each for token in MARKDOWN.parse(markdown) for each in (token, *(token.children or ()))
+        token for block in MARKDOWN.parse(markdown) for token in (block, *(block.children or ()))
     ]
     return [
         (token.type, token.tag) for token in tokens if token.type not in ("text", "code_inline")
@@ -117,6 +106,7 @@ def test_normalising_twice_equals_once(data):
     once = normalise(data, MASKS)
     assert normalise(once.encode(), MASKS) == once
     assert "hunter22" not in once
+    assert normalise(data + b"\nthe last line", MASKS).count("the last line") == 1
 
 
 def said(file):
@@ -125,32 +115,78 @@ def said(file):
 
 
 @given(made_of(SIGNOFF_PARTS))
+@example("## q1\n\n- [ ] Sponsor 1:\n\n- [ ] Sponsor 2: no\n\n## q2\n\n- [x] Sponsor 1: A")
 def test_appending_and_signing_never_alter_what_is_there(text):
     old = files.TextFile("signoffs.md", text)
-    with suppress(InputError):
-        new = signoff_edits.with_sections(
-            old, old.path, SCAFFOLD, read_signoffs(old, SCAFFOLD.sponsors)
-        )
-        assert new.data.startswith(old.data)
-        assert said(new) == said(old)
+    try:
+        reading = read_signoffs(old, SCAFFOLD.sponsors)
+        new = signoff_edits.with_sections(old, old.path, SCAFFOLD, reading)
         signed = signoff_edits.with_entry(new, SCAFFOLD, "q1", "Sponsor 1", "New", "f" * 12)
-        assert [each for each in said(signed) if each.evidence != "f" * 12] == said(old)
-        assert len(said(signed)) == len(said(old)) + 1
+    except InputError:
+        # Only a fence, a comment or an element that is left open is a reason to refuse the file.
+        assert any(opening in text for opening in ("```", "~~~", "<"))
+        reject()
+    assert new.data.startswith(old.data)
+    assert said(new) == said(old)
+    [added] = [entry for entry in said(signed) if entry.evidence == "f" * 12]
+    assert (added.question_id, added.seat, added.text) == ("q1", "Sponsor 1", "New")
+    assert [entry for entry in said(signed) if entry != added] == said(old)
+
+
+def libtest_run(outcomes, printed="assertion failed"):
+    """The output and exit code of Rust's harness. Every failing test has printed `printed`."""
+    statuses = list(outcomes.values())
+    failed = [name for name, status in outcomes.items() if status == "fail"]
+    output = f"\nrunning {len(outcomes)} test{'' if len(outcomes) == 1 else 's'}\n"
+    for name, status in outcomes.items():
+        output += f"test {name} ... {LIBTEST_WORDS[status]}\n"
+    if failed:
+        details = "".join(f"---- {name} stdout ----\n{printed}\n\n" for name in failed)
+        names = "".join(f"    {name}\n" for name in failed)
+        output += f"\nfailures:\n\n{details}\nfailures:\n{names}"
+    output += (
+        f"\ntest result: {'FAILED' if failed else 'ok'}. {statuses.count('pass')} passed; "
+        f"{len(failed)} failed; {statuses.count('skipped')} ignored; 0 measured; 0 filtered out\n\n"
+    )
+    return output, 101 if failed else 0
+
+
+def corrupted_libtest(output, names):
+    """Lines are lost or added, or a test that did not pass is made to say that it did."""
+    intruders = [f"test {name} ... ok\n" for name in names]
+    intruders += ["noise", "\nfailures:\n", "test result: ok. 1 passed; 0 failed; 0 ignored;\n"]
+    flipped = [output.replace(f"... {word}", "... ok", 1) for word in ("FAILED", "ignored")]
+    return corrupted(output, intruders) | st.sampled_from(flipped)
+
+
+LIBTEST_STATUSES = st.sampled_from(list(LIBTEST_WORDS))
+LIBTEST_NAMES = st.sampled_from(["a", "b", "ok", "tests::a", "größe", "table::case_1"])
+
+
+@given(st.dictionaries(LIBTEST_NAMES, LIBTEST_STATUSES, min_size=1), st.data())
+def test_libtest_gives_the_outcomes_or_nothing_when_corrupted(outcomes, data):
+    output, exit_code = libtest_run(outcomes)
+    names = list(outcomes)
+    assert libtest.results(output, exit_code, names) == outcomes
+    assert libtest.results(output, 0 if exit_code else 101, names) is None
+    damaged = data.draw(corrupted_libtest(output, names))
+    assert libtest.results(damaged, exit_code, names) in (outcomes, None)
+
+
+@given(LIBTEST_STATUSES, st.data())
+def test_libtest_gives_a_lone_outcome_and_no_new_pass_when_corrupted(status, data):
+    output, exit_code = libtest_run({"a": status})
+    assert libtest.single_result(output, exit_code) == status
+    damaged = data.draw(corrupted(output, ["noise", "test a ... ok\n"]))
+    assert libtest.single_result(damaged, exit_code) in (status, "not-run", "error")
+    assert libtest.single_result(damaged, 101) in ("fail", "error")
 
 
 @given(made_of(LIBTEST_PARTS))
-def test_libtest_gives_no_pass_that_the_exit_code_denies(output):
-    for exit_code in (0, 101):
-        states = libtest.results(output, exit_code, ["a", "b"])
-        assert states is None or ("fail" in states.values()) == bool(exit_code)
-        passed = libtest.single_result(output, exit_code) == "pass"
-        assert not passed or (exit_code == 0 and "1 passed" in output)
-    assert all(f"---- {name} stdout" in output for name in libtest.failure_details(output))
-
-
-@given(made_of(TAP_PARTS))
-def test_tap_gives_no_test_that_was_not_reported(output):
-    run = tap.parse(output)
-    passes = output.count("ok ") - output.count("not ok ")
-    assert sum(case.status == "pass" for case in run.cases) <= passes
-    assert run.cut_short or "1.." in output
+def test_libtest_takes_no_result_from_what_a_failing_test_printed(printed):
+    outcomes = {"a": "pass", "b": "fail"}
+    output, exit_code = libtest_run(outcomes, printed)
+    allowed = (outcomes, None) if "test result:" in printed else (outcomes,)
+    assert libtest.results(output, exit_code, ["a", "b"]) in allowed
+    assert libtest.failed(output) == {"b"}
+    assert "b" in libtest.failure_details(output)
