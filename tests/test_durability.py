@@ -4,33 +4,37 @@ import os
 import shutil
 import signal
 import sys
-from itertools import count
 
 import pytest
 from support import NODE_TEST, Repo, wait_for
 
 from xtask.cycles import store
 
-# Runs the real command line, with something done just before the Nth call of fsync or replace.
+FILES = ["scaffold.yaml", "playback-signoffs.md", "playback-receipt.json", "playback.md"]
+# Runs the real command line, and does something once: just before a file's new content is written
+# aside ("drafting"), or just before that takes the file's place ("replacing").
 SABOTEUR = """
-import errno, os, sys
+import errno, os, signal, sys
 from xtask.cli import main
-left = int(sys.argv[1])
-def sabotaged(real):
-    def call(*arguments):
-        global left
-        left -= 1
-        if left == 0:
-            {action}
-        return real(*arguments)
-    return call
-os.fsync, os.replace = sabotaged(os.fsync), sabotaged(os.replace)
-sys.exit(main(sys.argv[2:]))
+waiting = True
+def hook(event, arguments):
+    global waiting
+    if event == "open" and arguments[2] & os.O_CREAT:
+        step, path = "drafting", arguments[0]
+    elif event == "os.rename":
+        step, path = "replacing", arguments[1]
+    else:
+        return
+    if waiting and step == {step!r} and {file!r} in os.path.basename(str(path)):
+        waiting = False
+        {action}
+sys.addaudithook(hook)
+sys.exit(main(sys.argv[1:]))
 """
 
 
-def sabotaged(action, call):
-    return [sys.executable, "-c", SABOTEUR.format(action=action), str(call)]
+def sabotaged(step, file, action):
+    return [sys.executable, "-c", SABOTEUR.format(step=step, file=file, action=action)]
 
 
 @pytest.fixture
@@ -48,26 +52,25 @@ def copy(repo, name):
     return Repo(shutil.copytree(repo.root, repo.root.with_name(name)))
 
 
-def test_a_kill_at_each_write_leaves_whole_files_and_the_next_run_recovers(repo):
+@pytest.mark.parametrize("step", ["drafting", "replacing"])
+def test_a_kill_at_each_write_leaves_whole_files_and_the_next_run_recovers(repo, step):
     old, done = repo.snapshot(), copy(repo, "done")
-    assert len(done.playback().cycle["written"]) == 4
+    assert sorted(map(os.path.basename, done.playback().cycle["written"])) == sorted(FILES)
     new = done.snapshot()
-    for call in count(1):
-        victim = copy(repo, f"victim-{call}")
-        code = victim.playback(program=sabotaged("os.kill(os.getpid(), 9)", call), code=None).code
+    for file in FILES:
+        victim = copy(repo, f"killed at {file}")
+        kill = sabotaged(step, file, "os.kill(os.getpid(), signal.SIGKILL)")
+        victim.playback(program=kill, code=-signal.SIGKILL)
         left = victim.snapshot()
-        assert all(left[path] in (old[path], new[path]) for path in new)
+        assert [path for path in new if left[path] not in (old[path], new[path])] == [], file
         victim.playback()
-        assert victim.snapshot() == new
-        if code != -signal.SIGKILL:
-            break
-    assert call == 9
+        assert victim.snapshot() == new, file
 
 
-@pytest.mark.parametrize("call", [1, 4])
-def test_a_full_disk_leaves_every_file_as_it_was(repo, call):
+@pytest.mark.parametrize("file", ["scaffold.yaml", "playback.md"])
+def test_a_full_disk_leaves_every_file_as_it_was(repo, file):
     old = repo.snapshot()
-    full = sabotaged("raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))", call)
+    full = sabotaged("drafting", file, "raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))")
     assert "No space left on device" in repo.playback(program=full, code=4).err
     assert repo.snapshot() == old
     assert repo.playback().seats["q1"][0] == "approved"
@@ -76,19 +79,22 @@ def test_a_full_disk_leaves_every_file_as_it_was(repo, call):
 def test_a_write_that_the_system_cuts_short_leaves_every_file_as_it_was(repo):
     old = repo.snapshot()
     limited = ["bash", "-c", 'ulimit -f 2; exec "$@"', "-", sys.executable, "-B", "-m", "xtask"]
-    assert "playback-receipt.json: File too large" in repo.playback(program=limited, code=4).err
+    # The limit would cut coverage's own data file short too.
+    result = repo.playback(program=limited, env={"COVERAGE_PROCESS_CONFIG": None}, code=4)
+    assert "playback-receipt.json: File too large" in result.err
     assert repo.snapshot() == old
 
 
 def test_an_interrupt_while_writing_waits_for_the_last_file(repo):
-    repo.playback(program=sabotaged("os.kill(os.getpid(), 15)", 6), code=130)
+    stop = sabotaged("replacing", "playback-signoffs.md", "os.kill(os.getpid(), signal.SIGTERM)")
+    repo.playback(program=stop, code=130)
     repo.playback("--check")
 
 
-@pytest.mark.parametrize("call", [2, 6], ids=["before we compare", "as we replace"])
-def test_a_save_at_the_last_moment_is_kept(repo, call):
+@pytest.mark.parametrize("step", ["drafting", "replacing"])
+def test_a_save_at_the_last_moment_is_kept(repo, step):
     save = f"print('- [ ] Sponsor 2: wait', file=open({repo.signoffs!r}, 'a'), flush=True)"
-    assert repo.playback(program=sabotaged(save, call)).seats == {
+    assert repo.playback(program=sabotaged(step, "playback-signoffs.md", save)).seats == {
         "q1": ["approved", "withheld"],
         "q2": ["pending"] * 2,
     }
@@ -116,8 +122,9 @@ def test_twenty_processes_at_once_lose_no_signature(repo):
         for s in (1, 2)
     ]
     commands = seats[:7] + [("playback", "c1")] * 6 + seats[7:]
-    processes = [repo.start(*each) for each in commands]
-    assert [(each.communicate()[1] and each.returncode) for each in processes] == [0] * 20
+    processes = [repo.start(*command) for command in commands]
+    errors = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 20, errors
     repo.playback("--check", "--gate")
 
 
@@ -134,4 +141,4 @@ def test_a_file_that_appeared_meanwhile_is_not_replaced(tmp_path):
     (tmp_path / "a").write_text("theirs")
     with pytest.raises(store.SavedMeanwhile):
         store.commit(tmp_path, [store.Write("a", b"ours", None, edited_by_people=True)])
-    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("a", "theirs")]
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "theirs")]
