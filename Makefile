@@ -1,18 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs benchmark
+.PHONY: demo test test-all lint docs benchmark
 
 demo: .venv/.installed
 	$(BIN)/python -m xtask -C fixtures/limiter method playback 0001
 
 test: .venv/.installed-dev .tools/.installed
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto -m 'not extended'
+
+test-all: .venv/.installed-dev .tools/.installed .tools/.installed-extended
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest -q -n auto
+	$(BIN)/coverage combine -q
+	$(BIN)/coverage report
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 docs: .venv/.installed
 	$(BIN)/python tests/manual.py
@@ -31,4 +38,8 @@ benchmark: .venv/.installed
 
 .tools/.installed: tests/tools/install tests/tools/package.json
 	tests/tools/install
+	touch $@
+
+.tools/.installed-extended: tests/tools/install-extended
+	tests/tools/install-extended
 	touch $@

@@ -1,12 +1,12 @@
 import shutil
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import settings
 
 pytest.register_assert_rewrite("histories", "support")
 
 from histories import LANGUAGES, History  # noqa: E402
-from support import PROJECT, Repo  # noqa: E402
+from support import PROJECT, Repo, tool  # noqa: E402
 
 settings.register_profile(
     "seeded",
@@ -14,7 +14,7 @@ settings.register_profile(
     deadline=None,
     database=None,
     max_examples=150,
-    suppress_health_check=list(HealthCheck),
+    suppress_health_check=(),
 )
 settings.load_profile("seeded")
 
@@ -29,6 +29,13 @@ def repo(tmp_path):
 def limiter(tmp_path):
     """A copy of the Rust and Node fixture."""
     return Repo.of_fixture(tmp_path / "limiter")
+
+
+@pytest.fixture
+def conda_bin(request):
+    """The folder with a current Node, Python 3.13, nextest and actionlint."""
+    assert request.node.get_closest_marker("extended"), "mark this test `extended`"
+    return tool("conda/bin")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,16 +10,19 @@ import time
 from pathlib import Path
 from textwrap import dedent
 
+import forked
+
 PROJECT = Path(__file__).resolve().parents[1]
 XTASK = [sys.executable, "-m", "xtask"]
 CARGO_TOML = '[package]\nname = "sample"\nversion = "0.1.0"\nedition = "2021"\n'
+TIMEOUT_SECONDS = 240
 NODE_TEST = 'const { test, describe, it, before, after } = require("node:test");\n'
 
 
 def tool(path):
-    """A program that `make test` installs. Its absence is a failure, never a skip."""
+    """A program that tests/tools/ installs. Its absence is a failure, never a skip."""
     found = PROJECT / ".tools" / path
-    assert found.exists(), f"{found} is missing: run `make test`"
+    assert found.exists(), f"{found} is missing: run `make test`, or `make test-all`"
     return found
 
 
@@ -55,7 +59,8 @@ def is_running(pid):
 class Result:
     def __init__(self, done):
         self.code, self.out, self.err = done.returncode, done.stdout, done.stderr
-        assert "Traceback" not in self.err.split("\n    ")[0]
+        # The output of a command, which may hold its own traceback, is indented.
+        assert not re.search(r"^Traceback", self.err, re.M), self.err
         assert "fault of its own" not in self.err
 
     @property
@@ -68,7 +73,7 @@ class Result:
 
     @property
     def questions(self):
-        return {each["question_id"]: each for each in self.cycle["questions"]}
+        return {question["question_id"]: question for question in self.cycle["questions"]}
 
     @property
     def first(self):
@@ -77,12 +82,12 @@ class Result:
     @property
     def tests(self):
         """The first question's tests, as (name, status)."""
-        return [(each["name"], each["status"]) for each in self.first["tests"]]
+        return [(test["name"], test["status"]) for test in self.first["tests"]]
 
     @property
     def seats(self):
         return {
-            name: [each["state"] for each in question["signoffs"]]
+            name: [seat["state"] for seat in question["signoffs"]]
             for name, question in self.questions.items()
         }
 
@@ -140,13 +145,19 @@ class Repo:
         env = environment(**self.env | (env or {}))
         return subprocess.Popen([*program, "method", *args], env=env, **defaults | pipes | settings)
 
-    def run(self, *args, code=0, **settings):
-        with self.start(*args, **settings) as process:
-            try:
-                out, err = process.communicate(timeout=240)
-            finally:
-                process.kill()
-        result = Result(subprocess.CompletedProcess(args, process.returncode, out, err))
+    def run(self, *args, code=0, env=None, **settings):
+        """Runs a command to its end: in a fork, or with any `settings` in a new interpreter."""
+        if settings:
+            with self.start(*args, env=env, **settings) as process:
+                try:
+                    out, err = process.communicate(timeout=TIMEOUT_SECONDS)
+                finally:
+                    process.kill()
+            done = subprocess.CompletedProcess(args, process.returncode, out, err)
+        else:
+            env = environment(**self.env | (env or {}))
+            done = forked.run(["method", *args], self.root, env, TIMEOUT_SECONDS)
+        result = Result(done)
         assert code is None or result.code == code, f"{result.err}\n{result.out[-3000:]}"
         return result
 

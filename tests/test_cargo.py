@@ -1,7 +1,7 @@
 """The cargo runner, against the real cargo."""
 
 import pytest
-from support import CARGO_TOML, path_with, tool
+from support import CARGO_TOML, path_with
 
 from xtask.runners import libtest
 
@@ -184,7 +184,8 @@ def test_a_target_without_a_harness_or_its_features_says_what_is_needed(repo):
     assert repo.playback().tests == [("slow", "pass")]
 
 
-def test_nextest_through_a_command(repo):
+@pytest.mark.extended
+def test_nextest_through_a_command(repo, conda_bin):
     repo.write(
         {
             "src/lib.rs": "mod a; #[test] fn same() {}",
@@ -196,7 +197,7 @@ def test_nextest_through_a_command(repo):
     )
     command = "echo >> runs; cargo nextest run --no-fail-fast || true; mv target/nextest/default/junit.xml {junit}"
     repo.ask({"tests": "**/*.rs"}, runners={"nextest": {"files": "**/*.rs", "command": command}})
-    tests = repo.playback(code=3, env={"PATH": path_with(tool("conda/bin"))}).first["tests"]
+    tests = repo.playback(code=3, env={"PATH": path_with(conda_bin)}).first["tests"]
     assert [tuple(test.values()) for test in tests] == [
         ("src/lib.rs", "same", "pass"),
         ("tests/b.rs", "same", "fail"),

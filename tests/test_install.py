@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from support import CARGO_TOML, environment, tool
+from support import CARGO_TOML, environment
+
+pytestmark = pytest.mark.extended
 
 
 def call(*argv):
@@ -13,12 +15,12 @@ def call(*argv):
 
 
 @pytest.mark.parametrize("source", ["a wheel, on this Python", "a git URL, on Python 3.13"])
-def test_installed_it_runs_beside_a_rust_xtask_crate(limiter, release, tmp_path, source):
+def test_installed_it_runs_beside_a_rust_xtask_crate(limiter, release, conda_bin, tmp_path, source):
     if "wheel" in source:
         call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", release.root)
         python, [package] = sys.executable, (tmp_path / "dist").glob("*.whl")
     else:
-        python, package = tool("conda/bin/python3.13"), f"git+{release.root.as_uri()}"
+        python, package = conda_bin / "python3.13", f"git+{release.root.as_uri()}"
     call(python, "-m", "venv", "--without-pip", tmp_path / "venv")
     installed = tmp_path / "venv/bin"
     call(

@@ -108,19 +108,21 @@ def test_github_gets_annotations_and_a_summary(repo, tmp_path):
     assert repo.run("playback", "--all", "--check", "--json", env=env, code=1).json["exit"] == 1
 
 
-def test_the_manuals_workflow_passes_actionlint(repo):
+@pytest.mark.extended
+def test_the_manuals_workflow_passes_actionlint(repo, conda_bin):
     [workflow] = re.findall(
         r"```yaml\n(name: .*?)```", (PROJECT / "docs/method/ci.md").read_text(), re.S
     )
-    call(repo.write({"workflow.yml": workflow}), tool("conda/bin/actionlint"), "workflow.yml")
+    call(repo.write({"workflow.yml": workflow}), conda_bin / "actionlint", "workflow.yml")
     call(
         repo.edit("workflow.yml", "matrix.shard", "matrix.shrad"),
-        tool("conda/bin/actionlint"),
+        conda_bin / "actionlint",
         "workflow.yml",
         code=1,
     )
 
 
+@pytest.mark.extended
 def test_the_pre_commit_hooks(repo, release, tmp_path):
     hooks = "[{id: playback-check}, {id: playback-check-recorded}]"
     config = f"repos: [{{repo: '{release.root}', rev: '{release.git('rev-parse', 'HEAD')}', hooks: {hooks}}}]"

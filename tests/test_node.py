@@ -1,7 +1,7 @@
 """node:test, on the Node that is on PATH and on a current release."""
 
 import pytest
-from support import NODE_TEST, path_with, tool
+from support import NODE_TEST, path_with
 
 CASES = {
     "nesting and states": (
@@ -62,10 +62,10 @@ CASES = {
 }  # fmt: skip
 
 
-@pytest.fixture(params=["on PATH", "current"])
+@pytest.fixture(params=["on PATH", pytest.param("current", marks=pytest.mark.extended)])
 def repo(repo, request):
     if request.param == "current":
-        repo.env["PATH"] = path_with(tool("conda/bin"))
+        repo.env["PATH"] = path_with(request.getfixturevalue("conda_bin"))
     return repo
 
 

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from support import NODE_TEST, PROJECT, Repo
+from support import NODE_TEST, PROJECT, XTASK, Repo
 
 
 def test_two_runs_and_a_clone_elsewhere_give_the_committed_bytes(limiter, tmp_path):
@@ -192,8 +192,8 @@ def test_a_stale_receipt_is_refused(repo, change):
     repo.ask({"tests": "a.test.js", "witness": "echo hi"}, setup="echo set", files="prompt.txt")
     repo.playback()
     before = repo.edit(*STALE[change]).snapshot()
-    assert "stale" in repo.playback("--no-run", code=1).err
-    assert "stale" in repo.sign("q1", code=1).err
+    assert "The receipt is stale" in repo.playback("--no-run", code=1).err
+    assert "The receipt is stale" in repo.sign("q1", code=1).err
     assert repo.status("--gate", code=1).cycle["stale"]
     assert repo.snapshot() == before
 
@@ -227,11 +227,11 @@ def test_commands_that_run_nothing_run_nothing(repo):
     repo.ask({"witness": "echo >> ran"}, setup="echo >> ran").playback()
     (repo.root / "ran").unlink()
     repo.write({"yaml.py": "open('ran', 'w')", "json.py": "open('ran', 'w')"})
-    repo.run("init", "c1")
-    repo.sign("q1")
-    repo.status()
-    repo.run("report", "--output", "report.html")
-    repo.playback("--no-run")
+    repo.run("init", "c1", program=XTASK)
+    repo.sign("q1", program=XTASK)
+    repo.status(program=XTASK)
+    repo.run("report", "--output", "report.html", program=XTASK)
+    repo.playback("--no-run", program=XTASK)
     assert not (repo.root / "ran").exists()
 
 

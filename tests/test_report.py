@@ -1,6 +1,7 @@
 """The HTML report, in headless Chromium."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -38,7 +39,7 @@ def report(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert program, "chromium is missing: run `make test`"
+    assert program, "chromium is missing: run `make test-all`"
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=quiet)
@@ -53,6 +54,7 @@ def opened(browser, report, **settings):
     return page
 
 
+@pytest.mark.extended
 def test_it_is_one_file_in_which_output_stays_text(browser, report):
     page = opened(browser, report)
     page.get_by_role("link", name="c1 outdated").click()
@@ -63,6 +65,7 @@ def test_it_is_one_file_in_which_output_stays_text(browser, report):
     assert (page.requests, page.complaints) == ([page.url.partition("#")[0]], [])
 
 
+@pytest.mark.extended
 def test_it_opens_with_every_cycles_standing_in_words(browser, report):
     words = (
         opened(browser, report, java_script_enabled=False).locator(".tiles .word").all_inner_texts()
@@ -70,6 +73,7 @@ def test_it_opens_with_every_cycles_standing_in_words(browser, report):
     assert words == ["outdated", "signed", "failing", "passing", "unreadable"]
 
 
+@pytest.mark.extended
 def test_a_sponsor_filters_and_copies_a_line_by_keyboard(browser, report):
     page = opened(browser, report, permissions=["clipboard-read", "clipboard-write"])
     page.keyboard.press("Tab")
@@ -85,10 +89,11 @@ def test_a_sponsor_filters_and_copies_a_line_by_keyboard(browser, report):
     page.get_by_role("button", name="Copied").wait_for()
     line = page.evaluate("navigator.clipboard.readText()")
     assert line == f"- [x] Human: Sample Sponsor, evidence {report.status().first['evidence']}"
-    assert page.locator("#c3 button").count() == 0
+    assert (page.locator("#c3 .question").count(), page.locator("#c3 button").count()) == (1, 0)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.extended
 def test_it_is_accessible_and_fits_a_phone(browser, report, scheme):
     page = opened(
         browser,
@@ -107,9 +112,14 @@ def test_it_is_accessible_and_fits_a_phone(browser, report, scheme):
 
 
 def test_an_image_that_is_no_longer_the_pinned_one_is_not_shown(repo):
+    def images_and_standings():
+        repo.run("report", "c1", "--output", "report.html")
+        page = repo.read("report.html")
+        return page.count("<img"), re.findall(r'<span class="word">(\w+)</span>', page)
+
     repo.write({"shot.svg": IMAGE}).ask({"witness": "true", "files": "shot.svg"}).playback()
-    repo.edit("shot.svg", "40", "41").run("report", "c1", "--output", "report.html")
-    assert "<img" not in repo.read("report.html")
-    assert "stale" in repo.read("report.html")
+    assert images_and_standings() == (1, ["passing"])
+    repo.edit("shot.svg", "40", "41")
+    assert images_and_standings() == (0, ["stale"])
     for taken in (repo.signoffs, "docs/design/c1/design.md", "shot.svg/a.html"):
         repo.run("report", "--output", taken, code=2)

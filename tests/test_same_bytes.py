@@ -2,7 +2,7 @@
 
 import shutil
 
-from support import Repo
+from support import XTASK, Repo
 
 WITNESSES = [
     "pwd; mktemp -d; echo $HOME",
@@ -67,5 +67,5 @@ def test_one_set_of_bytes_under_every_condition(limiter, tmp_path):
     for condition, (repo, settings) in conditions.items():
         for path in generated:
             (repo.root / path).unlink()
-        repo.playback(**settings)
+        repo.playback(program=XTASK, **settings)
         assert [repo.read(path) for path in generated] == expected, condition

@@ -5,7 +5,7 @@ import shlex
 import signal
 
 import pytest
-from support import CARGO_TOML, NODE_TEST, XTASK, Repo, is_running, path_with, tool, wait_for
+from support import CARGO_TOML, NODE_TEST, XTASK, Repo, is_running, path_with, wait_for
 
 OUTPUTS = {
     "no final newline": ("printf done", ["done"]),
@@ -81,6 +81,7 @@ def test_secrets_are_masked_in_files_diffs_json_and_failures(repo):
     checked = repo.run("playback", "c1", "--check", code=1, env=env)
     result = repo.playback(code=3, env=env)
     assert result.first["witnesses"][0]["output"] == ["*** pg://u:***@h north"]
+    assert "+*** pg://u:***@h north" in checked.out
     everything = checked.out + checked.err + result.out + result.err + str(repo.snapshot())
     assert "sample-" not in everything
 
@@ -199,11 +200,15 @@ RUNNERS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("runner", [*RUNNERS, "current node"])
-def test_a_runner_as_a_witness_gives_the_same_twice_and_fails_if_it_runs_no_test(repo, runner):
+@pytest.mark.parametrize(
+    "runner", [*RUNNERS, pytest.param("current node", marks=pytest.mark.extended)]
+)
+def test_a_runner_as_a_witness_gives_the_same_twice_and_fails_if_it_runs_no_test(
+    repo, request, runner
+):
     files, whole, none = RUNNERS[runner.split()[-1]]
     if runner == "current node":
-        repo.env["PATH"] = path_with(tool("conda/bin"))
+        repo.env["PATH"] = path_with(request.getfixturevalue("conda_bin"))
     cold = repo.with_node_modules().write(files).witness(whole)
     assert "<time>" in "".join(cold["output"])
     repo.playback("--check")

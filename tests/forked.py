@@ -1,0 +1,53 @@
+"""Runs `python -m xtask` in a fork of an interpreter that has imported the package already.
+
+The fork has its own process id, folder, environment, streams and exit code. It shares what Python
+settles at start-up: the locale, the hash seed and the imported modules. A test about one of those
+passes `program=XTASK` to `Repo.run`, and gets a new interpreter.
+"""
+
+import multiprocessing
+import os
+import pkgutil
+import runpy
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import xtask
+
+
+def run(args, cwd, env, timeout):
+    with tempfile.TemporaryDirectory() as folder:
+        out, err = Path(folder, "out"), Path(folder, "err")
+        process = _context().Process(target=_main, args=(args, cwd, env, out, err))
+        process.start()
+        try:
+            process.join(timeout)
+            if process.exitcode is None:
+                raise subprocess.TimeoutExpired(args, timeout)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(args, process.exitcode, out.read_text(), err.read_text())
+
+
+@cache
+def _context():
+    modules = [module.name for module in pkgutil.walk_packages(xtask.__path__, "xtask.")]
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([name for name in modules if name != "xtask.__main__"])
+    return context
+
+
+def _main(args, cwd, env, out, err):
+    with open(os.devnull) as stdin, out.open("w") as stdout, err.open("w") as stderr:
+        for number, stream in enumerate((stdin, stdout, stderr)):
+            os.dup2(stream.fileno(), number)
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    # `tempfile` remembers the TMPDIR that it saw first.
+    tempfile.tempdir = None
+    sys.argv = ["xtask", *args]
+    runpy.run_module("xtask", run_name="__main__")
