@@ -89,10 +89,10 @@ def test_a_rename_that_is_not_certain_is_not_followed(repo, before, after):
     assert repo.read(repo.scaffold) == scaffold
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
 def test_a_rename_touches_no_other_byte_even_in_front_matter(repo, encoding):
     design = (
-        "---\r\ntitle: é 🎉\r\nplayback:\r\n  tests: 'a.test.js::alone'  # alone\r\n  questions:\r\n"
+        "\ufeff---\r\ntitle: é 🎉\r\nplayback:\r\n  tests: 'a.test.js::alone'  # alone\r\n  questions:\r\n"
         "    - {question_id: q1, question: alone, tests: [alone]}\r\n---\r\n\r\n# alone\r\n"
     )
     repo.write({"docs/design/c1/design.md": design.encode(encoding), "a.test.js": SUITE}).playback()
