@@ -1,7 +1,9 @@
 """The cargo runner, against the real cargo."""
 
+import re
+
 import pytest
-from support import CARGO_TOML, path_with
+from support import CARGO_TOML, PROJECT, path_with
 
 from xtask.runners import libtest
 
@@ -195,7 +197,10 @@ def test_nextest_through_a_command(repo, conda_bin):
             **CRATE,
         }
     )
-    command = "echo >> runs; cargo nextest run --no-fail-fast || true; mv target/nextest/default/junit.xml {junit}"
+    recipe = re.search(
+        r"command: (.*cargo nextest.*)", (PROJECT / "docs/method/reference.md").read_text()
+    )[1]
+    command = f"echo >> runs; {recipe}"
     repo.ask({"tests": "**/*.rs"}, runners={"nextest": {"files": "**/*.rs", "command": command}})
     tests = repo.playback(code=3, env={"PATH": path_with(conda_bin)}).first["tests"]
     assert [tuple(test.values()) for test in tests] == [

@@ -30,7 +30,7 @@ CASES = {
         [("a", "error")],
     ),
     "vitest, globals in a package": (
-        {"p/a.test.js": "it.only('a', () => {}); it('b', () => {});", "p/package.json": '{"scripts": {"test": "vitest"}}',
+        {"p/a.test.js": "it('a', () => {}); it.skip('b', () => {});", "p/package.json": '{"scripts": {"test": "vitest"}}',
          "p/vitest.config.mjs": "export default { test: { globals: true } };"},
         [("a", "pass"), ("b", "skipped")],
     ),

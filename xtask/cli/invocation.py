@@ -16,6 +16,7 @@ from xtask.core.model import Playback, Problem
 from xtask.cycles.choice import Choice
 from xtask.cycles.outcomes import Finding, Outcome, explain
 from xtask.cycles.workspace import Workspace
+from xtask.evidence import environment
 from xtask.evidence.session import Options
 from xtask.inputs.repository import find_root
 
@@ -60,7 +61,9 @@ class Invocation:
         root = self.workspace.root
         aliases = (str(way) for way in (logical, *logical.parents) if way.resolve() == root)
         jobs = self.args.jobs or os.cpu_count() or 1
-        return Options(self.console.progress, jobs, dict(os.environ), tuple(aliases))
+        return Options(
+            self.console.progress, jobs, environment.outside_pre_commit(os.environ), tuple(aliases)
+        )
 
     @contextmanager
     def reporting_errors(self) -> Iterator[None]:

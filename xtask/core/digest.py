@@ -94,5 +94,10 @@ def visible(text: str, *, lines: bool = False) -> str:
     """Escapes what a reader could not see. With `lines`, newlines and tabs stay."""
     if (text.replace("\n", "") if lines else text).isprintable():
         return text
-    pattern = f"[{_UNSEEN}]" if lines else f"[\t\n{_UNSEEN}]"
-    return re.sub(pattern, lambda found: found[0].encode("unicode_escape").decode(), text)
+    unseen = re.compile(f"[{_UNSEEN}]" if lines else f"[\t\n{_UNSEEN}]")
+    position = 0
+    # Each kind of character is replaced throughout, as binary output holds millions of a few.
+    while found := unseen.search(text, position):
+        text = text.replace(found[0], found[0].encode("unicode_escape").decode())
+        position = found.start()
+    return text

@@ -1,9 +1,10 @@
 """The way that a cycle's data takes: read, run, judge, render, write."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from xtask.core.model import Playback, Receipt
+from xtask.core.model import Playback, Problem, Receipt
 from xtask.cycles import publish, records, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.publish import Draft
@@ -23,6 +24,7 @@ class Generated(NamedTuple):
     ran: bool = False
     setup_failure: CommandFailed | None = None
     renames: Sequence[Rename] = ()
+    warnings: Sequence[Problem] = ()
 
     @property
     def playback(self) -> Playback:
@@ -34,6 +36,20 @@ class Generated(NamedTuple):
         return self.playback.receipt
 
 
+def read_ahead(workspace: Workspace, names: Sequence[str], *sessions: Session) -> None:
+    """Tells the sessions of all the cycles to come, so that their tests can run in batches."""
+    plans = []
+    for name in names:
+        # Whatever is wrong with a cycle is raised again, and reported, when its turn comes.
+        with suppress(Exception):
+            cycle = workspace.cycle(name)
+            if not cycle.scaffold.frozen:
+                check_before_running(workspace, cycle)
+                plans.append(workspace.plan(cycle))
+    for session in sessions:
+        session.expect(plans)
+
+
 def generate(
     workspace: Workspace, cycle: Cycle, session: Session | None, *, write: bool
 ) -> Generated:
@@ -42,6 +58,7 @@ def generate(
     check_before_running(workspace, cycle)
     receipt, setup_failure = None, None
     renamed: list[Rename] = []
+    warnings: list[Problem] = []
     if session and not cycle.scaffold.frozen:
         plan = workspace.plan(cycle)
         evidence = session.collect(plan)
@@ -50,7 +67,7 @@ def generate(
             file = publish.with_renames(cycle.scaffold_file, renamed)
             cycle = workspace.with_scaffold(cycle, file)
         receipt = receipts.record(workspace.plan(cycle), evidence)
-        setup_failure = evidence.setup_failure
+        setup_failure, warnings = evidence.setup_failure, evidence.warnings
 
     def make_draft() -> Draft:
         # A stored receipt is read here, under the lock, so that it cannot replace a newer one.
@@ -58,7 +75,7 @@ def generate(
         return publish.draft(workspace, cycle, latest, renames=renamed)
 
     draft = publish.write(root, cycle, make_draft) if write else make_draft()
-    return Generated(cycle, draft, receipt is not None, setup_failure, renamed)
+    return Generated(cycle, draft, receipt is not None, setup_failure, renamed, warnings)
 
 
 def check_before_running(workspace: Workspace, cycle: Cycle) -> None:

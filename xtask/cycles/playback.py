@@ -43,7 +43,7 @@ def playback(
     def play(name: str, session: Session | None) -> Outcome[Played]:
         generated = pipeline.generate(workspace, workspace.cycle(name), session, write=not check)
         cycle, draft, judged = generated.cycle, generated.draft, generated.playback
-        found = warnings([*workspace.warnings(cycle), *gate.hints(judged)])
+        found = warnings([*workspace.warnings(cycle), *generated.warnings, *gate.hints(judged)])
         found += _rename_notes(generated, check=check)
         if not (cycle.scaffold.frozen and choice.all):
             found += findings.failing_evidence(judged, generated.setup_failure, errors.FAILING)
@@ -59,6 +59,8 @@ def playback(
         return Outcome(name, played, found)
 
     with open_session(workspace.discovery, options) if run else nullcontext() as session:
+        if session:
+            pipeline.read_ahead(workspace, names, session)
         for name in names:
             yield attempt(workspace.root, name, partial(play, name, session))
     yield Outcome("", None, warnings(workspace.lost_markers()))

@@ -32,6 +32,7 @@ def verify(
         open_session(workspace.discovery, options.labelled("run 1 of 2")) as first,
         open_session(workspace.discovery, options.labelled("run 2 of 2")) as second,
     ):
+        pipeline.read_ahead(workspace, names, first, second)
         for name in names:
             work = partial(_verify, workspace, name, (first, second), among_many=choice.all)
             yield attempt(workspace.root, name, work)
@@ -59,7 +60,7 @@ def _verify(
     if workspace.signoffs(cycle)[1].said != signed:
         message = "The sign-offs changed during the run. No command may edit them; run again."
         faults.append(unmet(Problem(message, cycle.paths.signoffs)))
-    found = [*warnings(workspace.warnings(cycle)), *faults]
+    found = [*warnings([*workspace.warnings(cycle), *first.warnings, *second.warnings]), *faults]
     if not (cycle.scaffold.frozen and among_many):
         found += findings.failing_evidence(first.playback, first.setup_failure, errors.FAILING)
     return Outcome(name, Verification(first.playback, not faults, varying, diff), found)

@@ -28,10 +28,16 @@ class Workspace:
         self.root = root
         self.repository = Repository(root, Builtins(PARSED_EXTENSIONS, tuple(RUNNERS)))
         self.discovery = Discovery(root)
+        self._cycles: dict[str, Cycle] = {}
         self._plans: dict[tuple[str, TextFile], Plan] = {}
         self._signoffs: dict[str, tuple[TextFile | None, Signoffs]] = {}
 
     def cycle(self, name: str) -> Cycle:
+        if name not in self._cycles:
+            self._cycles[name] = self._read(name)
+        return self._cycles[name]
+
+    def _read(self, name: str) -> Cycle:
         scaffold_file = self.repository.scaffold_file(name)
         if scaffold_file is None:
             raise self._no_scaffold(name)

@@ -78,6 +78,8 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
                 parent=enclosing[-1] if enclosing else None,
                 text=text if item.kind == "macro" else "",
                 files=item.files,
+                focused=item.focused,
+                expected_failure=item.expected_failure,
             )
         )
         enclosing.append(index)

@@ -11,7 +11,8 @@ class Case(NamedTuple):
 
     `declared_as` is the declaration's path where the runner adds to it. A `suite` is no test, but
     its state explains those inside it. A `doubtful` case may be an assertion, so it counts only if
-    the source declares it. A `flat` case comes without its suites.
+    the source declares it. A `flat` case comes without its suites. A `flaky` one was run again
+    after it failed, and an `expected_failure` is marked as known to fail.
     """
 
     path: tuple[str, ...]
@@ -22,6 +23,8 @@ class Case(NamedTuple):
     suite: bool = False
     doubtful: bool = False
     flat: bool = False
+    flaky: bool = False
+    expected_failure: bool = False
 
 
 class FileReport(NamedTuple):
@@ -29,7 +32,7 @@ class FileReport(NamedTuple):
 
     `rest` is the state of declared tests that have no case. `file_failed` means a failure that
     belongs to no one test, `cut_short` that the run ended early, and `unbuilt` that the file did
-    not build or load.
+    not build or load. It is `focused` if the runner saw a `.only`.
     """
 
     cases: Sequence[Case] = ()
@@ -38,6 +41,7 @@ class FileReport(NamedTuple):
     file_failed: bool = False
     cut_short: bool = False
     unbuilt: bool = False
+    focused: bool = False
 
     @classmethod
     def broken(cls, detail: str, *, unbuilt: bool = False) -> "FileReport":

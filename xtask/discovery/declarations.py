@@ -14,7 +14,8 @@ class Declaration(NamedTuple):
 
     `path` names it from the outermost suite in; `pieces` has an entry for each of those names.
     `head` is where the call stands, as two (line, column) pairs. A macro keeps its canonical
-    `text`, since the names to leave out of its fingerprint are only known after a run.
+    `text`, since the names to leave out of its fingerprint are only known after a run. It is
+    `focused` by a `.only`, and an `expected_failure` if it is marked as known to fail.
     """
 
     kind: Kind
@@ -28,6 +29,8 @@ class Declaration(NamedTuple):
     parent: int | None
     text: str = ""
     files: tuple[str, ...] = ()
+    focused: bool = False
+    expected_failure: bool = False
 
     @property
     def line(self) -> int:

@@ -33,7 +33,8 @@ _MEMBERS: dict[str, Kind] = {"test": "test", "it": "test", "describe": "suite", 
 _TABLES = {"each", "for"}
 _CURRIED = {*_TABLES, "skipIf", "runIf"}
 _MODIFIERS = {*_CURRIED, "skip", "todo", "only", "concurrent", "sequential", "shuffle"}
-_MODIFIERS |= {"fails", "failing", "serial", "expectFailure"}
+_FAILING = {"fails", "failing", "expectFailure"}
+_MODIFIERS |= {*_FAILING, "serial"}
 _HARNESSES = {"node:test", "tap", "tape", "vitest", "@jest/globals"}
 _CALLBACKS = {"arrow_function", "function_expression", "generator_function"}
 _REPEATERS = {*_CALLBACKS, "function_declaration", "method_definition", "do_statement"}
@@ -192,9 +193,16 @@ def _declaration(
     if callback:
         callbacks.add(callback.id)
     span = (call.start_byte, call.end_byte, first.start_byte)
-    return Found(
-        kind, name, *span, pieces if len(pieces) > 1 else (), conditional, repeats
-    ), name_node
+    found = Found(kind, name, *span, pieces if len(pieces) > 1 else (), conditional, repeats)
+    modifiers |= _options_set(arguments)
+    focused = "only" in modifiers or chain[0] in ("fit", "fdescribe")
+    return found._replace(focused=focused, expected_failure=bool(modifiers & _FAILING)), name_node
+
+
+def _options_set(arguments: list[Node]) -> set[str]:
+    """The keys that are plainly true in a test's options, as in `{ only: true }`."""
+    pairs = (pair for node in arguments if node.type == "object" for pair in node.named_children)
+    return {syntax.field(pair, "key") for pair in pairs if syntax.field(pair, "value") == "true"}
 
 
 def _callee(call: Node) -> list[str]:

@@ -7,10 +7,11 @@ so one case's pass can never cover another's failure.
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from xtask.core import digest
 from xtask.core.model import TestRecord, TestStatus
-from xtask.discovery import selectors
+from xtask.discovery import rules, selectors
 from xtask.discovery.cases import Case, FileReport
 from xtask.discovery.declarations import Declaration, SourceFile
 from xtask.discovery.markers import Marker
@@ -23,6 +24,9 @@ def join(source: SourceFile, report: FileReport) -> list[Test]:
     matcher = Matcher(source)
     matched = [(case, matcher.candidates(case)) for case in report.cases]
     matched = [(case, found) for case, found in matched if found or not case.doubtful]
+    declarations = [[source.declarations[index] for index in found] for _, found in matched]
+    cases = rules.applied([case for case, _ in matched], declarations)
+    matched = [(case, found) for case, (_, found) in zip(cases, matched, strict=True)]
     states = {found[0]: case for case, found in matched if len(found) == 1}
     parents = {case.path[:-1] for case, _ in matched}
     generated: dict[int | None, set[str]] = {}
@@ -57,6 +61,8 @@ def join(source: SourceFile, report: FileReport) -> list[Test]:
         names = frozenset(name for test in tests if not test.record.line for name in test.aliases)
         record = TestRecord(source.path, source.path, report.rest, detail=report.detail)
         tests.append(Test(record, names, source.markers, (("", ""),)))
+    if why := rules.stray_only(source, report):
+        return [t._replace(record=replace(t.record, status="fail", detail=why)) for t in tests]
     return tests
 
 

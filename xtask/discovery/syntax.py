@@ -25,6 +25,8 @@ class Found(NamedTuple):
     repeats: bool = False
     definition: tuple[int, int] | None = None
     files: tuple[str, ...] = ()
+    focused: bool = False
+    expected_failure: bool = False
 
 
 class Rewrite(NamedTuple):

@@ -15,6 +15,7 @@ INHERITED = (
     "FNM_DIR", "PNPM_HOME", "COREPACK_HOME", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR",
     "PYENV_ROOT", "PYENV_VERSION", "VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "GOPATH",
     "SDKROOT", "DEVELOPER_DIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+    "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH",
 )  # fmt: skip
 PINNED = {
     "LANG": "C.UTF-8",
@@ -55,6 +56,19 @@ def for_commands(caller: Mapping[str, str], scaffold: Scaffold, active: str) -> 
     marks = " ".join([*caller.get(ACTIVE, "").split(), active])
     own = {**PINNED, **_passed(caller, scaffold), **scaffold.env, ACTIVE: marks}
     return {"PATH": os.defpath, **inherited, **own}
+
+
+def outside_pre_commit(caller: Mapping[str, str]) -> dict[str, str]:
+    """The environment as it was before pre-commit put the hook's own Python first in it."""
+    hook = Path(caller.get("VIRTUAL_ENV", ""))
+    if "PRE_COMMIT" not in caller or not any(hook.glob(".install_state_*")):
+        return dict(caller)
+    folders = [f for f in caller.get("PATH", "").split(os.pathsep) if Path(f) != hook / "bin"]
+    own = {name: value for name, value in caller.items() if name != "VIRTUAL_ENV"}
+    if folders and (Path(folders[0]).parent / "pyvenv.cfg").exists():
+        own["VIRTUAL_ENV"] = str(Path(folders[0]).parent)
+    # Last, for a command that runs xtask itself.
+    return own | {"PATH": os.pathsep.join([*folders, str(hook / "bin")])}
 
 
 def secrets(caller: Mapping[str, str], scaffold: Scaffold) -> tuple[str, ...]:

@@ -33,6 +33,11 @@ _COUNTS = r"(?=(?:.*?(\d+) passed)?)(?=(?:.*?(\d+) failed)?)"
 _CARGO_STATUS = r"(?: {3}Compiling| {4}Checking| {2}Downloaded| {6}Adding| {7}Fresh| {7}Dirty| Documenting| {4}Updating| {4}Removing)"
 # `test/a.test.mjs`, `<root>/a b.tsx`.
 _SCRIPT = r"(?:<root>/.*|\S+)\.[cm]?[jt]sx?"
+# `2 passed`, `3 subtests passed`.
+_PYTEST_COUNT = r"\d+ (?:subtests? )?[a-z]+"
+# Below ` ✓ a.test.js (2 tests) 409ms`, the line of a test that is only listed for being slow. From
+# vitest 3 two spaces stand before its time, and before that it is one of 300 ms or more.
+_SLOW_TEST = r"(?: {3,}✓ .*(?: {2}\d+| [3-9]\d\d| \d{4,})ms\n)"
 
 DIALECTS = (
     # cargo: `   Compiling a v0.1.0`, `    Finished … target(s) in 0.52s`, `/deps/a-0123456789abcdef`.
@@ -88,6 +93,7 @@ DIALECTS = (
             (r"^( RUN {2})v\S+", r"\1<version>"),
             (r"^( {3}Start at {2})[\d:]+$", r"\1<time>"),
             (r"^( {3}Duration {2})[\d.]+m?s.*$", r"\1<time>"),
+            (rf"^( ✓ .* \(\d+ tests?\b.*\n){_SLOW_TEST}++(?! {{3,}}[✓↓])", r"\1"),
             (r"^( +[✓❯×↓] .*?)(?: +[\d.]+m?s)+$", r"\1"),
         ),
         rf"^(?: {{6}}Tests {{2}}{_COUNTS}|No test files found)",
@@ -111,14 +117,14 @@ DIALECTS = (
     ),
     # pytest: `=== 1 failed, 2 passed in 0.12s ===`, `platform linux -- Python 3.11.7`.
     Dialect(
-        (" passed", " failed", " skipped", " deselected", "no tests ran", " error", " xfailed"),
-        r"^(?:=+ )?(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|errors?|xfailed)\b.*) in [\d.]+s\b",
+        (" passed", " failed", " skipped", " deselected", "no tests ran", " error", " xfailed", " xpassed", " warning"),
+        r"^(?:=+ )?(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|errors?|xfailed|xpassed|subtests|warnings?)\b.*) in [\d.]+s\b",
         (
-            (r"^(?:=+ )?((?:no tests ran|\d+ [a-z]+(?:, \d+ [a-z]+)*) in )[\d.]+s(?: \([\d:]+\))?(?: =+)?$", r"\1<time>"),
+            (rf"^(?:=+ )?((?:no tests ran|{_PYTEST_COUNT}(?:, {_PYTEST_COUNT})*) in )[\d.]+s(?: \([\d:]+\))?(?: =+)?$", r"\1<time>"),
             (r"^platform \w+ -- Python .*$", "platform <version>"),
             (r"^plugins: .*\n", ""),
         ),
-        rf"^(?=(?:no tests ran|\d+ [a-z]+(?:, \d+ [a-z]+)*) in <time>$){_COUNTS}",
+        rf"^(?=(?:no tests ran|{_PYTEST_COUNT}(?:, {_PYTEST_COUNT})*) in <time>$){_COUNTS}",
     ),
     # Mocha: `  2 passing (5ms)`, `    ✔ adds (52ms)`.
     Dialect(

@@ -4,13 +4,13 @@ import hashlib
 import heapq
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from typing import IO, NamedTuple
 
 from xtask.core import digest, limits
-from xtask.core.model import Output, Redaction
+from xtask.core.model import Output
 from xtask.evidence import noise, terminal
 from xtask.evidence.masks import Masks
 
@@ -37,7 +37,7 @@ def capture(
     masks: Masks,
     command: str,
     *,
-    redact: Sequence[Redaction] = (),
+    redact: Callable[[str], str] | None = None,
     sort: bool = False,
     expect: Sequence[str] = (),
 ) -> Captured:
@@ -56,9 +56,7 @@ def capture(
             totals.extend(noise.totals(text, block_dialects))
             unredacted.feed(text)
             if redact:
-                for rule in redact:
-                    text = re.sub(rule.pattern, rule.replacement, text, flags=re.M)
-                text = _tidy(text, ended=last)
+                text = _tidy(redact(text), ended=last)
                 redacted.feed(text)
             yield text
 

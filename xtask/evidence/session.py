@@ -1,25 +1,26 @@
 """Runs cycles' evidence. Within one session a test file runs once where the settings agree."""
 
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from xtask import runners
 from xtask.core import digest
+from xtask.core.errors import InputError
 from xtask.core.memo import Memo
-from xtask.core.model import Pin, Question, Scaffold, WitnessRecord
+from xtask.core.model import Pin, Problem, Question, Scaffold, WitnessRecord
 from xtask.discovery.cases import FileReport
 from xtask.discovery.join import join
 from xtask.discovery.scope import Discovery
 from xtask.discovery.selectors import Index
-from xtask.evidence import environment, normalise, pins
+from xtask.evidence import environment, pins
+from xtask.evidence.batches import Batcher, Task, TestedFile
 from xtask.evidence.masks import Masks
 from xtask.evidence.plan import Plan
 from xtask.evidence.shell import CommandFailed, Shell, witness_settings
-from xtask.runners.base import Job, RunFailed, Runner
+from xtask.runners.base import Job
 from xtask.system import files, interrupts, process
+from xtask.system.scratch import Scratch
 
 
 class Options(NamedTuple):
@@ -39,13 +40,6 @@ class Options(NamedTuple):
         return self._replace(progress=lambda doing: self.progress(f"{doing} ({label})"))
 
 
-class TestedFile(NamedTuple):
-    """A runner's report of a file, and its tests once that is joined to the source."""
-
-    report: FileReport
-    tests: Index
-
-
 class Evidence(NamedTuple):
     """All that one run of a cycle showed. `inputs` are its pins, and `results` its questions'."""
 
@@ -58,12 +52,57 @@ class Evidence(NamedTuple):
     def index_of(self, path: str) -> Index:
         return self.tests[path].tests
 
+    @property
+    def warnings(self) -> list[Problem]:
+        return [warning for tested in self.tests.values() for warning in tested.warnings]
+
+
+class _Group:
+    """What the cycles with one set of settings share: their files, and what came of those."""
+
+    def __init__(self) -> None:
+        self.expected: set[str] = set()
+        self.results: dict[str, TestedFile | InputError] = {}
+        self.memo = Memo()
+
 
 class Session:
-    def __init__(self, discovery: Discovery, options: Options, temporary: Path) -> None:
-        self._discovery, self._options, self._temporary = discovery, options, temporary
+    """One round of running evidence, for one cycle or many."""
+
+    def __init__(self, discovery: Discovery, options: Options, scratch: Scratch) -> None:
+        self._discovery, self._options, self._scratch = discovery, options, scratch
         self._root = discovery.root
-        self._memo = Memo()
+        self._groups: dict[Hashable, _Group] = {}
+
+    def expect(self, plans: Sequence[Plan]) -> None:
+        """Notes cycles to come, so that their files can run with an earlier cycle's."""
+        for plan in plans:
+            self._group(plan.scaffold).expected.update(plan.scope.files)
+
+    def collect(self, plan: Plan, *, despite_setup: bool = False) -> Evidence:
+        """Runs the setup, the tests, then the witnesses. `despite_setup`, tests always run."""
+        scaffold, shell = plan.scaffold, self.shell(plan.cycle, plan.scaffold)
+        for question in scaffold.questions:
+            for path in (*question.files, *(witness.cwd for witness in question.witnesses)):
+                files.inside(self._root, path)
+        tasks = [self.task(shell, path) for path in plan.scope.files]
+        failure = self._set_up(plan, shell)
+        # Only now, because the setup may be what installs a runner.
+        for runner, job in tasks:
+            runner.program(job)
+        inputs = pins.pin(self._root, scaffold.files)
+        if failure and not despite_setup:
+            tests = {job.source.path: _not_set_up(job) for _, job in tasks}
+        else:
+            tests = self._test(plan, shell, tasks)
+        witnesses = interrupts.map_in_threads(
+            lambda question: self._witness(plan, shell, question, set_up=not failure),
+            scaffold.questions,
+            self._workers(scaffold),
+        )
+        ids = [question.question_id for question in scaffold.questions]
+        results = {q.question_id: pins.pin(self._root, q.files) for q in scaffold.questions}
+        return Evidence(failure, inputs, tests, dict(zip(ids, witnesses, strict=True)), results)
 
     def shell(self, cycle: str, scaffold: Scaffold) -> Shell:
         caller = self._options.caller
@@ -71,106 +110,79 @@ class Session:
         env = {**(self._options.env or {}), **env}
         roots = dict.fromkeys((*self._options.aliases, str(self._root)), "<root>")
         paths = {caller.get("HOME", ""): "<home>", **roots}
-        masks = Masks(paths, str(self._temporary), environment.secrets(caller, scaffold))
-        return Shell(self._root, scaffold, env, masks, self._temporary)
+        masks = Masks(paths, str(self._scratch.folder), environment.secrets(caller, scaffold))
+        return Shell(self._root, scaffold, env, masks, self._scratch)
 
-    def collect(self, plan: Plan, *, despite_setup: bool = False) -> Evidence:
-        """Runs the setup, the tests, then the witnesses. `despite_setup`, tests always run."""
-        cycle, scaffold, scope = plan.cycle, plan.scaffold, plan.scope
-        shell = self.shell(cycle, scaffold)
-        for question in scaffold.questions:
-            for path in (*question.files, *(witness.cwd for witness in question.witnesses)):
-                files.inside(self._root, path)
-        runs = {path: self.job(shell, path) for path in scope.files}
-        failure = None
-        try:
-            for command in scaffold.setup:
-                self._options.progress(f"{cycle}: setup {command}")
-                shell.run(command)
-        except CommandFailed as error:
-            failure = error
-        # Only now, because the setup may be what installs a runner.
-        for runner, job in runs.values():
-            runner.program(job)
-        inputs = pins.pin(self._root, scaffold.files)
-
-        def tested(path: str) -> TestedFile:
-            runner, job = runs[path]
-            if failure and not despite_setup:
-                return _joined(
-                    job, FileReport.broken("The setup failed.", unbuilt=True), shell.masks
-                )
-            self._options.progress(f"{cycle}: testing {path}")
-            key = (path, job.settings, _settings_key(scaffold))
-            return self._memo.get(key, lambda: _joined(job, _run(runner, job), shell.masks))
-
-        def witnessed(question: Question) -> tuple[WitnessRecord, ...]:
-            records = []
-            for witness in question.witnesses:
-                if failure:
-                    known = witness_settings(witness, scaffold)
-                    records.append(
-                        WitnessRecord(witness.run, "error", known, reason="the setup failed")
-                    )
-                else:
-                    self._options.progress(f"{cycle}: {question.question_id} $ {witness.run}")
-                    records.append(shell.witness(witness))
-            return tuple(records)
-
-        jobs = self._options.jobs if scaffold.parallel else 1
-        tests = dict(
-            zip(scope.files, interrupts.map_in_threads(tested, scope.files, jobs), strict=True)
-        )
-        ids = [question.question_id for question in scaffold.questions]
-        witnesses = dict(
-            zip(ids, interrupts.map_in_threads(witnessed, scaffold.questions, jobs), strict=True)
-        )
-        results = {q.question_id: pins.pin(self._root, q.files) for q in scaffold.questions}
-        return Evidence(failure, inputs, tests, witnesses, results)
-
-    def job(self, shell: Shell, path: str) -> tuple[Runner, Job]:
+    def task(self, shell: Shell, path: str) -> Task:
         scaffold, source = shell.scaffold, self._discovery.sources[path]
-        runner, chosen = runners.choose(self._root, source, scaffold.runners)
-        memo = self._memo.get(_settings_key(scaffold), Memo)
-        scratch = Path(tempfile.mkdtemp(prefix="", dir=self._temporary))
-        return runner, Job(self._root, source, chosen, shell.env, scaffold.timeout, scratch, memo)
+        memo = self._group(scaffold).memo
+        runner, settings = runners.choose(self._root, source, scaffold.runners)
+        return Task(
+            runner,
+            Job(self._root, source, settings, shell.env, scaffold.timeout, self._scratch, memo),
+        )
+
+    def _set_up(self, plan: Plan, shell: Shell) -> CommandFailed | None:
+        try:
+            for command in plan.scaffold.setup:
+                self._options.progress(f"{plan.cycle}: setup {command}")
+                shell.run(command)
+        except CommandFailed as failure:
+            return failure
+        return None
+
+    def _test(self, plan: Plan, shell: Shell, own: Sequence[Task]) -> dict[str, TestedFile]:
+        """The results of the plan's files. Those of later, like cycles run with them."""
+        group = self._group(plan.scaffold)
+        if tasks := [task for task in own if task.job.source.path not in group.results]:
+            for path in sorted(group.expected - {*group.results, *plan.scope.files}):
+                # What is wrong with another cycle's file is raised again when that cycle comes.
+                with suppress(InputError):
+                    runner, job = task = self.task(shell, path)
+                    runner.program(job)
+                    tasks.append(task)
+
+            def progress(doing: str) -> None:
+                self._options.progress(f"{plan.cycle}: {doing}")
+
+            group.results |= Batcher(shell.masks, self._workers(plan.scaffold), progress).run(tasks)
+        tests = {}
+        for path in plan.scope.files:
+            result = group.results[path]
+            if isinstance(result, InputError):
+                raise result
+            tests[path] = result
+        return tests
+
+    def _witness(
+        self, plan: Plan, shell: Shell, question: Question, *, set_up: bool
+    ) -> tuple[WitnessRecord, ...]:
+        records = []
+        for witness in question.witnesses:
+            if set_up:
+                self._options.progress(f"{plan.cycle}: {question.question_id} $ {witness.run}")
+                records.append(shell.witness(witness))
+            else:
+                settings = witness_settings(witness, plan.scaffold)
+                records.append(
+                    WitnessRecord(witness.run, "error", settings, reason="the setup failed")
+                )
+        return tuple(records)
+
+    def _workers(self, scaffold: Scaffold) -> int:
+        return self._options.jobs if scaffold.parallel else 1
+
+    def _group(self, scaffold: Scaffold) -> _Group:
+        settings = [scaffold.setup, scaffold.env, scaffold.pass_env, scaffold.runners]
+        return self._groups.setdefault((digest.of_value(settings), scaffold.timeout), _Group())
 
 
 @contextmanager
 def open_session(discovery: Discovery, options: Options) -> Iterator[Session]:
-    with process.scratch_folder() as temporary:
-        yield Session(discovery, options, temporary)
+    with process.scratch_folder() as folder:
+        yield Session(discovery, options, Scratch(folder))
 
 
-def _settings_key(scaffold: Scaffold) -> str:
-    return digest.of_value(
-        [scaffold.setup, scaffold.env, scaffold.pass_env, float(scaffold.timeout)]
-    )
-
-
-def _run(runner: Runner, job: Job) -> FileReport:
-    try:
-        return runner.run(job)
-    except RunFailed as failure:
-        return FileReport.broken(str(failure))
-
-
-def _joined(job: Job, run: FileReport, masks: Masks) -> TestedFile:
-    """A name made at run time may hold a path or a secret, and a failure's details often do."""
-
-    def name(text: str) -> str:
-        return masks.apply(text.encode(errors="backslashreplace").decode())
-
-    def said(text: str) -> str:
-        return text and normalise.normalise(text.encode(errors="replace"), masks).rstrip()
-
-    written = {part for declaration in job.source.declarations for part in declaration.path}
-    cases = [
-        case._replace(
-            path=tuple(part if part in written else name(part) for part in case.path),
-            detail=said(case.detail),
-        )
-        for case in run.cases
-    ]
-    run = run._replace(cases=cases, detail=said(run.detail))
-    return TestedFile(run, Index(join(job.source, run)))
+def _not_set_up(job: Job) -> TestedFile:
+    report = FileReport.broken("The setup failed.", unbuilt=True)
+    return TestedFile(report, Index(join(job.source, report)))

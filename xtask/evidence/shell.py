@@ -1,17 +1,24 @@
 """Runs a cycle's own commands: setup, witnesses, and those of replay and prove."""
 
-import tempfile
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from xtask.core.errors import InputError
 from xtask.core.model import Scaffold, Witness, WitnessRecord, WitnessStatus
 from xtask.evidence import environment, normalise
 from xtask.evidence.masks import Masks
+from xtask.evidence.redaction import RedactionFailed, redacted
 from xtask.system import files, process
+from xtask.system.scratch import Scratch
 
 _BROKEN_PIPE = 141
+_PROBE_SECONDS = 60
+# A condition that another statement follows: `[[ -e a ]]; b`, but not `if [[ -e a ]]; then b`.
+_BARE_CONDITION = re.compile(r"(?:\]\]|(?<!\$)\(\([^()]*\)\))[ \t]*[;\n]\s*(?!(?:then|do)\b)\S")
 
 
 class CommandFailed(Exception):
@@ -23,13 +30,13 @@ class CommandFailed(Exception):
 
 
 class Shell(NamedTuple):
-    """Runs commands for one cycle. Each gets a private TMPDIR in the folder `temporary`."""
+    """Runs commands for one cycle. Each gets a private TMPDIR."""
 
     root: Path
     scaffold: Scaffold
     env: Mapping[str, str]
     masks: Masks
-    temporary: Path
+    scratch: Scratch
 
     def run(self, command: str, extra_env: Mapping[str, str] | None = None) -> None:
         """Runs a command whose output is not recorded. Raises CommandFailed unless it exits 0."""
@@ -44,20 +51,26 @@ class Shell(NamedTuple):
         env = {**environment.FOR_WITNESSES, **self.env, **witness.env}
         cwd = files.inside(self.root, witness.cwd)
         timeout = witness.timeout or self.scaffold.timeout
-        redact = self.scaffold.redact + witness.redact
+        rules = self.scaffold.redact + witness.redact
+        redact = partial(redacted, rules=rules, scratch=self.scratch, timeout=timeout)
         known = witness_settings(witness, self.scaffold)
         with self._running(witness.run, cwd, env, timeout) as done:
             if done.fault:
                 said = normalise.normalise(done.tail(), self.masks, witness.run)
                 return WitnessRecord(witness.run, "error", known, reason=done.fault, detail=said)
-            seen = normalise.capture(
-                done.output,
-                self.masks,
-                witness.run,
-                redact=redact,
-                sort=witness.sort,
-                expect=witness.expect,
-            )
+            try:
+                seen = normalise.capture(
+                    done.output,
+                    self.masks,
+                    witness.run,
+                    redact=redact if rules else None,
+                    sort=witness.sort,
+                    expect=witness.expect,
+                )
+            except RedactionFailed as failure:
+                return WitnessRecord(
+                    witness.run, "error", known, reason=failure.fault, detail=str(failure)
+                )
         reason, detail = "", "\n".join(seen.output.lines[-30:])
         if done.exit != witness.exit:
             reason = f"exit {witness.exit} was expected"
@@ -81,10 +94,21 @@ class Shell(NamedTuple):
     def _running(
         self, command: str, cwd: Path, env: Mapping[str, str], timeout: float
     ) -> Iterator[process.CompletedCommand]:
-        private = tempfile.mkdtemp(prefix="", dir=self.temporary)
-        env = {"TMPDIR": private, **env, "PWD": str(cwd)}
+        env = {"TMPDIR": str(self.scratch.new()), **env, "PWD": str(cwd)}
+        if _BARE_CONDITION.search(command) and not _stops_at_a_condition(self.root, env):
+            raise InputError(
+                f"This bash goes on after a failing `[[ ]]` or `(( ))`, so `{command}` could pass "
+                "by mistake. Put `|| exit 1` after it, or bash 4.1 or newer first on PATH.",
+                self.scaffold.file,
+            )
         with process.run(process.shell(command), cwd, env, timeout) as done:
             yield done
+
+
+def _stops_at_a_condition(folder: Path, env: Mapping[str, str]) -> bool:
+    """False under the bash 3.2 of macOS."""
+    with process.run(process.shell("[[ a == b ]]; true"), folder, env, _PROBE_SECONDS) as done:
+        return done.exit != 0
 
 
 def witness_settings(witness: Witness, scaffold: Scaffold | None) -> dict[str, Any]:

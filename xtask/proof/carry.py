@@ -54,7 +54,7 @@ def carry_tests(
     with today.session(options) as session:
         shell = session.shell(plan.cycle, plan.scaffold)
         for path in sorted(grafted):
-            _, job = session.job(shell, path)
+            _, job = session.task(shell, path)
             if not _GRAFTERS[language_of(path)](job, today.top, base.top):
                 absent.add(path)
     return absent

@@ -1,8 +1,7 @@
 """The Protocol that every runner module satisfies, and what it is given to work with."""
 
 import shutil
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -13,21 +12,36 @@ from xtask.core.model import RunnerSettings
 from xtask.discovery.cases import FileReport
 from xtask.discovery.declarations import SourceFile
 from xtask.system import process
+from xtask.system.scratch import Scratch
 
 
 class Runner(Protocol):
+    # True if `run` starts one process for all of its jobs, which may then disturb each other.
+    SHARES_A_PROCESS: bool
+    # True if that process runs several files at once, on workers of its own.
+    HAS_WORKERS: bool
+
     def program(self, job: "Job") -> str:
         """The program to start. Raises InputError, with the remedy, if it is not installed."""
 
-    def run(self, job: "Job") -> FileReport:
-        """Runs the job's one file. May raise RunFailed."""
+    def project(self, job: "Job") -> Hashable:
+        """A value that is equal for jobs which `run` can take together."""
+
+    def run(self, jobs: Sequence["Job"]) -> list[FileReport]:
+        """A report for each job. All have the same project and settings. May raise RunFailed."""
 
 
 class RunFailed(Exception):
-    """The runner gave nothing that can be trusted, so every test of the file is `error`."""
+    """The runner gave nothing that can be trusted. For a file run alone, every test is `error`."""
+
+
+class CannotBatch(RunFailed):
+    """The project's files would share state in one run. The argument says why."""
 
 
 class RunnerExit(NamedTuple):
+    """How a runner's process ended, and all that it printed."""
+
     exit: int
     output: str
 
@@ -37,14 +51,14 @@ class RunnerExit(NamedTuple):
 
 
 class Job(NamedTuple):
-    """One test file to run. `scratch` is new and empty, so no old report can pass."""
+    """One test file to run. `memo` is shared by all jobs with the same setup and environment."""
 
     root: Path
     source: SourceFile
     settings: RunnerSettings
     env: Mapping[str, str]
     timeout: float
-    scratch: Path
+    scratch: Scratch
     memo: Memo
 
     @property
@@ -60,14 +74,36 @@ class Job(NamedTuple):
     def not_installed(self, what: str, remedy: str) -> InputError:
         return InputError(f"{what}, and this file's tests need it. {remedy}", self.source.path)
 
-    def execute(self, argv: Sequence[str], cwd: Path, **variables: str) -> RunnerExit:
-        private = tempfile.mkdtemp(prefix="", dir=self.scratch.parent)
-        env = {"TMPDIR": private, **self.env, "PWD": str(cwd), **variables}
-        with process.run(argv, cwd, env, self.timeout) as done:
+    def own_variables(self) -> dict[str, str]:
+        """What a run of this file has to itself: the file's path, and a new TMPDIR."""
+        temporary = self.env.get("TMPDIR") or str(self.scratch.new())
+        return {"TMPDIR": temporary, "XTASK_FILE": str(self.file)}
+
+    def execute(
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        variables: Mapping[str, str] | None = None,
+        timed_out: Callable[[], bool] | None = None,
+    ) -> RunnerExit:
+        """Runs a program to its end. `timed_out` takes the place of the job's timeout."""
+        env = {**self.env, **self.own_variables(), "PWD": str(cwd), **(variables or {})}
+        with process.run(argv, cwd, env, timed_out or self.timeout) as done:
             if done.exit is None:
                 said = done.tail().decode(errors="backslashreplace")
                 raise RunFailed(f"The test run {done.fault}.\n{said}")
             return RunnerExit(done.exit, done.read().decode(errors="backslashreplace"))
+
+
+def one_by_one(run: Callable[[Job], FileReport], jobs: Sequence[Job]) -> list[FileReport]:
+    """The reports of a runner that starts a process for each file, where one's fault is its own."""
+    reports = []
+    for job in jobs:
+        try:
+            reports.append(run(job))
+        except RunFailed as failure:
+            reports.append(FileReport.broken(str(failure)))
+    return reports
 
 
 def read_report(path: Path, ran: RunnerExit) -> bytes:
@@ -78,19 +114,26 @@ def read_report(path: Path, ran: RunnerExit) -> bytes:
     return path.read_bytes()
 
 
-def reconciled(run: FileReport, ran: RunnerExit) -> FileReport:
-    """A runner that exits non-zero without naming a failure has had one that no test owns."""
-    if ran.exit == 0 or any(case.status in ("fail", "error") for case in run.cases):
-        return run
-    detail = run.detail or f"The runner exited {ran.exit}, though no test failed.\n{ran.tail}"
-    return run._replace(file_failed=True, rest="error", detail=detail)
+def reconciled(reports: Sequence[FileReport], ran: RunnerExit) -> list[FileReport]:
+    """The reports of one process, all failed if it exited non-zero and none of them says why."""
+    cases = (case for report in reports for case in report.cases)
+    if ran.exit == 0 or any(case.status in ("fail", "error") for case in cases):
+        return list(reports)
+    if len(reports) > 1 and any(report.file_failed for report in reports):
+        return list(reports)
+    unexplained = f"The runner exited {ran.exit}, though no test failed.\n{ran.tail}"
+    return [
+        report._replace(file_failed=True, rest="error", detail=report.detail or unexplained)
+        for report in reports
+    ]
 
 
-def nearest(root: Path, file: Path, *patterns: str) -> Path | None:
-    """The nearest folder above the file, up to the root, that holds such a name."""
-    for folder in file.parents:
-        if any(any(folder.glob(pattern)) for pattern in patterns):
-            return folder
-        if folder == root:
-            break
-    return None
+def folders_above(root: Path, file: Path) -> list[Path]:
+    """The folders that hold the file, from its own up to the root."""
+    return [folder for folder in file.parents if folder.is_relative_to(root)]
+
+
+def nearest(root: Path, file: Path, *names: str) -> Path | None:
+    """The nearest folder above the file, up to the root, that holds one of these."""
+    folders = folders_above(root, file)
+    return next((f for f in folders if any((f / name).exists() for name in names)), None)

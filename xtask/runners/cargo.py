@@ -1,13 +1,17 @@
-"""cargo test. A test binary is always started through cargo, for its folder and variables."""
+"""cargo test. One build serves many files, and each file's tests run in a process of their own."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 
 from xtask.core.model import TestStatus
 from xtask.discovery.cases import Case, FileReport
 from xtask.discovery.declarations import SourceFile
-from xtask.runners import crates, libtest
-from xtask.runners.base import Job, RunFailed, RunnerExit
+from xtask.runners import builds, crates, libtest
+from xtask.runners.base import Job, RunFailed, RunnerExit, one_by_one
 from xtask.runners.crates import Place
+
+SHARES_A_PROCESS = False
+HAS_WORKERS = False
 
 # Well within the system's limit on a command's arguments.
 _NAMES_AT_ONCE = 2000
@@ -17,7 +21,23 @@ def program(job: Job) -> str:
     return crates.cargo(job)
 
 
-def run(job: Job) -> FileReport:
+def project(job: Job) -> Hashable:
+    """The file's workspace. A file whose workspace cannot be read stands alone."""
+    with suppress(RunFailed):
+        for place in crates.places(job):
+            return place.target.workspace
+    return job.file
+
+
+def run(jobs: Sequence[Job]) -> list[FileReport]:
+    # Whatever fails here fails again for the files that it concerns, and is reported for those.
+    with suppress(RunFailed):
+        targets = (place.target for job in jobs for place in crates.places(job))
+        builds.build(jobs[0], [target for target in dict.fromkeys(targets) if target.harness])
+    return one_by_one(_run, jobs)
+
+
+def _run(job: Job) -> FileReport:
     try:
         places = crates.places(job)
     except crates.NoPackage as error:
@@ -41,7 +61,7 @@ def _run_in(job: Job, place: Place) -> FileReport:
             f"The target `{target.name}` has `harness = false`, so cargo gives no result for each "
             "test. Run it as a witness, or through a runner `command` that writes JUnit."
         )
-    listing = job.memo.get(("list", target, job.settings), lambda: _cargo(job, place, "--list"))
+    listing = job.memo.get(("list", target, job.settings), lambda: _start(job, place, "--list"))
     if listing.exit:
         if "requires the features" in listing.output:
             return FileReport.broken(
@@ -65,9 +85,9 @@ def _run_in(job: Job, place: Place) -> FileReport:
 def _results(
     job: Job, place: Place, names: list[str], total: int
 ) -> Iterator[tuple[str, TestStatus, str]]:
-    """After a crash, or output that does not add up, halves the tests until each stands alone."""
+    """Each test's result. After a crash, or output that does not add up, they are run in halves."""
     chosen = [] if len(names) == total else ["--exact", *names]
-    ran = _cargo(job, place, *chosen)
+    ran = _start(job, place, *chosen)
     if "could not compile" in ran.output and "\nrunning " not in ran.output:
         raise RunFailed(ran.tail)
     details = libtest.failure_details(ran.output)
@@ -93,9 +113,9 @@ def _results(
                 yield name, status, detail
 
 
-def _cargo(job: Job, place: Place, *harness_flags: str) -> RunnerExit:
-    argv = [program(job), "test", *place.target.flags, *job.settings.args]
-    return job.execute([*argv, "--", "--format", "pretty", *harness_flags], place.target.folder)
+def _start(job: Job, place: Place, *harness_flags: str) -> RunnerExit:
+    argv, folder, env = builds.binary(job, place.target)
+    return job.execute([*argv, "--format", "pretty", *harness_flags], folder, env)
 
 
 def _test_paths(source: SourceFile) -> set[tuple[str, ...]]:
@@ -103,7 +123,7 @@ def _test_paths(source: SourceFile) -> set[tuple[str, ...]]:
 
 
 def _declared_as(case: Case, declared: set[tuple[str, ...]]) -> Case:
-    """rstest and its kin turn a function into a module of cases."""
+    """Ties a case to its function, which rstest and its kin turn into a module of cases."""
     outer = (case.path[:depth] for depth in range(len(case.path) - 1, 0, -1))
     function = next((path for path in outer if path in declared), None)
     return case if case.path in declared else case._replace(declared_as=function)

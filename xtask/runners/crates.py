@@ -16,6 +16,8 @@ _SECTIONS = ("bin", "test", "example", "bench")
 
 
 class Target(NamedTuple):
+    """A crate to test. It is `in_default_run` if a plain `cargo test` at `workspace` takes it."""
+
     package: str
     version: str
     folder: Path
@@ -24,11 +26,13 @@ class Target(NamedTuple):
     root_file: str
     features: tuple[str, ...]
     harness: bool
+    workspace: Path
+    in_default_run: bool
 
     @property
-    def flags(self) -> list[str]:
-        which = ["--lib"] if self.kind == "lib" else [f"--{self.kind}", self.name]
-        return ["-p", f"{self.package}@{self.version}", *which]
+    def flags(self) -> tuple[str, ...]:
+        """What selects it among its package's targets."""
+        return ("--lib",) if self.kind == "lib" else (f"--{self.kind}", self.name)
 
     @property
     def binary_id(self) -> str:
@@ -46,7 +50,7 @@ class Step(NamedTuple):
 
 
 class Place(NamedTuple):
-    """`children` are the modules below this file that other files hold."""
+    """A file as one target compiles it. `children` are its modules that other files hold."""
 
     target: Target
     file: str
@@ -66,7 +70,7 @@ class Place(NamedTuple):
 
 
 class NoPackage(RunFailed):
-    pass
+    """The file belongs to no package."""
 
 
 def cargo(job: Job) -> str:
@@ -74,14 +78,9 @@ def cargo(job: Job) -> str:
 
 
 def places(job: Job) -> list[Place]:
-    """One for each target that compiles the job's file."""
-    folder = nearest(job.root, job.file, "Cargo.toml")
-    if folder is None:
-        raise NoPackage("No Cargo.toml stands above this file.")
-    targets = job.memo.get(("targets", folder), lambda: _targets(job, folder))
-    file = os.path.realpath(job.file)
-    own = [target for target in targets if target.folder == folder]
-    for candidates in (own, targets):
+    """The job's file in each target that compiles it."""
+    folder, file, every = _package_folder(job), os.path.realpath(job.file), targets(job)
+    for candidates in ([target for target in every if target.folder == folder], every):
         found = [
             place for target in candidates for place in modules(job, target) if place.file == file
         ]
@@ -90,20 +89,42 @@ def places(job: Job) -> list[Place]:
     return []
 
 
+def targets(job: Job) -> list[Target]:
+    """Every target of the workspace that the job's file is in. cargo is asked once for each."""
+    folder = _package_folder(job)
+    known: dict[Path, list[Target]] = job.memo.get("workspaces", dict)
+    if folder not in known:
+        found = _ask_cargo(job, folder)
+        known |= dict.fromkeys([folder, *(target.folder for target in found)], found)
+    return known[folder]
+
+
 def modules(job: Job, target: Target) -> list[Place]:
     return job.memo.get(("modules", target), lambda: list(_walk(target)))
 
 
-def _targets(job: Job, folder: Path) -> list[Target]:
+def _package_folder(job: Job) -> Path:
+    folder = nearest(job.root, job.file, "Cargo.toml")
+    if folder is None:
+        raise NoPackage("No Cargo.toml stands above this file.")
+    return folder
+
+
+def _ask_cargo(job: Job, folder: Path) -> list[Target]:
     ran = job.execute([cargo(job), "metadata", "--no-deps", "--format-version=1", "-q"], folder)
     line = next((line for line in ran.output.split("\n") if line.startswith("{")), None)
     if ran.exit or line is None:
         raise RunFailed(f"cargo cannot read the package.\n{ran.tail}")
-    return [target for package in json.loads(line)["packages"] for target in _read(package)]
+    metadata = json.loads(line)
+    return [target for package in metadata["packages"] for target in _read(package, metadata)]
 
 
-def _read(package: dict[str, Any]) -> Iterator[Target]:
-    manifest = Path(package["manifest_path"])
+def _read(package: dict[str, Any], metadata: dict[str, Any]) -> Iterator[Target]:
+    manifest, workspace = Path(package["manifest_path"]), Path(metadata["workspace_root"])
+    # A package with cargo settings of its own gets them only when cargo starts in its folder.
+    in_default_run = package["id"] in metadata.get("workspace_default_members", ()) and (
+        manifest.parent == workspace or not (manifest.parent / ".cargo").exists()
+    )
     try:
         tables = tomllib.loads(manifest.read_text("utf-8-sig"))
     except ValueError:
@@ -126,6 +147,8 @@ def _read(package: dict[str, Any]) -> Iterator[Target]:
             target["src_path"],
             tuple(target.get("required-features", ())),
             table.get("harness", True),
+            workspace,
+            in_default_run,
         )
 
 
@@ -143,7 +166,8 @@ def _walk(target: Target) -> Iterator[Place]:
         children = []
         for link in links:
             prefix = (*place.prefix, *link.modules)
-            children += [prefix] if link.modules != link.item.modules else []
+            if link.modules != link.item.modules:
+                children.append(prefix)
             steps = (*place.steps, Step(file, link.item.start, link.only_in_tests))
             for child_file in link.files:
                 child = Place(

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from xtask.core.model import TestStatus
 from xtask.runners.base import RunFailed, RunnerExit, read_report
@@ -10,9 +11,11 @@ from xtask.runners.base import RunFailed, RunnerExit, read_report
 _OUTCOMES: dict[str, TestStatus] = {
     "error": "error",
     "failure": "fail",
-    # nextest records a test that passed on a retry with these.
+    # nextest and Surefire record with these the failed attempts of a test that was retried.
     "flakyFailure": "fail",
     "flakyError": "fail",
+    "rerunFailure": "fail",
+    "rerunError": "fail",
     "skipped": "skipped",
 }
 _BY_ATTRIBUTE: dict[str, TestStatus] = {
@@ -26,12 +29,18 @@ _BY_ATTRIBUTE: dict[str, TestStatus] = {
 
 
 class Reported(NamedTuple):
+    """One result of a report. With no `name`, it is the failure of a suite, not of a test."""
+
     name: str
     classname: str
     suites: tuple[str, ...]
     file: str
     status: TestStatus
     detail: str
+
+    @property
+    def failed(self) -> bool:
+        return self.status in ("fail", "error")
 
 
 def read(report: Path, ran: RunnerExit) -> list[Reported]:
@@ -42,19 +51,37 @@ def read(report: Path, ran: RunnerExit) -> list[Reported]:
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise RunFailed(f"The JUnit report is not valid XML ({error}).\n{ran.tail}") from None
     found = []
-    pending: list[tuple[ElementTree.Element, tuple[str, ...], str]] = [(root, (), "")]
+    counted_failures = False
+    pending: list[tuple[Element, tuple[str, ...], str]] = [(root, (), "")]
     while pending:
         element, suites, file = pending.pop()
         file = element.get("file") or file
         name = element.get("name", "")
-        if element.tag != "testcase":
+        if element.tag == "testcase":
+            found.append(
+                Reported(name, element.get("classname", ""), suites, file, *_outcome(element))
+            )
+        elif element.tag in ("error", "failure"):
+            found.append(
+                Reported("", "".join(suites[-1:]), suites, file, "error", _message(element))
+            )
+        else:
+            counted_failures |= any(
+                element.get(key, "").strip("0") for key in ("errors", "failures")
+            )
             suites = (*suites[-63:], name) if element.tag == "testsuite" else suites
             pending += [(child, suites, file) for child in reversed(element)]
-            continue
-        status, detail = _BY_ATTRIBUTE.get(element.get("status", ""), "pass"), ""
-        for tag, outcome in _OUTCOMES.items():
-            if (child := element.find(tag)) is not None:
-                status, detail = outcome, child.text or child.get("message", "")
-                break
-        found.append(Reported(name, element.get("classname", ""), suites, file, status, detail))
+    if counted_failures and all(result.status == "pass" for result in found):
+        found.append(Reported("", "", (), "", "error", "It counts a failure, but names none."))
     return found
+
+
+def _outcome(testcase: Element) -> tuple[TestStatus, str]:
+    for tag, status in _OUTCOMES.items():
+        if (child := testcase.find(tag)) is not None:
+            return status, _message(child)
+    return _BY_ATTRIBUTE.get(testcase.get("status", ""), "pass"), ""
+
+
+def _message(element: Element) -> str:
+    return element.text or element.get("message", "")

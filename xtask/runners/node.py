@@ -1,33 +1,52 @@
 """node:test, through a reporter of our own: TAP and JUnit lose names, nesting and places."""
 
 import re
+from collections.abc import Hashable, Sequence
+from pathlib import Path
 
 from xtask.discovery.cases import FileReport
-from xtask.runners import npm
-from xtask.runners.base import Job
+from xtask.runners import events, npm
+from xtask.runners.base import CannotBatch, Job, reconciled
+from xtask.runners.batch import Batch
+
+SHARES_A_PROCESS = True
+HAS_WORKERS = True
+
+_SHARING_FLAG = re.compile(r"--[\w-]*test-(?:isolation[ =]none|global-setup|shard|rerun-failures)")
 
 
 def program(job: Job) -> str:
     return npm.node(job)
 
 
-def run(job: Job) -> FileReport:
-    report, sentinel = job.scratch / "events", job.scratch / "finished"
-    entry = job.file
-    if re.search(r"[][*?{}()!\\]", str(entry)):
-        # From Node 22 a file argument is a glob, and before that an escape would be taken as is.
-        entry = job.scratch / f"entry{job.file.suffix}"
-        entry.symlink_to(job.file)
+def project(job: Job) -> Hashable:
+    return npm.package_folder(job)
+
+
+def run(jobs: Sequence[Job]) -> list[FileReport]:
+    batch, first = Batch(jobs), jobs[0]
+    args = first.settings.args
+    if batch.is_shared and (flag := _SHARING_FLAG.search(" ".join(args))):
+        raise CannotBatch(f"node has `{flag[0]}`")
     argv = [
-        program(job),
-        f"--require={npm.SCRIPTS / 'node-sentinel.cjs'}",
-        *job.settings.args,
+        program(first),
+        f"--require={npm.SCRIPTS / 'node-preload.cjs'}",
+        *args,
         "--test",
         f"--test-reporter={(npm.SCRIPTS / 'node-reporter.mjs').as_uri()}",
-        f"--test-reporter-destination={report}",
-        str(entry),
+        *(str(_argument_for(job)) for job in jobs),
     ]
-    variables = {"XTASK_FILE": str(job.file), "XTASK_SENTINEL": str(sentinel)}
-    ran = job.execute(argv, npm.package_folder(job), **variables)
-    finished = sentinel.exists() or "--test-force-exit" in job.settings.args
-    return npm.read_events(report, ran, finished=finished)
+    ran = batch.execute(argv, npm.package_folder(first))
+    # With this flag a file's process never runs out of work, which is how we know that it finished.
+    forced = [{"finished": True}] if "--test-force-exit" in args else []
+    reports = [events.file_report(events.read(path, ran) + forced, ran) for path in batch.reports]
+    return reconciled(reports, ran)
+
+
+def _argument_for(job: Job) -> Path:
+    """The file, or a link to it: from Node 22 an argument is a glob, and before that it is not."""
+    if not re.search(r"[][*?{}()!\\]", str(job.file)):
+        return job.file
+    link = job.scratch.new() / f"entry{job.file.suffix}"
+    link.symlink_to(job.file)
+    return link

@@ -1,12 +1,29 @@
-"""pytest, through its JUnit report."""
+"""pytest, through a plugin of our own: its JUnit report hides retries and tests known to fail."""
 
 import os
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any
 
 from xtask.discovery.cases import Case, FileReport
-from xtask.runners import junit
-from xtask.runners.base import Job, nearest, reconciled
+from xtask.runners import events
+from xtask.runners.base import Job, RunFailed, RunnerExit, folders_above, nearest, reconciled
+from xtask.runners.batch import Batch
 
-_NO_TESTS = 5
+SHARES_A_PROCESS = True
+HAS_WORKERS = False
+
+_PLUGINS = Path(__file__).parent / "pytest-plugin"
+_CONFIG_FILES = (
+    "pytest.toml",
+    ".pytest.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+)
+_PASSED, _FAILED, _NO_TESTS = 0, 1, 5
 _SEVERITY = ("pass", "skipped", "error", "fail")
 
 
@@ -16,40 +33,65 @@ def program(job: Job) -> str:
     return job.which("pytest", "Install it there, or in the project's `.venv`.")
 
 
-def run(job: Job) -> FileReport:
-    report = job.scratch / "report.xml"
-    folder = nearest(job.root, job.file, "pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
-    folder = folder or job.root
-    flags = [f"--junitxml={report}", "--continue-on-collection-errors", "--maxfail=0"]
-    flags += ["-o", "junit_family=xunit1", "-o", f"cache_dir={job.scratch / 'cache'}"]
-    argv = [program(job), *job.settings.args, *flags, str(job.file)]
+def project(job: Job) -> Hashable:
+    """Files go together if pytest would load the same settings and `conftest.py` files for each."""
+    folders = folders_above(job.root, job.file)
+    return _project_folder(job), *(
+        folder for folder in folders if (folder / "conftest.py").exists()
+    )
+
+
+def run(jobs: Sequence[Job]) -> list[FileReport]:
+    batch, first = Batch(jobs), jobs[0]
+    folder = _project_folder(first)
+    flags = ["-p", "xtask_pytest", "--continue-on-collection-errors", "--maxfail=0"]
+    flags += ["-o", "cache_dir=$XTASK_CACHE"]
+    # The first file only leads pytest to its settings. The plugin says which files are run.
+    argv = [program(first), *first.settings.args, *flags, str(first.file)]
     # As under `python -m pytest`: this copy of the code comes before an installed one.
-    path = os.pathsep.join(filter(None, [str(folder), job.env.get("PYTHONPATH")]))
-    ran = job.execute(argv, folder, PYTHONPATH=path)
-    if not report.exists() and "while loading conftest" in ran.output:
-        return FileReport.broken(ran.tail, unbuilt=True)
-    cases: dict[tuple[str, ...], Case] = {}
-    cut_short = ran.exit not in (0, 1, _NO_TESTS) or "_pytest.outcomes.Exit" in ran.output
-    for reported in junit.read(report, ran):
-        if not reported.name:
-            cut_short = True
-        elif not reported.classname:
-            # The module itself: it was skipped, or it did not load.
-            broken = FileReport.broken(reported.detail, unbuilt=True)
-            return FileReport(rest="skipped") if reported.status == "skipped" else broken
-        else:
-            # A test that fails, and whose teardown fails too, is reported twice.
-            case = _case(reported, job.file.stem)
-            pair = (cases.get(case.path, case), case)
-            cases[case.path] = max(pair, key=lambda one: _SEVERITY.index(one.status))
+    path = filter(None, [str(folder), first.env.get("PYTHONPATH"), str(_PLUGINS)])
+    ran = batch.execute(argv, folder, {"PYTHONPATH": os.pathsep.join(path)})
+    if not batch.reports[0].exists() and "while loading conftest" in ran.output:
+        return [FileReport.broken(ran.tail, unbuilt=True)] * len(jobs)
+    return [_read(report, ran) for report in batch.reports]
+
+
+def _project_folder(job: Job) -> Path:
+    return nearest(job.root, job.file, *_CONFIG_FILES) or job.root
+
+
+def _read(report: Path, ran: RunnerExit) -> FileReport:
+    try:
+        written = events.read(report, ran)
+    except RunFailed as failure:
+        return FileReport.broken(str(failure))
+    facts: dict[str, Any] = {key: value for event in written for key, value in event.items()}
+    # In a batch each file has a process, and so an exit code, of its own.
+    ran = ran._replace(exit=facts.get("exit", ran.exit))
+    if "finished" not in facts:
+        return FileReport.broken(f"pytest exited {ran.exit} before its end.\n{ran.tail}")
+    if "unbuilt" in facts:
+        return FileReport.broken(facts["unbuilt"], unbuilt=True)
+    if "file_skipped" in facts:
+        return FileReport(rest="skipped")
+    cut_short = ran.exit not in (_PASSED, _FAILED, _NO_TESTS) or "interrupted" in facts
     detail = f"The run ended early.\n{ran.tail}" if cut_short else ""
-    result = FileReport(list(cases.values()), detail=detail, cut_short=cut_short)
-    return result if ran.exit == _NO_TESTS else reconciled(result, ran)
+    cases = _worst_of_each([events.case(event) for event in written if "path" in event])
+    result = FileReport(cases, detail=detail, cut_short=cut_short)
+    return result if ran.exit == _NO_TESTS else reconciled([result], ran)[0]
 
 
-def _case(reported: junit.Reported, module: str) -> Case:
-    classes = f".{reported.classname}.".rpartition(f".{module}.")[2].split(".")[:-1]
-    function = reported.name.partition("[")[0]
-    declared_as = (*classes, function) if function != reported.name else None
-    path = (*classes, reported.name)
-    return Case(path, reported.status, detail=reported.detail, declared_as=declared_as)
+def _worst_of_each(steps: list[Case]) -> list[Case]:
+    """One case for each test, from all of its steps: setup, call and teardown, at each attempt."""
+    cases: dict[tuple[str, ...], Case] = {}
+    for step in steps:
+        *classes, name = step.path
+        if (function := name.partition("[")[0]) != name:
+            step = step._replace(declared_as=(*classes, function))
+        worst = cases.setdefault(step.path, step)
+        if step.status == "pass" and worst.status in ("fail", "error"):
+            # A subtest failed, or an earlier attempt did.
+            cases[step.path] = worst._replace(status="fail")
+        elif _SEVERITY.index(step.status) > _SEVERITY.index(worst.status):
+            cases[step.path] = step
+    return list(cases.values())

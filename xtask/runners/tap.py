@@ -1,16 +1,22 @@
 """node-tap: `node FILE`, and the nested TAP that it prints."""
 
 import re
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from xtask.core.model import TestStatus
 from xtask.discovery.cases import Case, FileReport
 from xtask.runners import npm
-from xtask.runners.base import Job, reconciled
+from xtask.runners.base import Job, one_by_one, reconciled
 
+SHARES_A_PROCESS = False
+HAS_WORKERS = False
+
+# `not ok 2 - name # TODO`
 _POINT = re.compile(r"(not )?ok \d+(?: -)?(?: (.*))?")
 _NAME_AND_DIRECTIVE = re.compile(r"((?:[^\\#]|\\.?)*+)(?:#\s*(.*))?")
 _STARTS_WELL = re.compile(r" *(?:(?:not )?ok \d|# Subtest|1\.\.\d)")
+# tap's own line at the end of another: `working...    ok 1 - a # time=1ms`
 _GLUED = re.compile(r"(?<! )( *+)(# Subtest: .*|(?:not )?ok \d+ - .* # time=.*)")
 _PLAN = re.compile(r"1\.\.\d+(?: #.*)?")
 
@@ -28,18 +34,26 @@ def program(job: Job) -> str:
     return npm.node(job)
 
 
-def run(job: Job) -> FileReport:
+def project(job: Job) -> Hashable:
+    return job.file
+
+
+def run(jobs: Sequence[Job]) -> list[FileReport]:
+    return one_by_one(_run, jobs)
+
+
+def _run(job: Job) -> FileReport:
     ran = job.execute([program(job), *job.settings.args, str(job.file)], npm.package_folder(job))
     result = parse(ran.output)
     if ran.exit and all(case.doubtful for case in result.cases):
         return FileReport.broken(ran.tail, unbuilt=True)
     if result.cut_short or result.file_failed:
         result = result._replace(detail=f"{result.detail}\n{ran.tail}")
-    return reconciled(result, ran)
+    return reconciled([result], ran)[0]
 
 
 def parse(output: str) -> FileReport:
-    """A point is a test if it closes a subtest, and otherwise an assertion."""
+    """Reads nested TAP. A point is a test if it closes a subtest, and otherwise an assertion."""
     stack = [_Open(-1, [])]
     planned = stray_failure = False
     diagnostic: list[str] | None = None

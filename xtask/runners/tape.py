@@ -1,17 +1,31 @@
 """tape, watched from inside: in its TAP a test's name cannot be told from a comment."""
 
+from collections.abc import Hashable, Sequence
+
 from xtask.discovery.cases import FileReport
-from xtask.runners import npm
-from xtask.runners.base import Job
+from xtask.runners import events, npm
+from xtask.runners.base import Job, one_by_one, reconciled
+
+SHARES_A_PROCESS = False
+HAS_WORKERS = False
 
 
 def program(job: Job) -> str:
     return npm.installed(job, "tape")
 
 
-def run(job: Job) -> FileReport:
-    report = job.scratch / "events"
+def project(job: Job) -> Hashable:
+    return job.file
+
+
+def run(jobs: Sequence[Job]) -> list[FileReport]:
+    return one_by_one(_run, jobs)
+
+
+def _run(job: Job) -> FileReport:
+    report = job.scratch.new() / "events"
     watcher = f"--require={npm.SCRIPTS / 'tape-watcher.cjs'}"
     argv = [npm.node(job), watcher, *job.settings.args, str(job.file)]
     variables = {"XTASK_TAPE": program(job), "XTASK_REPORT": str(report)}
-    return npm.read_events(report, job.execute(argv, npm.package_folder(job), **variables))
+    ran = job.execute(argv, npm.package_folder(job), variables)
+    return reconciled([events.file_report(events.read(report, ran), ran)], ran)[0]

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Literal, NamedTuple, NoReturn
@@ -58,14 +58,15 @@ def run(
     argv: Sequence[str],
     cwd: Path,
     env: Mapping[str, str],
-    timeout: float,
+    timeout: float | Callable[[], bool],
     *,
     errors: IO[bytes] | None = None,
     limit: float = limits.OUTPUT_BYTES,
 ) -> Iterator[CompletedCommand]:
     """Runs to the end, then ends what is left of the process group.
 
-    There is no stdin. Stderr shares stdout's descriptor unless `errors` is a file for it.
+    `timeout` is in seconds, or says when it has passed. There is no stdin. Stderr shares stdout's
+    descriptor unless `errors` is a file for it.
     """
     if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
         # Only the main thread can reset it, and `main` may be called in another.
@@ -94,7 +95,7 @@ def run(
                 output.write(str(error).encode(errors="replace"))
                 yield CompletedCommand(None, "could not start", output)
                 return
-            fault = _follow(child, output, time.monotonic() + timeout, limit)
+            fault = _follow(child, output, timeout if callable(timeout) else _after(timeout), limit)
         code = child.returncode if child.returncode >= 0 else 128 - child.returncode
         yield CompletedCommand(None if fault else code, fault, output)
 
@@ -102,7 +103,7 @@ def run(
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A private folder, removed afterwards whatever was left in it."""
-    folder = tempfile.TemporaryDirectory(prefix="xtask-", ignore_cleanup_errors=True)
+    folder = tempfile.TemporaryDirectory(prefix="x", ignore_cleanup_errors=True)
     try:
         yield Path(os.path.realpath(folder.name))
     finally:
@@ -110,8 +111,13 @@ def scratch_folder() -> Iterator[Path]:
             folder.cleanup()
 
 
+def _after(seconds: float) -> Callable[[], bool]:
+    deadline = time.monotonic() + seconds
+    return lambda: time.monotonic() > deadline
+
+
 def _follow(
-    child: "subprocess.Popen[bytes]", output: IO[bytes], deadline: float, limit: float
+    child: "subprocess.Popen[bytes]", output: IO[bytes], timed_out: Callable[[], bool], limit: float
 ) -> Fault:
     assert child.stdout is not None
     pipe: int | None = child.stdout.fileno()
@@ -140,7 +146,7 @@ def _follow(
                 waiting.poll(pause * 1000)
             if output.tell() > limit:
                 return "went over the output limit"
-            if time.monotonic() > deadline:
+            if timed_out():
                 return "timed out"
 
 

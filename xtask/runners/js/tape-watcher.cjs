@@ -1,4 +1,4 @@
-// Writes tape's results as the events that `npm.read_events` reads.
+// Writes tape's results as the events that `runners/events.py` reads.
 const { realpathSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
@@ -11,7 +11,7 @@ function watch() {
   let running;
   let crash;
   let drained = false;
-  let only;
+  let focused = false;
 
   function position() {
     const frames = new Error().stack.split("\n");
@@ -33,13 +33,13 @@ function watch() {
     test.on("result", (result) => {
       if (typeof result === "string" || result.ok || result.todo) return;
       state.said.push([result.name, result.at].filter(Boolean).join(" at "));
-      for (let each = state; each; each = each.parent) each.failed = true;
+      for (let outer = state; outer; outer = outer.parent) outer.failed = true;
     });
   }
 
-  function status({ test, parent, failed, ended }) {
+  function status({ test, failed, ended }) {
     if (failed) return "fail";
-    if (test._skip || test._todo || !test._cb || (only && !parent && test !== only)) return "skipped";
+    if (test._skip || test._todo || !test._cb) return "skipped";
     return ended ? "pass" : "not-run";
   }
 
@@ -49,7 +49,7 @@ function watch() {
     return push.call(this, test);
   };
   Results.prototype.only = function (test) {
-    only = test;
+    focused = true;
     return markOnly.call(this, test);
   };
 
@@ -57,7 +57,7 @@ function watch() {
   process.on("uncaughtExceptionMonitor", (error) => {
     crash = String(error?.stack ?? error);
     running?.said.push(crash);
-    for (let each = running; each; each = each.parent) each.failed = true;
+    for (let outer = running; outer; outer = outer.parent) outer.failed = true;
   });
   process.on("exit", () => {
     const states = [...seen.values()];
@@ -69,8 +69,9 @@ function watch() {
     const started = states.some((state) => state.ended || state.failed);
     if (crash && !started) events.splice(0, Infinity, { unbuilt: crash });
     else if (crash && !running) events.push({ file_failed: crash });
+    if (focused) events.push({ focused });
     if (drained) events.push({ finished: true });
-    writeFileSync(report, events.map((each) => JSON.stringify(each)).join("\n"));
+    writeFileSync(report, events.map((event) => JSON.stringify(event)).join("\n"));
   });
 }
 

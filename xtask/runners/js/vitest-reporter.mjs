@@ -1,13 +1,14 @@
-// Writes vitest's results for one file as the events that `npm.read_events` reads.
-import { realpathSync, writeFileSync } from "node:fs";
+// Writes vitest's results as the events that `runners/events.py` reads. It serves vitest 2 to 4.
+import { fileURLToPath } from "node:url";
+import batch from "./batch.cjs";
 
-const target = realpathSync(process.env.XTASK_FILE);
+const SETUP = fileURLToPath(new URL("vitest-setup.mjs", import.meta.url));
 const describe = (errors) => (errors ?? []).map((e) => e.stack ?? e.message ?? String(e)).join("\n");
 
 function status({ type, mode, result }) {
   if (result?.state === "fail") {
     const hooks = Object.values(result.hooks ?? {});
-    const broken = type === "suite" ? result.errors?.length : hooks.some((each) => each !== "pass");
+    const broken = type === "suite" ? result.errors?.length : hooks.some((state) => state !== "pass");
     return broken ? "error" : "fail";
   }
   if (mode === "skip" || mode === "todo" || result?.state === "skip") return "skipped";
@@ -18,48 +19,81 @@ function* cases(suite, outer, hookFailed) {
   for (const task of suite.tasks ?? []) {
     const path = [...outer, task.name];
     const state = status(task);
+    const detail = describe(task.result?.errors);
+    if (detail.includes("Unexpected .only modifier")) yield { focused: true };
     yield {
       path,
       // vitest calls a test skipped when the hook before it failed.
       status: hookFailed && state === "skipped" ? "error" : state,
       suite: task.type === "suite",
-      detail: describe(task.result?.errors),
+      detail,
+      flaky: task.result?.retryCount > 0,
+      expected_failure: Boolean(task.fails),
       ...task.location,
     };
     yield* cases(task, path, hookFailed);
   }
 }
 
-function write(files, errors) {
-  // A file argument is only a filter, so other files may have run too.
-  const own = files.filter((file) => realpathSync(file.filepath) === target);
-  const events = [];
-  for (const file of own) {
-    const fault = describe(file.result?.errors);
+// A file that vitest did not take gets no event at all.
+function write(results, unhandled) {
+  const events = new Map(batch.files.map((file) => [file, []]));
+  for (const result of results) {
+    const own = events.get(batch.find(result.filepath));
+    const fault = describe(result.result?.errors);
     if (fault && !/^(Error: )?No test suite found/.test(fault)) {
-      events.push({ [file.tasks.length ? "file_failed" : "unbuilt"]: fault });
+      own?.push({ [result.tasks.length ? "file_failed" : "unbuilt"]: fault });
     }
-    for (const each of cases(file, [], Boolean(fault))) events.push(each);
+    for (const event of cases(result, [], Boolean(fault))) own?.push(event);
+    own?.push({ finished: true });
   }
-  if (!own.length) events.push({ file_failed: "vitest did not run this file. Check its `include`." });
-  if (errors?.length) events.push({ file_failed: describe(errors) });
-  events.push({ finished: true });
-  writeFileSync(process.env.XTASK_REPORT, events.map((each) => JSON.stringify(each)).join("\n"));
+  for (const error of unhandled ?? []) {
+    const culprit = batch.find(error.VITEST_TEST_PATH ?? "");
+    for (const file of culprit ? [culprit] : batch.files) events.get(file).push({ file_failed: describe([error]) });
+  }
+  for (const [file, own] of events) batch.write(file, own);
+}
+
+function whyShared({ globalSetup, browser }) {
+  if ([globalSetup ?? []].flat().length) return "vitest has a `globalSetup`";
+  return browser?.enabled && "vitest runs in a browser";
 }
 
 export default class Reporter {
-  // Outside CI, vitest would write a snapshot that is missing and pass the test.
   onInit(vitest) {
-    for (const { config } of [vitest, ...vitest.projects]) config.snapshotOptions.updateSnapshot = "none";
+    this.vitest = vitest;
+    for (const { config } of [vitest, ...vitest.projects]) {
+      // Outside CI, vitest would write a snapshot that is missing, and let a stray `.only` pass.
+      config.snapshotOptions.updateSnapshot = "none";
+      Object.assign(config, { allowOnly: false, bail: 0, includeTaskLocation: true });
+      const why = batch.isShared && whyShared(config);
+      if (why) {
+        batch.refuse(why);
+        process.exit(1);
+      }
+    }
+    for (const project of vitest.projects) {
+      // To vitest an argument is part of a name, so `a.test.ts` would run `a.test.tsx` too.
+      project.filterFiles = (paths) => paths.filter(batch.find);
+      if (batch.isShared) project.config.setupFiles = [SETUP, ...project.config.setupFiles];
+    }
+  }
+
+  onTaskUpdate(updates) {
+    for (const [id, result] of batch.isShared ? updates : []) {
+      const file = batch.find(this.vitest.state.idMap.get(id)?.filepath ?? "");
+      if (file && result?.state !== "run" && result?.state !== "queued") batch.end(file);
+    }
   }
 
   // vitest 3 and newer.
   onTestRunEnd(modules, errors) {
-    write(modules.map((each) => each.task), errors);
+    this.onFinished(modules.map((module) => module.task), errors);
   }
 
   // vitest 3 and older.
   onFinished(files, errors) {
-    write(files ?? [], errors);
+    if (!this.written) write(files ?? [], errors);
+    this.written = true;
   }
 }

@@ -1,0 +1,212 @@
+"""Many files in one start of a runner give what each gives alone."""
+
+import json
+
+import pytest
+from support import CARGO_TOML, NODE_TEST, path_with, tool
+
+JS_IMPORTS = {
+    "node": NODE_TEST + "const fs = require('fs'), os = require('os');",
+    "vitest": "import { test } from 'vitest'; import fs from 'fs'; import os from 'os';",
+    "jest": "const fs = require('fs'), os = require('os');",
+    "tap": "const { test } = require('tap'), fs = require('fs'), os = require('os');",
+    "tape": "const test = require('tape'), fs = require('fs'), os = require('os');",
+}
+# What one file leaves in its process and its TMPDIR, and how another might find it.
+JS = {
+    "pollutes": "globalThis.left = fs.left = process.env.LEFT = 'x'; fs.writeFileSync(`${os.tmpdir()}/left`, '');",
+    "finds": "globalThis.left || fs.left || process.env.LEFT || fs.existsSync(`${os.tmpdir()}/left`)",
+    "needs": "if (!(FINDS)) throw new Error();",
+    "minds": "if (FINDS) throw new Error();",
+    "crashes": "process.kill(process.pid, 'SIGKILL');",
+    "exits": "process.exit(0);",
+    "hangs": "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);",
+    "unbuilt": "}}}",
+    "knows": "if (!process.env.XTASK_FILE.includes('knows')) throw new Error();",
+}
+PYTHON = {
+    "pollutes": "shared.left = os.environ['LEFT'] = 'x'; open(tempfile.gettempdir() + '/left', 'w').close()",
+    "finds": "hasattr(shared, 'left') or 'LEFT' in os.environ or os.path.exists(tempfile.gettempdir() + '/left')",
+    "needs": "assert FINDS",
+    "minds": "assert not (FINDS)",
+    "crashes": "os.kill(os.getpid(), 9)",
+    "exits": "os._exit(0)",
+    "hangs": "time.sleep(600)",
+    "unbuilt": "}}}",
+    "knows": "assert 'knows' in os.environ['XTASK_FILE']",
+}
+RUST = {
+    "pollutes": 'std::env::set_var("LEFT", "x"); std::fs::write(std::env::temp_dir().join("left"), "").unwrap()',
+    "finds": 'std::env::var("LEFT").is_ok() || std::env::temp_dir().join("left").exists()',
+    "needs": "assert!(FINDS)",
+    "minds": "assert!(!(FINDS))",
+    "crashes": "std::process::abort()",
+    "exits": "std::process::exit(0)",
+    "hangs": "loop { std::thread::park() }",
+    "unbuilt": "unwritten()",
+    "knows": 'assert!(std::env::var("XTASK_FILE").unwrap().contains("knows"))',
+}
+PASSING = ("pollutes", "minds", "knows")
+BATCHED = ["node", "vitest", "jest", "pytest", "cargo"]
+
+
+def write_files(repo, runner, kinds):
+    """A file for each kind, named so that they sort in this order. Returns their paths."""
+    bodies = {"pytest": PYTHON, "cargo": RUST}.get(runner, JS)
+    files = {}
+    for number, kind in enumerate(kinds):
+        body, name = bodies[kind].replace("FINDS", bodies["finds"]), f"f{number}_{kind}"
+        if runner == "pytest":
+            files[f"test_{name}.py"] = f"import os, tempfile, time, shared\ndef test_it(): {body}\n"
+        elif runner == "cargo":
+            files[f"{'tests' if kind == 'unbuilt' else 'src'}/{name}.rs"] = (
+                f"#[test] fn it() {{ {body} }}"
+            )
+        else:
+            files[f"{name}.test.js"] = f"{JS_IMPORTS[runner]} test('it', async () => {{ {body} }});"
+    modules = "".join(f"mod {path[4:-3]};" for path in files if path.startswith("src/"))
+    project = {
+        "pytest": {"shared.py": ""},
+        "cargo": {"Cargo.toml": CARGO_TOML, "src/lib.rs": modules},
+        # In one process and in order, so that each file comes after the one that pollutes.
+        "jest": {"package.json": '{"jest": {"maxWorkers": 1}}'},
+    }
+    repo.write(files | project.get(runner, {}))
+    return list(files)
+
+
+def together(repo, paths, **keys):
+    """Runs one cycle for each file, all in one command. Returns that, and the files that passed."""
+    for number, path in enumerate(paths):
+        repo.ask({"tests": path}, cycle=f"k{number}", **keys)
+    result = repo.run("playback", "--all", "--json", code=None)
+    cycles = zip(paths, result.json["cycles"], strict=True)
+    return result, [path for path, cycle in cycles if cycle["exit"] == 0]
+
+
+def assert_as_alone(repo, runner, kinds, **keys):
+    paths = write_files(repo, runner, kinds)
+    result, passed = together(repo, paths, **keys)
+    assert passed == [path for path, kind in zip(paths, kinds, strict=True) if kind in PASSING]
+    for number in range(len(paths)):
+        assert repo.run("playback", f"k{number}", "--check", "--json", code=None).cycle[
+            "up_to_date"
+        ]
+    return result
+
+
+def messages(result):
+    return " ".join(
+        warning["message"]
+        for warning in result.json["warnings"]
+        if "design" not in warning["message"]
+    )
+
+
+@pytest.mark.parametrize("runner", BATCHED)
+def test_no_file_sees_what_another_left(repo, runner):
+    result = assert_as_alone(
+        repo.with_node_modules(), runner, ["pollutes", "needs", "minds", "knows"]
+    )
+    assert messages(result) == ""
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("runner", [*BATCHED, "tap", "tape"])
+def test_a_crash_a_hang_an_exit_or_a_build_error_spoils_no_other_file(repo, runner):
+    kinds = ["pollutes", "crashes", "needs", "exits", "unbuilt", "hangs", "minds"]
+    if runner == "cargo":
+        # So that no build falls within the short timeout.
+        together(repo, write_files(repo, runner, kinds)[:1])
+    assert_as_alone(repo.with_node_modules(), runner, kinds, timeout=6)
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("runner", ["node", "vitest", "jest", "pytest"])
+def test_other_versions_are_batched_too(repo, conda_bin, runner):
+    (repo.root / "node_modules").symlink_to(tool("oldest/node_modules"))
+    repo.env["PATH"] = path_with(conda_bin if runner == "node" else tool("oldest/python/bin"))
+    assert messages(assert_as_alone(repo, runner, ["pollutes", "needs", "minds", "knows"])) == ""
+
+
+def counting(repo, name, real):
+    """Puts a program first on PATH that notes its first argument, and starts the real one."""
+    path = f"bin/{name}" if name in ("cargo", "pytest", "node") else f"node_modules/.bin/{name}"
+    repo.write({path: f'#!/bin/sh\necho "$1" >> {repo.root}/starts\nexec {real} "$@"\n'})
+    (repo.root / path).chmod(0o755)
+    repo.env["PATH"] = path_with(repo.root / "bin")
+
+
+@pytest.mark.parametrize("runner", BATCHED)
+def test_many_cycles_start_their_runner_once(repo, runner):
+    paths = write_files(repo, runner, PASSING)
+    if runner in ("vitest", "jest"):
+        counting(repo, runner, tool(f"node_modules/.bin/{runner}"))
+        (repo.root / "node_modules" / runner).symlink_to(tool(f"node_modules/{runner}"))
+    else:
+        counting(repo, runner, f"env PATH={path_with()} {runner}")
+    if runner == "cargo":
+        repo.write({"tests/more.rs": "#[test] fn it() {}"})
+        paths.append("tests/more.rs")
+    assert together(repo, paths)[1] == paths
+    starts = repo.read("starts").split()
+    assert starts == ["metadata", "test"] if runner == "cargo" else len(starts) == 1
+
+
+SHARING = {
+    "vitest without isolate": ("vitest", {"vitest.config.mjs": "export default { test: { isolate: false, maxWorkers: 1 } };"}, {}, "`isolate`"),
+    "vitest's globalSetup": ("vitest", {"vitest.config.mjs": "export default { test: { globalSetup: 'up.mjs' } };", "up.mjs": "export default () => {};"}, {}, "`globalSetup`"),
+    "jest's globalSetup": ("jest", {"package.json": json.dumps({"jest": {"globalSetup": "./up.js"}}), "up.js": "module.exports = () => {};"}, {}, "`globalSetup`"),
+    "a conftest's own folder": ("pytest", {"conftest.py": "import tempfile\nFOLDER = tempfile.mkdtemp()\n"}, {}, "`conftest.py`"),
+    "node's shards": ("node", {}, {"node": {"args": "--test-shard=1/1"}}, "`--test-shard`"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", SHARING)
+def test_a_project_that_would_share_state_is_run_a_file_at_a_time(repo, case):
+    runner, files, runners, why = SHARING[case]
+    paths = write_files(repo.with_node_modules(), runner, ["pollutes", "needs"])
+    result, passed = together(repo.write(files), paths, runners=runners)
+    assert passed == paths[:1]
+    assert "one at a time" in messages(result)
+    assert why in messages(result)
+
+
+def test_python_files_share_only_the_imports_that_each_would_make(repo):
+    repo.write(
+        {
+            "app.py": "import os\nMODE = os.environ.get('MODE')\nwith open('imports', 'a') as log: print(file=log)\n",
+            "modes/fast.py": "import os\nos.environ['MODE'] = 'fast'\n",
+            "test_a.py": "import app\ndef test_it(): assert app.MODE is None\n",
+            "test_b.py": "import json, app\ndef test_it(): assert app.MODE is None\n",
+            "test_c.py": "from modes import fast\nimport app\ndef test_it(): assert app.MODE is None\n",
+            "test_d.py": "import os\nos.environ['MODE'] = 'own'\nimport app\ndef test_it(): assert app.MODE is None\n",
+        }
+    )
+    paths = [f"test_{name}.py" for name in "abcd"]
+    assert together(repo, paths)[1] == paths[:2]
+    # Once for a and b, and for each of the others in the batch and again alone.
+    assert repo.read("imports").count("\n") == 5
+
+
+def test_each_file_of_a_batch_has_the_timeout_to_itself(repo):
+    slow = "import time\ndef test_it(): time.sleep({})\n"
+    files = {"test_a.py": slow.format(2), "test_b.py": slow.format(2), "test_c.py": slow.format(2)}
+    counting(repo, "pytest", f"env PATH={path_with()} pytest")
+    assert together(repo.write(files), list(files), timeout=5.5)[1] == list(files)
+    assert len(repo.read("starts").split()) == 1
+
+
+def test_a_test_that_only_fails_beside_others_is_named(repo):
+    first_time = "const fs = require('fs'); test('it', () => { if (!fs.existsSync('tried')) throw fs.writeFileSync('tried', ''); });"
+    files = {"a.test.js": NODE_TEST + first_time, "b.test.js": NODE_TEST + "test('b', () => {});"}
+    result, passed = together(repo.write(files), list(files))
+    assert passed == list(files)
+    assert "`it` failed beside other files, and passed alone" in messages(result)
+
+
+def test_a_runner_that_one_cycle_lacks_is_that_cycles_error(repo):
+    files = {"a.test.js": NODE_TEST + "test('a', () => {});", "b.test.js": "import 'vitest';"}
+    repo.write(files).ask({"tests": "a.test.js"}).ask({"tests": "b.test.js"}, cycle="c2")
+    result = repo.run("playback", "--all", "--json", code=2)
+    assert [(cycle["cycle"], cycle["exit"]) for cycle in result.json["cycles"]] == [("c1", 0)]

@@ -1,0 +1,62 @@
+"""Reads what our modules inside a runner wrote of one file: one JSON object a line.
+
+An event is a case (`path`, `status`, and perhaps `suite`, `detail`, `line`, `column`, `flaky`,
+`expected_failure`), or one of `file_failed` and `unbuilt` with its message, `focused` if the file
+has a `.only`, and `finished`.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from xtask.discovery.cases import Case, FileReport
+from xtask.runners.base import RunFailed, RunnerExit, read_report
+
+
+def read(report: Path, ran: RunnerExit) -> list[dict[str, Any]]:
+    try:
+        return [json.loads(line) for line in read_report(report, ran).splitlines()]
+    except ValueError as error:
+        raise RunFailed(f"The runner's report is damaged ({error}).\n{ran.tail}") from None
+
+
+def file_report(events: list[dict[str, Any]], ran: RunnerExit) -> FileReport:
+    seen = {key for event in events for key in event}
+    cases = [case(event) for event in events if "path" in event]
+    faults = [str(e[key]) for e in events for key in ("file_failed", "unbuilt") if key in e]
+    ending = "" if "finished" in seen else f"The run ended early.\n{ran.tail}"
+    return FileReport(
+        cases=_with_broken_hooks(cases),
+        rest="error" if faults else "not-run",
+        detail="\n".join(faults) or ending,
+        file_failed=bool(faults),
+        cut_short=bool(ending and cases),
+        unbuilt="unbuilt" in seen,
+        focused="focused" in seen,
+    )
+
+
+def case(event: dict[str, Any]) -> Case:
+    return Case(
+        path=tuple(map(str, event["path"])),
+        status=event["status"],
+        position=(int(event["line"]), int(event["column"])) if event.get("line") else None,
+        detail=event.get("detail") or "",
+        suite=bool(event.get("suite")),
+        flaky=bool(event.get("flaky")),
+        expected_failure=bool(event.get("expected_failure")),
+    )
+
+
+def _with_broken_hooks(cases: list[Case]) -> list[Case]:
+    """Makes an `error` of what passed or was skipped inside a suite whose hook failed."""
+    broken = {case.path: case.detail for case in cases if case.status == "error"}
+
+    def judged(case: Case) -> Case:
+        outer = (case.path[:depth] for depth in range(1, len(case.path)))
+        cause = next((path for path in outer if path in broken), None)
+        if cause is None or case.status == "fail":
+            return case
+        return case._replace(status="error", detail=broken[cause])
+
+    return [judged(case) for case in cases]

@@ -1,0 +1,94 @@
+"""A pytest plugin that writes each file's results as the events that `runners/events.py` reads.
+
+It runs in the project's own Python, which may be as old as 3.8, and so imports nothing of xtask.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+import xtask_forks
+
+with open(os.environ["XTASK_BATCH"], encoding="ascii") as manifest:
+    BATCH = json.load(manifest)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests() -> None:
+    xtask_forks.note_clean_state()
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    file = BATCH["files"][0]
+    if len(BATCH["files"]) > 1:
+        file = xtask_forks.fork_for_each_file(BATCH, config)
+        os.environ.update(file["env"])
+        if config.pluginmanager.hasplugin("xdist"):
+            config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
+    os.environ["XTASK_CACHE"] = f"{file['report']}.cache"
+    # Paths in `addopts` would add other files, and `--junitxml` there overwrite the user's report.
+    config.args = [file["path"]]
+    config.option.xmlpath = None
+    config.pluginmanager.register(Recorder(file, is_worker=hasattr(config, "workerinput")))
+    yield
+
+
+class Recorder:
+    """Writes the events of one file. Under xdist, each worker writes those of the tests it runs."""
+
+    def __init__(self, file: dict[str, Any], *, is_worker: bool) -> None:
+        self._report, self._is_worker = file["report"], is_worker
+        self._calls: list[str] = []
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if report.passed:
+            return
+        if isinstance(collector, pytest.Class):
+            status = "error" if report.failed else "skipped"
+            self._write(path=_path(collector), status=status, detail=report.longreprtext)
+        elif report.failed:
+            self._write(unbuilt=report.longreprtext)
+        else:
+            self._write(file_skipped=True)
+
+    # Here, and not where reports are logged, since plugins that retry log only the last attempt.
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        event = {"path": _path(item), "detail": report.longreprtext if report.failed else ""}
+        if report.when == "teardown" and self._calls:
+            *subtests, own = self._calls
+            self._write(**event, status="skipped" if set(subtests) == {"skipped"} else own)
+            self._calls = []
+        if report.failed:
+            self._write(**event, status="fail" if report.when == "call" else "error")
+        elif report.when == "call":
+            # Each subtest comes here too, and the test itself comes last.
+            known_to_fail = hasattr(report, "wasxfail")
+            self._calls.append("skipped" if report.skipped or known_to_fail else "pass")
+        elif report.skipped:
+            self._write(**event, status="skipped")
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self._write(interrupted=True)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self) -> None:
+        if not self._is_worker:
+            self._write(finished=True)
+
+    def _write(self, **event: object) -> None:
+        xtask_forks.append(self._report, json.dumps(event))
+
+
+def _path(node: pytest.Item | pytest.Collector) -> list[str]:
+    """The names of a node's classes, and its own."""
+    classes = (outer for outer in node.listchain()[:-1] if isinstance(outer, pytest.Class))
+    return [*(outer.name for outer in classes), node.name]
