@@ -24,8 +24,8 @@ lint: .venv/.installed-dev
 docs: .venv/.installed
 	$(BIN)/python tests/manual.py
 
-benchmark: .venv/.installed
-	$(BIN)/python tests/benchmark.py
+benchmark: .venv/.installed-dev
+	cd tests && ../$(BIN)/python -m benchmark
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,78 @@
+"""Measures xtask as whole processes, in alternating pairs, and prints the manual's tables.
+
+    cd tests && python -m benchmark [--pairs N] [--keep DIR] [WORD]
+
+WORD picks the rows whose title holds it.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmark import growth, loads
+from benchmark.bench import Bench
+from benchmark.measure import compare, peak_mib
+
+GROWTH_PAIRS = 3
+
+
+def print_row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_head(*titles):
+    print()
+    print_row(*titles)
+    print_row(*["---"] * len(titles))
+
+
+def print_loads(bench, word, pairs):
+    print_head("Load", "Against", "Clock", "xtask", "Other", "Ratio", "Bound", "Peak memory")
+    for load in loads.LOADS:
+        if word in load.title:
+            ours, theirs = load.build(bench)
+            mine, other, ratio = compare(ours, theirs, pairs, load.clock)
+            figures = (f"{mine:.2f} s", f"{other:.2f} s", f"{ratio:.2f}")
+            print_row(
+                load.title,
+                load.against,
+                load.clock,
+                *figures,
+                load.bound,
+                f"{peak_mib(ours):.0f} MiB",
+            )
+
+
+def print_growth(bench, word, pairs):
+    print_head("Growth", *(f"`{name}`" for name in growth.COMMANDS), "Peak memory")
+    for title, (build, size) in growth.DIMENSIONS.items():
+        if word in f"growth: {title}":
+            large, small = (growth.commands(bench, build, count) for count in (10 * size, size))
+            ratios = [
+                compare(large[name], small[name], pairs, "CPU")[2] for name in growth.COMMANDS
+            ]
+            peak = max(map(peak_mib, large.values()))
+            print_row(
+                f"{size:,} to {10 * size:,} {title}",
+                *(f"{r:.1f}" for r in ratios),
+                f"{peak:.0f} MiB",
+            )
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("word", nargs="?", default="")
+    parser.add_argument("--pairs", type=int, default=5)
+    parser.add_argument(
+        "--keep", type=Path, help="build the projects here, and leave them to profile"
+    )
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        bench = Bench((args.keep or Path(temporary)).resolve())
+        print_loads(bench, args.word, args.pairs)
+        print_growth(bench, args.word, min(args.pairs, GROWTH_PAIRS))
+
+
+main()

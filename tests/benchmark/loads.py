@@ -1,0 +1,164 @@
+"""What xtask costs beside the tool that would do the work without it."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+from benchmark.bench import node_tests
+from benchmark.measure import Command, run
+from support import Repo
+
+NPM_FLAGS = [
+    "--no-save",
+    "--no-package-lock",
+    "--ignore-scripts",
+    "--no-audit",
+    "--no-fund",
+    "--loglevel=error",
+]
+JEST_SETTINGS = {
+    "transform": {r"\.ts$": ["babel-jest", {"presets": ["@babel/preset-typescript"], "plugins": ["@babel/plugin-transform-modules-commonjs"]}]},
+    "moduleNameMapper": {"^vitest$": "<rootDir>/globals.cjs", r"^(\..*)\.js$": "$1"},
+}  # fmt: skip
+
+
+def from_npm(bench, name, package, part, *tools):
+    """A project that holds part of a published package, with that and the tools installed."""
+    root = bench.folder / name
+    if not root.exists():
+        subprocess.run(
+            ["npm", "install", "--prefix", root, *NPM_FLAGS, package, *tools], check=True
+        )
+        shutil.copytree(
+            root / "node_modules" / package.partition("@")[0] / part,
+            root / part,
+            dirs_exist_ok=True,
+        )
+    return Repo(root)
+
+
+def first_files(repo, pattern, count):
+    return sorted(str(path.relative_to(repo.root)) for path in repo.root.glob(pattern))[:count]
+
+
+def against_runner(bench, repo, paths, runner, **keys):
+    """One cycle for each five files, one question for each file."""
+    cycles = [
+        [{"tests": path} for path in paths[start : start + 5]] for start in range(0, len(paths), 5)
+    ]
+    return bench.check(repo.root.name, cycles, **keys), Command(repo.root, [*runner, *paths])
+
+
+def vitest(bench):
+    repo = from_npm(bench, "vitest", "zod@4.6.7", "src", "vitest@4.1.12")
+    repo.write({"package.json": '{"type": "module"}'})
+    paths = first_files(repo, "src/v3/tests/*.test.ts", 30)
+    return against_runner(bench, repo, paths, ["node_modules/.bin/vitest", "run"])
+
+
+def jest(bench):
+    babel = ["@babel/preset-typescript@7", "@babel/plugin-transform-modules-commonjs@7"]
+    repo = from_npm(bench, "jest", "zod@4.6.7", "src", "jest@30.5.2", *babel)
+    repo.write(
+        {
+            "package.json": json.dumps({"jest": JEST_SETTINGS}),
+            "globals.cjs": "module.exports = globalThis;",
+        }
+    )
+    paths = first_files(repo, "src/v3/tests/*.test.ts", 30)
+    runners = {"jest": {"files": "src"}}
+    return against_runner(
+        bench, repo, paths, ["node_modules/.bin/jest", "--runTestsByPath"], runners=runners
+    )
+
+
+def node(bench):
+    repo = from_npm(
+        bench, "node", "fastify@5.12.10", ".", "proxyquire@2", "@sinonjs/fake-timers@11", "split2@4"
+    )
+    return against_runner(
+        bench, repo, first_files(repo, "test/internals/*.test.js", 20), ["node", "--test"]
+    )
+
+
+def with_pytest(bench, name, *packages):
+    repo = Repo(bench.folder / name)
+    if not (repo.root / ".venv").exists():
+        pip = [repo.root / ".venv/bin/pip", "install", "-q"]
+        subprocess.run([sys.executable, "-m", "venv", repo.root / ".venv"], check=True)
+        subprocess.run([*pip, "pytest==9.2.0"], check=True)
+        for package in packages:
+            subprocess.run([*pip, "--target", repo.root, package], check=True)
+    return repo
+
+
+def pytest(bench):
+    repo = with_pytest(bench, "pytest", "networkx==3.6.1")
+    paths = first_files(repo, "networkx/algorithms/tests/test_*.py", 40)
+    return against_runner(bench, repo, paths, [".venv/bin/pytest", "-q"])
+
+
+def tiny_pytest(bench):
+    tests = "".join(f"def test_{n}():\n    assert {n} + 1 > {n}\n" for n in range(10))
+    files = {f"tests/test_{n:02}.py": tests for n in range(40)}
+    repo = with_pytest(bench, "tiny").write(files)
+    return against_runner(bench, repo, list(files), [".venv/bin/pytest", "-q"])
+
+
+def one_suite(bench):
+    slow = node_tests(5) + "test('slow', () => new Promise((done) => setTimeout(done, 3000)));"
+    questions = [{"tests": f"a.test.js::case {n}"} for n in range(5)]
+    ours = bench.check("suite", [questions] * 30, {"a.test.js": slow}, tests="a.test.js")
+    return ours, Command(ours.folder, ["node", "--test", "a.test.js"])
+
+
+def waits(bench):
+    ours = bench.check(
+        "waits", [[{"witness": "sleep 0.1"}] * 20], flags=("--jobs", "8"), parallel=True
+    )
+    showboat, page = bench.bin / "showboat", bench.folder / "waits.md"
+    if not page.exists():
+        run(Command(bench.folder, [showboat, "init", page, "Waits"]))
+        for _ in range(20):
+            run(Command(bench.folder, [showboat, "exec", page, "bash", "sleep 0.1"]))
+    return ours, Command(bench.folder, [showboat, "verify", page])
+
+
+def status(bench):
+    files = {f"test/f{n}.test.js": node_tests(5) for n in range(2000)}
+    files |= {f"node_modules/p{n // 20}/m{n}.js": node_tests(1) for n in range(20_000)}
+    cycles = [
+        [{"tests": f"test/f{cycle}.test.js::case {n}"} for n in range(5)] for cycle in range(300)
+    ]
+    repo = bench.project("status", cycles, files)
+    return bench.xtask(repo, "status"), bench.xtask(repo, "status", "c000")
+
+
+def binary_output(bench):
+    text = "{ yes 'a line of output, as a log has them' || true; } | head -c 8000000"
+    witnesses = {"binary": "head -c 8000000 /dev/zero", "text": text}
+    return [bench.check(name, [[{"witness": witness}]]) for name, witness in witnesses.items()]
+
+
+class Load(NamedTuple):
+    title: str
+    against: str
+    clock: str
+    bound: str
+    build: Callable
+
+
+LOADS = [
+    Load("30 files of zod", "vitest", "CPU", "1.2", vitest),
+    Load("The same files, through Babel", "jest", "CPU", "1.25", jest),
+    Load("20 files of Fastify", "`node --test`", "CPU", "1.25", node),
+    Load("40 files of NetworkX", "pytest", "CPU", "1.35", pytest),
+    Load("40 files of ten one-line tests", "pytest", "CPU", "", tiny_pytest),
+    Load("30 cycles on one 3-second suite", "that suite", "wall", "1.25", one_suite),
+    Load("20 waits of 0.1 s, `parallel`, `--jobs 8`", "`showboat verify`", "wall", "0.35", waits),
+    Load("`status` of 300 cycles, among 22,000 files", "that of one", "wall", "10", status),
+    Load("A witness that prints 8 MB of NULs", "8 MB of text", "CPU", "5", binary_output),
+]
