@@ -1,7 +1,9 @@
 """Asks git, whatever the caller's environment says about which repository is meant."""
 
+import errno
 import math
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -9,32 +11,48 @@ from xtask.core.errors import InputError
 from xtask.system import process
 
 # A commit hook sets GIT_DIR and GIT_INDEX_FILE, which would point our clones at the user's index.
-_KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+# Only what says how to read the config and reach a remote is kept.
+_KEPT = (
+    "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_PROXY_",
+    "GIT_ALLOW_PROTOCOL", "GIT_NO_LAZY_FETCH",
+)  # fmt: skip
+_PINNED = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_DEFAULT_REF_FORMAT": "files",
+    "LC_ALL": "C",
+}
 _SETTINGS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
+# Git has no exit code for a failure to write, only these words.
+_WRITE_FAILURES = (
+    "unable to write",
+    "unable to create file",
+    *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO)),
+)
+
+SUBMODULE_MODE, SYMLINK_MODE = "160000", "120000"
 
 
 class GitError(InputError):
-    pass
+    """Git refused, or is not installed. A failure of the machine is an OSError instead."""
 
 
-def output(folder: Path, *arguments: str) -> bytes:
+def output(folder: Path, *arguments: str, accepted: tuple[int, ...] = (0,)) -> bytes:
     env = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name in _KEPT
+        if not name.startswith("GIT_") or name.startswith(_KEPT)
     }
-    env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
     argv = ["git", *_SETTINGS, *arguments]
     with (
         tempfile.TemporaryFile() as errors,
-        process.run(argv, folder, env, math.inf, errors=errors, limit=math.inf) as done,
+        process.run(argv, folder, env | _PINNED, math.inf, errors=errors, limit=math.inf) as done,
     ):
-        if done.fault:
+        if done.exit is None:
             raise GitError("git could not be started. Install it, or put it on PATH.")
-        if done.exit:
+        if done.exit not in accepted:
             errors.seek(0)
-            said = errors.read(2000).decode(errors="replace").strip()
-            raise GitError(f"`git {' '.join(arguments)}` failed: {said}")
+            raise _failure(arguments, done.exit, errors.read(2000).decode(errors="replace").strip())
         return done.read()
 
 
@@ -46,9 +64,25 @@ def paths(folder: Path, command: str, *arguments: str) -> list[str]:
     return [path for path in text(folder, command, "-z", *arguments).split("\0") if path]
 
 
+def lookup(folder: Path, *arguments: str) -> str:
+    """Git's answer, or nothing if it exits 1 to say that there is none. A failure is raised."""
+    return os.fsdecode(output(folder, *arguments, accepted=(0, 1))).removesuffix("\n")
+
+
 def ask(folder: Path, *arguments: str) -> str:
-    """Git's answer, or nothing if it has none or is not there."""
+    """Git's answer, or nothing if it fails or is not there. No verdict may rest on this."""
     try:
-        return text(folder, *arguments)
+        return lookup(folder, *arguments)
     except GitError:
         return ""
+
+
+def _failure(arguments: tuple[str, ...], code: int, said: str) -> Exception:
+    failed = f"`git {' '.join(arguments)}` failed"
+    if code - 128 in signal.valid_signals() and not said:
+        return OSError(f"{failed}: {signal.strsignal(code - 128)}")
+    if not said:
+        return OSError(f"{failed} with exit {code} and no message, as it does on a full disk")
+    if any(words in said for words in _WRITE_FAILURES):
+        return OSError(f"{failed}: {said}")
+    return GitError(f"{failed}: {said}")
