@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-# One part of a glob: `**/`, `*`, `?`, `[a-z]`, `{js,ts}`, or a character that may be escaped.
-_PART = re.compile(r"(?<![^/])\*\*/|\*+|\?|\[[^]/]+\]|\{[^{}/]*,[^{}/]*\}|\\?.", re.S)
+# One part of a glob: `**/`, `*`, `[a-z]`, or a character that may be escaped.
+_PART = re.compile(r"(?<![^/{,])\*\*/|\*+|\[[^]/]+\]|\\?.", re.S)
 
 
 def is_glob(pattern: str) -> bool:
-    return any(character in pattern for character in "*?[{")
+    return "{" in pattern or has_wildcard(pattern)
+
+
+def has_wildcard(pattern: str) -> bool:
+    return any(character in pattern for character in "*?[")
 
 
 def matches(path: str, pattern: str) -> bool:
@@ -28,14 +32,24 @@ def covered(path: str, patterns: Iterable[str]) -> bool:
     )
 
 
-def to_regex(pattern: str) -> str:
-    """Translates a glob into a regular expression, to be compiled with `re.S`."""
-    return "".join(map(_translate, _PART.findall(pattern)))
-
-
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(to_regex(pattern), re.S)
+    parts = _PART.findall(pattern)
+    translated = [_translate(part) for part in parts]
+    # For each brace that is still open, its position and those of its commas.
+    opened: list[list[int]] = []
+    for position, part in enumerate(parts):
+        if part == "{":
+            opened.append([position])
+        elif part == "," and opened:
+            opened[-1].append(position)
+        elif part == "}" and opened:
+            start, *commas = opened.pop()
+            if commas:
+                translated[start], translated[position] = "(?:", ")"
+            for comma in commas:
+                translated[comma] = "|"
+    return re.compile("".join(translated), re.S)
 
 
 def _translate(part: str) -> str:
@@ -43,8 +57,6 @@ def _translate(part: str) -> str:
         return {"*": "[^/]*", "**/": "(?:.*/)?"}.get(part, ".*")
     if part == "?":
         return "[^/]"
-    if len(part) > 2 and part.startswith("{"):
-        return f"(?:{'|'.join(map(to_regex, part[1:-1].split(',')))})"
     if len(part) > 2:
         return _character_class(part)
     return re.escape(part[-1])
