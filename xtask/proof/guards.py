@@ -1,6 +1,8 @@
 """Checks the paths that changed since the base against `allowed_paths` and `protected_paths`."""
 
 import hashlib
+import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from xtask.inputs.kinds import path as normal_path
 from xtask.inputs.repository import scaffold_node
 from xtask.proof.clones import Origin
 from xtask.system import files, git
+from xtask.system.files import TextFile
 
 
 class Guarded(NamedTuple):
@@ -22,6 +25,25 @@ class Guarded(NamedTuple):
     diff_digest: str = ""
     violations: Sequence[Change] = ()
     warnings: Sequence[Problem] = ()
+
+
+class _Snapshot:
+    """The files of a commit. `modes` has git's mode of every path, from the root."""
+
+    def __init__(self, origin: Origin, commit: str) -> None:
+        self.origin, self.commit = origin, commit
+        entries = (line.partition("\t") for line in git.paths(origin.top, "ls-tree", "-r", commit))
+        self.modes = {origin.from_root(path): facts.split()[0] for facts, _, path in entries}
+
+    def read(self, path: str, links_left: int = 8) -> bytes | None:
+        if self.modes.get(path) in (None, git.SUBMODULE_MODE):
+            return None
+        name = f"{self.commit}:{self.origin.from_top(path)}"
+        data = git.output(self.origin.top, "cat-file", "blob", name)
+        if self.modes[path] == git.SYMLINK_MODE and links_left:
+            linked = posixpath.join(posixpath.dirname(path), data.decode(errors="replace"))
+            return self.read(posixpath.normpath(linked), links_left - 1)
+        return data
 
 
 def check(origin: Origin, cycle: Cycle, given_base: str | None, commit: str) -> Guarded:
@@ -43,8 +65,11 @@ def check(origin: Origin, cycle: Cycle, given_base: str | None, commit: str) -> 
     if base == commit and named == scaffold.base:
         message = f"The base `{named}` is the very commit that is replayed, so it guards nothing."
         raise InputError(f"{message} Write the id of the commit before the change.", scaffold.file)
-    violations = list(_violations(origin, cycle, base, commit))
-    return Guarded(base, _diff_digest(origin, base, commit), violations)
+    before = _Snapshot(origin, base)
+    violations = list(_violations(before, cycle, commit))
+    return Guarded(
+        base, _diff_digest(origin, base, commit), violations, _idle_guards(before, cycle, commit)
+    )
 
 
 def _diff_digest(origin: Origin, base: str, commit: str) -> str:
@@ -55,38 +80,75 @@ def _diff_digest(origin: Origin, base: str, commit: str) -> str:
     return hashlib.sha256(raw).hexdigest()
 
 
-def _violations(origin: Origin, cycle: Cycle, base: str, commit: str) -> Iterator[Change]:
-    allowed = cycle.scaffold.allowed_paths
-    protected = [*cycle.scaffold.protected_paths, *_protected_at(origin, cycle, base)]
-    own = {*cycle.paths, cycle.design.file}
-    changed = git.paths(origin.top, "diff-tree", "-r", "--name-only", "--no-renames", base, commit)
-    for path in map(origin.from_root, changed):
-        in_folder = path.startswith(f"{cycle.paths.folder}/")
+def _violations(before: _Snapshot, cycle: Cycle, commit: str) -> Iterator[Change]:
+    origin, allowed, design = before.origin, cycle.scaffold.allowed_paths, cycle.design.file
+    protected = [*cycle.scaffold.protected_paths, *_values_at(before, cycle, "protected_paths")]
+    own = set(cycle.paths)
+    if _usual_designs(cycle).fullmatch(design):
+        own.add(design)
+    diff = ("diff-tree", "-r", "--name-only", "--no-renames", "--ignore-submodules=none")
+    for path in map(origin.from_root, git.paths(origin.top, *diff, before.commit, commit)):
         if path in own:
             continue
         if globs.covered(path, protected):
             yield Change(f"{path} changed since the base, and is under `protected_paths`")
-        elif allowed is not None and not in_folder and not globs.covered(path, allowed):
+        elif not (allowed is None or globs.covered(path, allowed) or _belongs(path, before, cycle)):
             yield Change(f"{path} changed since the base, and is not under `allowed_paths`")
 
 
-def _protected_at(origin: Origin, cycle: Cycle, base: str) -> Iterator[str]:
-    """The paths protected at the base, which count too: a change cannot lift its own guard."""
-    for path in dict.fromkeys([DEFAULTS_FILE, cycle.paths.scaffold, cycle.design.file]):
-        name = f"{base}:{origin.from_top(path)}"
-        if git.ask(origin.top, "cat-file", "-t", name) != "blob":
-            continue
-        file = files.decode(path, git.output(origin.top, "cat-file", "blob", name))
-        if "protected_paths" not in file.raw:
-            continue
-        if path.endswith(".md") and not front_matter.split(file.text).holds_a_scaffold:
-            continue
-        try:
-            root: yaml_nodes.Node | None = scaffold_node(file)
-            listed = root.get("protected_paths") if root else None
-            yield from (normal_path(str(node.value)) for node in (listed.items() if listed else ()))
-        except (InputError, ValueError) as error:
-            message = (
-                f"At the base its `protected_paths` cannot be read ({error}). Take a later base."
-            )
-            raise InputError(message, path) from None
+def _usual_designs(cycle: Cycle) -> re.Pattern[str]:
+    """The paths that are the cycle's design by their name alone."""
+    return re.compile(rf"docs/(?:releases/[^/]+/)?design/{re.escape(cycle.name)}(?:/[^/]+)?\.md")
+
+
+def _belongs(path: str, before: _Snapshot, cycle: Cycle) -> bool:
+    """True for a file in the cycle's folder, and for a `design` that was never anything else."""
+    if path == cycle.design.file and path.endswith((".md", ".markdown", ".mdx")):
+        return path not in before.modes or path in _values_at(before, cycle, "design")
+    return path.startswith(f"{cycle.paths.folder}/")
+
+
+def _idle_guards(before: _Snapshot, cycle: Cycle, commit: str) -> list[Problem]:
+    """A warning for each protected path that names no file, at the base or now."""
+
+    def idle(patterns: Sequence[str], snapshot: _Snapshot) -> list[str]:
+        return [
+            pattern
+            for pattern in patterns
+            if not any(globs.covered(path, [pattern]) for path in snapshot.modes)
+        ]
+
+    patterns = idle(cycle.scaffold.protected_paths, before)
+    if patterns:
+        patterns = idle(patterns, _Snapshot(before.origin, commit))
+    remedy = f"Check its spelling, here or in {DEFAULTS_FILE}."
+    return [
+        Problem(f"`{pattern}` in `protected_paths` matches no file. {remedy}", cycle.scaffold.file)
+        for pattern in patterns
+    ]
+
+
+def _values_at(before: _Snapshot, cycle: Cycle, key: str) -> Iterator[str]:
+    """The paths under a key at the base, in any file that could have held the cycle's settings."""
+    stems = (path.removesuffix(".yaml") for path in (DEFAULTS_FILE, cycle.paths.scaffold))
+    paths = [stem + extension for stem in stems for extension in (".yaml", ".yml")]
+    paths += filter(_usual_designs(cycle).fullmatch, before.modes)
+    if cycle.design.file.endswith(".md"):
+        paths.append(cycle.design.file)
+    for path in dict.fromkeys(paths):
+        if data := before.read(path):
+            yield from _values(files.decode(path, data), key)
+
+
+def _values(file: TextFile, key: str) -> list[str]:
+    if key not in file.raw:
+        return []
+    if file.path.endswith(".md") and not front_matter.split(file.text).holds_a_scaffold:
+        return []
+    try:
+        root: yaml_nodes.Node | None = scaffold_node(file)
+        listed = root.get(key) if root else None
+        return [normal_path(str(node.value)) for node in (listed.items() if listed else ())]
+    except (InputError, ValueError) as error:
+        message = f"At the base its `{key}` cannot be read ({error}). Take a later base."
+        raise InputError(message, file.path) from None
