@@ -70,6 +70,10 @@ def outline(path: str, data: bytes) -> Outline:
     return Outline(root, found, comments, rewrites, frozenset(imports))
 
 
+def parse(path: str, data: bytes) -> Node:
+    return syntax.parse(_grammar(path), data)
+
+
 def _formatting(captured: dict[str, list[Node]]) -> Iterator[Rewrite]:
     """Undoes what a formatter may choose: quotes, semicolons and idle brackets."""
     bare = {

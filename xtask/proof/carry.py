@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from xtask.discovery import rust
+from xtask.discovery import javascript, rust
 from xtask.discovery.languages import LANGUAGES, language_of
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Options
-from xtask.proof import clones, rust_graft
+from xtask.proof import checkout, rust_graft, vitest_graft
 from xtask.proof.clones import Clone
 from xtask.system import git
 
@@ -31,36 +33,79 @@ _TEST_FILE = re.compile(
         [r".*\.(?:test|spec)\..*|.*\.snap", *(language.test_file_name for language in LANGUAGES)]
     )
 )
-# Where tests share a file with the code, only the tests may travel.
-_GRAFTERS = {rust.LANGUAGE: rust_graft.graft}
+# `tests.py`, `TestCalc.py`, `calcSpec.js`, but not `latest.py`
+_NAMED_FOR_TESTS = re.compile(r"(?:(?<![a-z])(?:test|spec)|Test|Spec)s?(?![a-z])")
+# A statement that loads a module: `import a`, `from a import b`, `const a = require("a")`.
+_IMPORT = re.compile(rb"(?:import|from)\b|(?:const|let|var)\b[^=]*=\s*require\(")
+
+
+class Carried(NamedTuple):
+    """The test files that did not travel as they should.
+
+    The `absent` cannot be run at the base, as their module or package is new. The `mixed` took
+    changed code with them.
+    """
+
+    absent: set[str]
+    mixed: list[str]
 
 
 def carry_tests(
     today: Clone, base: Clone, plan: Plan, pinned: Sequence[str], options: Options
-) -> set[str]:
-    """Returns the test files that cannot be run at the base, as their whole package is new."""
+) -> Carried:
     own_root = today.origin.root
-    present = set(clones.working_files(own_root))
+    present = set(checkout.working_files(own_root))
     for path in set(filter(belongs_to_tests, git.paths(base.root, "ls-files"))) - present:
-        clones.make_room(base.root, path)
-    grafted = {path for path in plan.scope.files if language_of(path) in _GRAFTERS}
-    for path in sorted({*filter(belongs_to_tests, present), *plan.scope.files, *pinned}):
+        checkout.make_room(base.root, path)
+    carried, cited = Carried(set(), []), set(plan.scope.files)
+    for path in sorted({*filter(belongs_to_tests, present), *cited, *pinned}):
         # From the user's files where it can be: a command may have changed the copy's.
         source = own_root if path in present else today.root
-        whole = path not in grafted or belongs_to_tests(path)
-        if whole and os.path.lexists(source / path):
-            clones.copy(source, base.root, path)
-    absent = set()
+        if path in cited and not belongs_to_tests(path):
+            _carry_from_source_file(source, base.root, path, carried)
+        elif os.path.lexists(source / path):
+            checkout.copy(source, base.root, path)
     with today.session(options) as session:
         shell = session.shell(plan.cycle, plan.scaffold)
-        for path in sorted(grafted):
-            _, job = session.job(shell, path)
-            if not _GRAFTERS[language_of(path)](job, today.top, base.top):
-                absent.add(path)
-    return absent
+        for path in sorted(cited):
+            is_rust = language_of(path) is rust.LANGUAGE
+            if is_rust and not rust_graft.graft(session.job(shell, path)[1], today.top, base.top):
+                carried.absent.add(path)
+    return carried
 
 
 def belongs_to_tests(path: str) -> bool:
     *folders, name = path.split("/")
     names = TEST_FOLDERS if {"src", "lib"} & set(folders) else TEST_FOLDERS + OUTSIDE_SOURCES
     return bool(_TEST_FILE.fullmatch(name)) or any(folder in names for folder in folders)
+
+
+def _carry_from_source_file(source: Path, base: Path, path: str, carried: Carried) -> None:
+    """Carries a cited file that may hold code too. Rust is left for its own grafter."""
+    if language_of(path) is rust.LANGUAGE or not (source / path).is_file():
+        return
+    new = (source / path).read_bytes()
+    old = (base / path).read_bytes() if (base / path).is_file() else None
+    if language_of(path) is javascript.LANGUAGE and vitest_graft.has_tests(path, new):
+        if old is None:
+            carried.absent.add(path)
+        else:
+            checkout.write(base, path, vitest_graft.grafted(path, old, new))
+        return
+    checkout.copy(source, base, path)
+    if not _NAMED_FOR_TESTS.search(Path(path).stem) and _code(path, new) != _code(path, old or b""):
+        carried.mixed.append(path)
+
+
+def _code(path: str, data: bytes) -> list[bytes]:
+    """The file's outermost statements that are no tests, comments or imports."""
+    read = language_of(path).outline
+    if read is None:
+        return []
+    outline = read(path, data)
+    return [
+        node.text
+        for node in outline.root.named_children
+        if node.text and node.type != "comment" and not _IMPORT.match(node.text)
+        if not any(node.start_byte <= test.start < node.end_byte for test in outline.found)
+    ]

@@ -65,7 +65,10 @@ def observe(copy: Clone, plan: Plan, options: Options) -> Observation:
 def try_all(copy: Clone, plan: Plan, baseline: Observation, options: Options) -> list[MutantRecord]:
     """The fate of each mutant. `baseline` is a passing run of the unchanged code in `copy`."""
     unchanged, mutants = options.labelled("unchanged"), plan.scaffold.mutants
-    control = observe(copy, plan, unchanged) if baseline.witnesses() else baseline
+    control = baseline
+    # An `install` at the base may have put that code where this copy finds it, as `pip` does.
+    if baseline.witnesses() or plan.scaffold.install:
+        control = observe(copy, plan, unchanged)
     steady = _same_witnesses(control, baseline)
     records: list[MutantRecord] = []
     with ExitStack() as cleanup:

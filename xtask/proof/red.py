@@ -18,9 +18,14 @@ from xtask.evidence.plan import Plan
 from xtask.evidence.session import Evidence, Options
 from xtask.evidence.shell import CommandFailed
 from xtask.proof import carry, clones
+from xtask.proof.carry import Carried
 from xtask.proof.clones import Clone
 
 _NO_EVIDENCE = Evidence(None, (), {}, {}, {})
+_MIXED = (
+    "This file holds changed code beside its tests, and went to the base whole, so a pass there "
+    "shows nothing. Move the tests to a file that is named as a test, or prove them with `mutants`."
+)
 
 
 def at_base(
@@ -29,30 +34,35 @@ def at_base(
     """Each question of today's `receipt` as it stands at the base, and why anything is unknown."""
     options.progress(f"{plan.cycle}: cloning the base {base[:12]}")
     with clones.at_commit(today.origin, base) as old:
-        absent = carry.carry_tests(today, old, plan, [pin.path for pin in receipt.files], options)
+        carried = carry.carry_tests(today, old, plan, [pin.path for pin in receipt.files], options)
         try:
             old.install(plan.cycle, plan.scaffold, options)
         except CommandFailed as failure:
             problem = Problem(f"At the base the install failed, so nothing is known.\n{failure}")
-            return [_judged(record, _NO_EVIDENCE, set()) for record in receipt.questions], [problem]
-        problems = []
-        runnable = tuple(path for path in plan.scope.files if path not in absent)
+            nothing = Carried(set(), [])
+            return [_judged(record, _NO_EVIDENCE, nothing) for record in receipt.questions], [
+                problem
+            ]
+        problems = [Problem(_MIXED, path) for path in carried.mixed]
+        runnable = tuple(path for path in plan.scope.files if path not in carried.absent)
         with old.session(options) as session:
             try:
                 evidence = session.collect(_with_files(plan, runnable), despite_setup=True)
             except InputError as error:
-                problems = [p._replace(message=f"At the base: {p.message}") for p in error.problems]
+                problems += [
+                    p._replace(message=f"At the base: {p.message}") for p in error.problems
+                ]
                 evidence = session.collect(_with_files(plan, ()))
         if evidence.setup_failure:
             problems.append(Problem(f"At the base the setup failed.\n{evidence.setup_failure}"))
-        return [_judged(record, evidence, absent) for record in receipt.questions], problems
+        return [_judged(record, evidence, carried) for record in receipt.questions], problems
 
 
 def _with_files(plan: Plan, paths: tuple[str, ...]) -> Plan:
     return plan._replace(scope=plan.scope._replace(files=paths))
 
 
-def _judged(record: QuestionRecord, evidence: Evidence, absent: set[str]) -> QuestionProof:
+def _judged(record: QuestionRecord, evidence: Evidence, carried: Carried) -> QuestionProof:
     states: dict[tuple[str, str, str], list[str]] = {}
     for path in {test.file for test in record.tests} & set(evidence.tests):
         for then in (test.record for test in evidence.index_of(path).tests):
@@ -61,8 +71,10 @@ def _judged(record: QuestionRecord, evidence: Evidence, absent: set[str]) -> Que
     for test in record.tests:
         seen = states.get((test.file, test.name, test.fingerprint))
         status = seen.pop() if seen else ""
+        if status == "pass" and carried.mixed:
+            status = ""
         tested = evidence.tests.get(test.file)
-        unbuilt = test.file in absent or bool(tested and tested.report.unbuilt)
+        unbuilt = test.file in carried.absent or bool(tested and tested.report.unbuilt)
         red = _redness(test, status, unbuilt, bool(evidence.setup_failure))
         tests.append(RedTest(test.file, test.name, test.fingerprint, red))
         if status != test.status:

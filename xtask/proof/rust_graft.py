@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xtask.discovery import rust
 from xtask.discovery.rust import Item
-from xtask.proof import clones
+from xtask.proof import checkout
 from xtask.runners import crates
 from xtask.runners.base import Job, RunFailed
 from xtask.runners.crates import Place
@@ -121,5 +121,4 @@ def _end(data: bytes, item: Item) -> int:
 
 def _write(top: Path, path: str, data: bytes) -> None:
     if not path.startswith(".."):
-        clones.make_room(top, path)
-        (top / path).write_bytes(data)
+        checkout.write(top, path, data)

@@ -1,0 +1,34 @@
+"""Redirects the symlinks through which a clone would run the user's code, or replace a build."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from xtask.system import git, index
+
+
+def redirect(top: Path, users_top: Path) -> None:
+    """Points links to the user's checkout at the clone, and a linked `target` at a new folder."""
+    for link in list(_links(top)):
+        real = Path(os.path.realpath(link))
+        if real.is_relative_to(top):
+            continue
+        if link.name == "target" and (link.parent / "Cargo.toml").exists():
+            _point(link, Path(tempfile.mkdtemp(dir=top.parent)))
+        elif real.is_relative_to(users_top):
+            _point(link, top / real.relative_to(users_top))
+
+
+def _links(folder: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        places = (os.path.join(parent, name) for name in sorted(folders + files))
+        yield from map(Path, filter(os.path.islink, places))
+
+
+def _point(link: Path, destination: Path) -> None:
+    if link.name in index.read(link.parent).tracked:
+        # Or a replay would blame a command for the change.
+        git.output(link.parent, "update-index", "--assume-unchanged", "--", link.name)
+    link.unlink()
+    link.symlink_to(destination)
