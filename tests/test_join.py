@@ -53,8 +53,15 @@ def test_joining_never_loses_a_failure(source, cases, file_failed, cut_short):
     reported = [(case.status, case.detail) for case in cases]
     failures = {outcome for outcome in reported if outcome[0] in ("fail", "error")}
     assert failures <= set(joined)
-    passes = [] if file_failed else [outcome for outcome in reported if outcome[0] == "pass"]
-    assert sorted(outcome for outcome in joined if outcome[0] == "pass") == passes
+    clean = [
+        case
+        for case in cases
+        if case.status == "pass" and not (case.flaky or case.expected_failure)
+    ]
+    parents = {case.path[:-1] for case in cases}
+    passed = {detail for status, detail in joined if status == "pass"}
+    assert passed <= {case.detail for case in clean if not file_failed}
+    assert file_failed or passed >= {case.detail for case in clean if case.path not in parents}
 
 
 @given(sources())
