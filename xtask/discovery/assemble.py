@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from xtask.core import digest, limits
-from xtask.core.errors import InputError
+from xtask.core import digest
 from xtask.core.model import Problem
 from xtask.discovery import markers, syntax
 from xtask.discovery.canonical import CanonicalText
@@ -39,6 +38,9 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
     lines = _Lines(data)
     canonical = CanonicalText(data, outline.rewrites)
     found = sorted(outline.found, key=lambda item: (item.start, -item.end))
+    nesting = syntax.Nesting(source.path, data)
+    for item in found:
+        nesting.enter(item.start, item.end)
     starts = [item.start for item in found]
     tied: dict[int, list[Marker]] = {}
     whole_file, unattached_markers = [], []
@@ -58,9 +60,6 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
     for index, item in enumerate(found):
         while enclosing and found[enclosing[-1]].end <= item.start:
             enclosing.pop()
-        if len(enclosing) >= limits.NESTING:
-            message = f"Tests are nested over the limit of {limits.NESTING} deep. Flatten them."
-            raise InputError(message, source.path, lines.number(item.start))
         outer = declarations[enclosing[-1]] if enclosing else None
         text = canonical.between(item.start, item.end)
         if item.definition:

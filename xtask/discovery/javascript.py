@@ -59,14 +59,17 @@ def outline(path: str, data: bytes) -> Outline:
     root = syntax.parse(grammar, data)
     captured = syntax.capture(grammar, _QUERY, root)
     comments = captured.get("comment", [])
-    rewrites = [*map(syntax.blank, comments), *_formatting(captured)]
+    rewrites = list(map(syntax.blank, comments))
     names, imports = _bindings(captured)
     found: list[Found] = []
     callbacks: set[int] = set()
+    nesting = syntax.Nesting(path, data)
     for call in captured.get("call", []):
         if declared := _declaration(call, names, callbacks):
+            nesting.enter(call.start_byte, call.end_byte)
             found.append(declared[0])
             rewrites += map(syntax.blank, filter(None, [declared[1]]))
+    rewrites += _formatting(captured)
     return Outline(root, found, comments, rewrites, frozenset(imports))
 
 

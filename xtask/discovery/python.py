@@ -36,6 +36,11 @@ _CONTAINERS = {*_BRANCHES, "with_statement", "block", "ERROR"}
 
 def outline(path: str, data: bytes) -> Outline:
     root = syntax.parse(tree_sitter_python.language, data)
+    nesting, found, names = syntax.Nesting(path, data), [], []
+    for declared, name in _definitions(root):
+        nesting.enter(declared.start, declared.end)
+        found.append(declared)
+        names.append(name)
     captured = syntax.capture(tree_sitter_python.language, _QUERY, root)
     comments = captured.get("comment", [])
     rewrites = [syntax.blank(node) for node in comments + captured.get("continuation", [])]
@@ -45,10 +50,7 @@ def outline(path: str, data: bytes) -> Outline:
         rewrites += syntax.idle_brackets(node, _ENCLOSURES)
     for block in captured.get("block", []):
         rewrites += _structure(block)
-    found = []
-    for declared, name in _definitions(root):
-        found.append(declared)
-        rewrites.append(syntax.blank(name))
+    rewrites += map(syntax.blank, names)
     return Outline(root, found, comments, rewrites)
 
 
@@ -94,8 +96,8 @@ def _definitions(root: Node) -> Iterator[tuple[Found, Node]]:
 def _is_collected(definition: Node, title: str) -> bool:
     bases, body = syntax.field(definition, "superclasses"), syntax.field(definition, "body")
     abstract = re.search(r"\bABC", bases) and "abstractmethod" in body
-    hidden = abstract or re.search(r"^\s*__test__\s*=\s*False", body, re.M)
-    return (title.startswith("Test") or "TestCase" in bases) and not hidden
+    opts_out = "__test__" in body and re.search(r"^[^\S\n]*+__test__\s*=\s*False", body, re.M)
+    return (title.startswith("Test") or "TestCase" in bases) and not (abstract or opts_out)
 
 
 def _value(node: Node) -> str:

@@ -72,6 +72,11 @@ class ModuleLink(NamedTuple):
 
 def outline(path: str, data: bytes) -> Outline:
     root = parse(data)
+    nesting, everything = syntax.Nesting(path, data), []
+    for item in items(root):
+        if item.body:
+            nesting.enter(item.start, item.node.end_byte)
+        everything.append(item)
     captured = syntax.capture(tree_sitter_rust.language, _QUERY, root)
     comments = captured.get("comment", [])
     rewrites = [syntax.blank(node) for node in comments]
@@ -79,7 +84,6 @@ def outline(path: str, data: bytes) -> Outline:
     rewrites += [syntax.mark(node.start_byte, "@") for node in captured.get("tuple", [])]
     rewrites += _formatting(captured)
     definitions = {syntax.field(node, "name"): node for node in captured.get("definition", [])}
-    everything = list(items(root))
     linked = {link.item.start: link.files for link in _links(path, everything, None)}
     switchable = any(map(_is_a_condition, _inner_attributes(root)))
     found = []

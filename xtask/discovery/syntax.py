@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from xtask.core import limits
+from xtask.core.errors import InputError
+
 Kind = Literal["test", "suite", "macro"]
 
 
@@ -43,6 +46,26 @@ class Outline(NamedTuple):
     comments: list[Node]
     rewrites: list[Rewrite]
     imports: frozenset[str] = frozenset()
+
+
+class Nesting:
+    """Holds a file's declarations, met in source order, to the limit of nesting.
+
+    Each level costs time in proportion to its depth, so a language asks before it works on one.
+    """
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self._path, self._data = path, data
+        self._ends: list[int] = []
+
+    def enter(self, start: int, end: int) -> None:
+        """Notes a declaration by its offsets. Raises InputError if it lies too deep."""
+        while self._ends and self._ends[-1] <= start:
+            self._ends.pop()
+        if len(self._ends) >= limits.NESTING:
+            message = f"Tests are nested over the limit of {limits.NESTING} deep. Flatten them."
+            raise InputError(message, self._path, self._data.count(b"\n", 0, start) + 1)
+        self._ends.append(end)
 
 
 def parse(grammar: Callable[[], object], data: bytes) -> Node:
