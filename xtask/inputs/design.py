@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from xtask.core.errors import InputError
 from xtask.core.model import Design, DesignQuestion, Passage, Problem
-from xtask.inputs import front_matter, markdown, questions, sections, yaml_nodes
+from xtask.inputs import conflicts, front_matter, markdown, questions, sections, yaml_nodes
 from xtask.inputs.markdown import Block
 from xtask.inputs.passages import passage, passages
 from xtask.system.files import TextFile
@@ -58,7 +58,10 @@ class _Parts:
     def __init__(self, file: TextFile) -> None:
         self._path = file.path
         self._front = front_matter.split(file.text)
-        self._blocks = markdown.blocks(file.path, self._front.body)
+        blocks = markdown.blocks(file.path, self._front.body)
+        fences = (block for block in blocks if block.kind == "fence")
+        conflicts.refuse(file, "Resolve the conflict, or put an example into a fence.", fences)
+        self._blocks = markdown.without_struck(blocks)
         self._sections = sections.sections(self._blocks)
 
     def goals(self) -> tuple[Passage, ...]:

@@ -17,6 +17,10 @@ from xtask.core.model import Span
 _MARKUP = re.compile(r"<!--|</?(?:a|b|i|u|s|em|strong|kbd|code|sub|sup|span|img|br)\b", re.I)
 # A code span, which is skipped, or a reference link: `[text][label]`.
 _CODE_OR_REFERENCE = re.compile(r"(`+).*?\1|(?<=\s)(\[[^][]+\])\[[^][]*\]", re.S)
+# A code span, which is skipped, or what forges strike out between single tildes: `~never~`.
+_CODE_OR_TILDES = re.compile(r"(`+).*?\1|(?<![\w~\\])(~\w[^~`]*(?<![\s\\])~)(?![\w~])", re.S)
+# A tag that strikes text out: `<del>`, `</s>`.
+STRIKE_TAG = re.compile(r"<(?P<closing>/?)(?:del|s|strike)(?:\s[^<>]*)?>", re.I)
 
 
 class Block:
@@ -81,17 +85,14 @@ def blocks(file: str, text: str) -> list[Block]:
     return top
 
 
-def spans(source: str) -> tuple[Span, ...]:
-    """Inline Markdown as plain text and code, on one line."""
+def spans(source: str, *, keep_struck: bool = False) -> tuple[Span, ...]:
+    """Inline Markdown as plain text and code, on one line, less the words that are struck out."""
     # Text with none of Markdown's inline marks needs no parsing.
     if not re.search(r"[][\\`*_<&~]", source):
         return (Span(" ".join(source.split())),) if source.strip() else ()
-    tokens: list[Token] = []
-    # References are defined elsewhere in the file, so `[text][label]` is made an inline link.
-    source = _CODE_OR_REFERENCE.sub(_inline_link, source)
-    parser().inline.parse(source, parser(), {}, tokens)
+    tokens = _inline_tokens(source)
     found: list[Span] = []
-    for token in tokens:
+    for token in tokens if keep_struck else _standing(tokens):
         if token.type == "code_inline":
             found.append(Span(" ".join(token.content.split()), code=True))
         elif token.type == "html_inline" and _MARKUP.match(token.content):
@@ -104,6 +105,32 @@ def spans(source: str) -> tuple[Span, ...]:
 def plain(source: str) -> str:
     """Inline Markdown without its marks, on one line."""
     return "".join(span.text for span in spans(source))
+
+
+def has_struck_words(source: str) -> bool:
+    """True if some of this inline Markdown is struck out."""
+    if "~" not in source and not STRIKE_TAG.search(source):
+        return False
+    return spans(source) != spans(source, keep_struck=True)
+
+
+def is_struck_out(source: str) -> bool:
+    """True if all of this inline Markdown is struck out."""
+    return has_struck_words(source) and not spans(source)
+
+
+def without_struck(found: list[Block]) -> list[Block]:
+    """The blocks, less those between a `<del>` and a `</del>` that are blocks themselves."""
+    kept: list[Block] = []
+    openings: list[int] = []
+    for block in found:
+        kept.append(block)
+        for tag in STRIKE_TAG.finditer(block.source if block.kind == "html_block" else ""):
+            if not tag["closing"]:
+                openings.append(len(kept))
+            elif openings:
+                del kept[openings.pop() :]
+    return kept
 
 
 def tidy(found: list[Span]) -> tuple[Span, ...]:
@@ -128,6 +155,36 @@ def parser() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
     markdown.core.ruler.disable(["inline", "text_join"])
     return markdown
+
+
+def _inline_tokens(source: str) -> list[Token]:
+    # References are defined elsewhere in the file, so `[text][label]` is made an inline link.
+    source = _CODE_OR_REFERENCE.sub(_inline_link, source)
+    source = _CODE_OR_TILDES.sub(lambda found: f"~{found[2]}~" if found[2] else found[0], source)
+    tokens: list[Token] = []
+    parser().inline.parse(source, parser(), {}, tokens)
+    return tokens
+
+
+def _standing(tokens: list[Token]) -> list[Token]:
+    """The tokens that are not struck out. A tag that is never closed strikes nothing."""
+    kept: list[Token] = []
+    openings: list[int] = []
+    after_a_gap = False
+    for token in tokens:
+        tag = STRIKE_TAG.fullmatch(token.content) if token.type == "html_inline" else None
+        if token.type == "s_open" or (tag and not tag["closing"]):
+            openings.append(len(kept))
+        elif openings and (tag or token.type == "s_close"):
+            del kept[openings.pop() :]
+            after_a_gap = True
+            continue
+        # `Is it fast ~~enough~~?` keeps no space before its question mark.
+        if after_a_gap and kept and re.match(r"[.,;:?!](?!\w)", token.content):
+            kept[-1].content = kept[-1].content.rstrip()
+        kept.append(token)
+        after_a_gap = False
+    return kept
 
 
 def _inline_link(found: re.Match[str]) -> str:

@@ -20,7 +20,11 @@ def passages(blocks: Iterable[Block]) -> Iterator[Passage]:
                 yield from passage("item", flattened(item), item.line)
         elif block.kind == "table":
             for row in block.rows()[1:]:
-                cells = [cell.source for cell in row.children if not _is_a_counter(cell.source)]
+                cells = [
+                    cell.source
+                    for cell in row.children
+                    if not (_is_a_counter(cell.source) or markdown.is_struck_out(cell.source))
+                ]
                 yield from passage("item", markdown.spans(" — ".join(cells)), row.line)
         elif block.kind == "blockquote":
             yield from passages(block.children)
@@ -40,10 +44,11 @@ def flattened(item: Block) -> tuple[Span, ...]:
     """A list item on one line. Nested bullets count with their parent."""
     found: list[Span] = []
     for block in item.walk():
-        if block.kind == "paragraph":
+        source = _CHECKBOX.sub("", block.source)
+        if block.kind == "paragraph" and not markdown.is_struck_out(source):
             if found:
                 found.append(Span(" " if found[-1].text[-1] in ":.;,?" else "; "))
-            found += markdown.spans(_CHECKBOX.sub("", block.source))
+            found += markdown.spans(source)
     return markdown.tidy(found)
 
 

@@ -97,9 +97,7 @@ class Repository:
     def scaffold_file(self, cycle: str) -> TextFile | None:
         """The file that holds the scaffold, which may be the design."""
         path = CycleFiles.of(cycle).scaffold
-        own = files.read_text(self.root, path)
-        if not own and os.path.lexists(self.root / _misspelt(path)):
-            raise InputError("This is not read. Rename it to scaffold.yaml.", _misspelt(path))
+        own = self._read_yaml(path)
         paths = self._design_paths(cycle)
         embedded = paths[0] if paths and self._holds_a_scaffold(paths[0]) else None
         if own and embedded:
@@ -136,9 +134,17 @@ class Repository:
 
     @cached_property
     def _defaults(self) -> CycleValues:
-        file = files.read_text(self.root, DEFAULTS_FILE)
+        file = self._read_yaml(DEFAULTS_FILE)
         node = yaml_nodes.parse(file.path, file.text) if file else None
         return read_defaults(DEFAULTS_FILE, node, self._builtins)
+
+    def _read_yaml(self, path: str) -> TextFile | None:
+        """A `.yaml` file, if there is one. Raises InputError if a `.yml` stands in its place."""
+        file = files.read_text(self.root, path)
+        if not file and os.path.lexists(self.root / _misspelt(path)):
+            message = f"This is not read. Rename it to {posixpath.basename(path)}."
+            raise InputError(message, _misspelt(path))
+        return file
 
     def _no_design(self, cycle: str, scaffold: Scaffold | None) -> InputError:
         if scaffold and scaffold.design:
@@ -222,5 +228,5 @@ def scaffold_node(file: TextFile) -> yaml_nodes.Node | None:
     return root.get("playback") if root else None
 
 
-def _misspelt(scaffold: str) -> str:
-    return scaffold.removesuffix(".yaml") + ".yml"
+def _misspelt(path: str) -> str:
+    return path.removesuffix(".yaml") + ".yml"

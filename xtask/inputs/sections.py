@@ -108,6 +108,8 @@ def title(source: str) -> str:
 
 def label(source: str) -> tuple[str, str] | None:
     """Splits `**Goal:** the rest` into its title and the rest. A lone bold word is a label too."""
+    if markdown.is_struck_out(source):
+        return None
     found = _LABEL.match(source)
     if found and (found[1] or ":" in found[0]):
         return title(found[2]), source[found.end() :]
