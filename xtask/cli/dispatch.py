@@ -1,0 +1,45 @@
+"""Hands the arguments to their command, and turns its end into an exit code."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from xtask.cli import arguments, init, playback, prove, replay, report, schema, sign, status, verify
+from xtask.cli.invocation import Invocation
+from xtask.core import errors
+from xtask.system import interrupts
+
+_COMMANDS: dict[str, Callable[[Invocation], None]] = {
+    "init": init.run,
+    "playback": playback.run,
+    "verify": verify.run,
+    "sign": sign.run,
+    "status": status.run,
+    "report": report.run,
+    "replay": replay.run,
+    "prove": prove.run,
+    "schema": schema.run,
+}
+
+
+def run(argv: Sequence[str]) -> int:
+    """Runs one command, and returns its exit code."""
+    try:
+        args = arguments.parse(argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    try:
+        with interrupts.handled():
+            invocation = Invocation(args)
+            with invocation.reporting_errors():
+                _COMMANDS[args.command](invocation)
+            return invocation.finish()
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return errors.INTERRUPTED
+    except OSError as error:
+        # Only our own output can fail here. Python would try to flush it again on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            print(f"error: the output cannot be written: {error.strerror}.", file=sys.stderr)
+        return errors.FAULT
