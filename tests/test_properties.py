@@ -110,7 +110,7 @@ def test_normalising_twice_equals_once(data):
 
 
 def said(file):
-    entries = read_signoffs(file, SCAFFOLD.sponsors).entries
+    entries = read_signoffs(file, SCAFFOLD.sponsors, SCAFFOLD.questions).entries
     return [entry._replace(line=0, last_line=0) for entry in entries if not entry.empty]
 
 
@@ -119,9 +119,11 @@ def said(file):
 def test_appending_and_signing_never_alter_what_is_there(text):
     old = files.TextFile("signoffs.md", text)
     try:
-        reading = read_signoffs(old, SCAFFOLD.sponsors)
+        reading = read_signoffs(old, SCAFFOLD.sponsors, SCAFFOLD.questions)
         new = signoff_edits.with_sections(old, old.path, SCAFFOLD, reading)
-        signed = signoff_edits.with_entry(new, SCAFFOLD, "q1", "Sponsor 1", "New", "f" * 12)
+        signed = signoff_edits.with_entries(
+            new, SCAFFOLD, "Sponsor 1", [signoff_edits.NewEntry("q1", "New", "f" * 12)]
+        )
     except InputError:
         # Only a fence, a comment or an element that is left open is a reason to refuse the file.
         assert any(opening in text for opening in ("```", "~~~", "<"))

@@ -35,13 +35,13 @@ def sign_all(repo):
 OK = "Sample, evidence {id}"
 READINGS = {
     "approved": [
-        "## q1. The question\n\n- [x] Human: ci-evidence-bot, evidence {id}",
+        "## q1. Question 1?\n\n- [x] Human: ci-evidence-bot, evidence {id}",
         f"- [x] Human: {OK}",
         f"* [X] **human**: {OK}",
         f"1. [x] __Human:__ {OK}.",
         "- [x] Human: Sample, 2026-03-02,\n  evidence `{id}`",
         f"- [x] Human: Old, evidence 000000000000\n- [x] Human: {OK}\n- [x] Human: Sample",
-        f"Prose.\n\n- [ ] Human:\n\n## `Q1`: the question\n\n- [x] Human: {OK} <!-- a note -->",
+        f"- [ ] Human:\n\n## `Q1`: question 1\n\n- [x] Human: {OK} <!-- a note -->",
     ],
     "untied": [
         "- [x] Human: Sample",
@@ -65,6 +65,7 @@ READINGS = {
         "- [x] Human: Sample, evidence 3fa9",
         "- [x] Human: Sample, evidence {id}0",
         f"- [?] Human: {OK}",
+        "- [x] Human: ~~Sample~~, evidence {id}",
         f"-[x] Human: {OK}",
         f"> - [x] Human: {OK}",
         f"    - [x] Human: {OK}",
@@ -72,7 +73,6 @@ READINGS = {
     "pending": [
         "",
         "- [ ] Human: ___",
-        f"```\n- [x] Human: {OK}\n```",
         f"<!--\n\n- [x] Human: {OK}\n\n-->",
     ],
 }
@@ -84,7 +84,7 @@ def test_how_entries_are_read(repo, state):
         result = repo.write(
             {repo.signoffs: f"## q1\n\n{text.format(id=repo.evidence)}\n".encode()}
         ).status()
-        assert result.seats["q1"] == [state, "pending"], text
+        assert result.seats["q1"][:2] == [state, "pending"], text
         assert ("withheld" in result.err) == (state == "withheld"), text
 
 
@@ -144,7 +144,7 @@ def test_an_objection_blocks_the_gate_even_from_a_removed_seat(repo):
 
 def test_untied_meets_the_gate_only_when_allowed(repo):
     sign_all(repo)
-    repo.edit(repo.signoffs, f", evidence {repo.evidence}", "")
+    repo.edit(repo.signoffs, f", evidence {repo.evidence}", "").playback("--no-run")
     assert "must tie" in repo.status("--gate", code=1).err
     repo.status("--gate", "--allow-untied")
 

@@ -2,7 +2,30 @@
 
 import shlex
 
+_PROGRAM = ("python", "-m", "xtask", "method")
+_FLAGS_WITH_A_VALUE = {"--as", "--base", "--name", "--object", "--output", "--rev"}
 
-def command(*arguments: str) -> str:
-    """A command line of ours, quoted so that it can be pasted into a shell."""
-    return shlex.join(["python", "-m", "xtask", "method", *arguments])
+
+def command(verb: str, cycle: str, *arguments: str) -> str:
+    """A command line of ours that can be pasted into a shell. `cycle` may be `--all`.
+
+    A name that starts with `-` is written so that it is not taken for a flag.
+    """
+    names, flags = ([], [cycle]) if cycle == "--all" else ([cycle], [])
+    words = iter(arguments)
+    for word in words:
+        if word in _FLAGS_WITH_A_VALUE:
+            value = next(words)
+            flags += [f"{word}={value}"] if value.startswith("-") else [word, value]
+        elif word.startswith("--"):
+            flags.append(word)
+        else:
+            names.append(word)
+    if any(name.startswith("-") for name in names):
+        return shlex.join([*_PROGRAM, verb, *flags, "--", *names])
+    return shlex.join([*_PROGRAM, verb, *names, *flags])
+
+
+def command_on_page(cycle: str) -> str:
+    """The command that `playback.md` names. It is part of committed pages, so it never changes."""
+    return shlex.join([*_PROGRAM, "playback", cycle])

@@ -171,7 +171,10 @@ class Scaffold(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One line of the sign-off file. `text` is the sponsor's own, less the evidence id."""
+    """One line of the sign-off file. `text` is the sponsor's own, less the evidence id.
+
+    A `remark` is any other text among the sign-offs. It has no seat, and counts as an objection.
+    """
 
     question_id: str
     seat: str
@@ -181,6 +184,7 @@ class Entry(NamedTuple):
     flaw: str
     line: int
     last_line: int
+    remark: bool = False
 
     @property
     def empty(self) -> bool:

@@ -13,7 +13,7 @@ from xtask.cycles.outcomes import Outcome, warnings
 from xtask.cycles.publish import Draft
 from xtask.cycles.workspace import Workspace
 from xtask.document import gate, render
-from xtask.inputs import signoff_edits
+from xtask.inputs.signoff_edits import NewEntry, with_entries
 from xtask.inputs.signoffs import is_a_name
 from xtask.system import git
 from xtask.system.files import TextFile
@@ -138,14 +138,15 @@ def _record(
 ) -> Playback:
     """Writes all of the decisions, or none."""
 
+    entries = [
+        NewEntry(question_id, f"{objection} ({signer.name})", "")
+        if objection
+        else NewEntry(question_id, signer.name, evidence)
+        for question_id, evidence, objection in decisions
+    ]
+
     def add(file: TextFile) -> TextFile:
-        for question_id, evidence, objection in decisions:
-            text = f"{objection} ({signer.name})" if objection else signer.name
-            signed = "" if objection else evidence
-            file = signoff_edits.with_entry(
-                file, cycle.scaffold, question_id, signer.seat, text, signed
-            )
-        return file
+        return with_entries(file, cycle.scaffold, signer.seat, entries)
 
     def make_draft() -> Draft:
         draft = publish.draft(

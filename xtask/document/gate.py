@@ -2,7 +2,12 @@
 
 from collections.abc import Iterator
 
+from xtask.core.commands import command
 from xtask.core.model import Answer, CycleFiles, Playback, Problem, Seat
+
+_SETTLE = (
+    "Delete it, make it a tick, or put a remark into an HTML comment or on the approval's own line."
+)
 
 
 def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> list[Problem]:
@@ -10,16 +15,11 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
 
     Without `results`, as for a frozen cycle among many, only the signatures are asked for.
     """
-    signoffs, scaffold = CycleFiles.of(playback.cycle).signoffs, playback.scaffold.file
+    signoffs = CycleFiles.of(playback.cycle).signoffs
     points = []
     for answer in playback.answers:
-        name = answer.question.question_id
-        if results and answer.result == "fail":
-            message = f"The author must make {name} pass."
-            points.append(Problem(message, scaffold, answer.question.line))
-        elif results and answer.result == "no-evidence":
-            message = f"The author must give {name} a test or a witness, or `manual: true`."
-            points.append(Problem(message, scaffold, answer.question.line))
+        if results and (failure := failing(playback, answer)):
+            points.append(failure)
         for seat in answer.seats:
             for message, line in _demands(playback.cycle, answer, seat, allow_untied):
                 points.append(Problem(message, signoffs, line))
@@ -31,10 +31,23 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
             f"The author must restore `{entry.question_id}` or list it under `retired`, "
             f"or {entry.seat or 'its writer'} must move this entry under its question."
         )
-        if not entry.question_id:
+        if entry.remark:
+            message = f"Its writer must settle this text, which is under no question. {_SETTLE}"
+        elif not entry.question_id:
             message = f"{entry.seat or 'Its writer'} must move this entry under a question's id."
         points.append(Problem(message, signoffs, entry.line))
     return points
+
+
+def failing(playback: Playback, answer: Answer) -> Problem | None:
+    """What the author must do about a question's evidence, if anything."""
+    name, where = answer.question.question_id, (playback.scaffold.file, answer.question.line)
+    if answer.result == "fail":
+        return Problem(f"The author must make {name} pass.", *where)
+    if answer.result == "no-evidence":
+        message = f"The author must give {name} a test or a witness, or `manual: true`."
+        return Problem(message, *where)
+    return None
 
 
 def hints(playback: Playback) -> list[Problem]:
@@ -47,6 +60,8 @@ def hints(playback: Playback) -> list[Problem]:
             for state, entry in seat.entries:
                 if entry.flaw:
                     message = f"This entry is `withheld`, because {entry.flaw}. Correct the line."
+                elif entry.remark:
+                    message = f"This text is no clear approval, so it is `withheld`. {_SETTLE}"
                 elif seat.former and entry.ticked:
                     message = f"This tick is shown, but only one for {seats} counts here."
                 elif state == "withheld":
@@ -64,6 +79,8 @@ def hints(playback: Playback) -> list[Problem]:
         message = (
             f"This entry stands under {where}. Move it, restore the question, or retire the id."
         )
+        if entry.remark:
+            message = f"This text stands under no question, and holds the gate. {_SETTLE}"
         found.append(Problem(message, file, entry.line))
     return found
 
@@ -75,11 +92,15 @@ def _demands(
     name, who = answer.question.question_id, seat.sponsor or "Its writer"
     deciding = next((entry for state, entry in seat.entries if state == seat.state), None)
     line = deciding.line if deciding else None
-    quoted = f'"{who}"' if " " in who else who
-    command = f"python -m xtask method sign {cycle} {name} --as {quoted}"
+    sign = command("sign", cycle, name, "--as", who)
     if deciding and seat.state == "withheld":
         if deciding.flaw:
             yield f"{who} must correct this entry for {name}: {deciding.flaw}.", line
+        elif deciding.remark:
+            yield (
+                f"{who} must settle this text, which counts as an objection to {name}. {_SETTLE}",
+                line,
+            )
         else:
             yield (
                 f"{who} must withdraw the objection to {name} by deleting its line.",
@@ -88,8 +109,8 @@ def _demands(
     elif seat.former:
         return
     elif seat.state == "pending":
-        yield f"{who} must sign {name}: {command}", line
+        yield f"{who} must sign {name}: {sign}", line
     elif seat.state == "outdated":
-        yield f"{who} must sign {name} again, as its evidence changed: {command}", line
+        yield f"{who} must sign {name} again, as its evidence changed: {sign}", line
     elif seat.state == "untied" and not allow_untied:
-        yield f"{who} must tie the approval of {name} to its evidence: {command}", line
+        yield f"{who} must tie the approval of {name} to its evidence: {sign}", line

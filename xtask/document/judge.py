@@ -57,7 +57,7 @@ def judge(
         name = entry.question_id.casefold()
         if name in by_id:
             by_id[name].append(entry)
-        elif entry.ticked or entry.seat:
+        elif entry.ticked or entry.seat or (entry.remark and name not in retired):
             strays.append(Stray(entry, name in retired))
     answers = []
     for question in scaffold.questions:

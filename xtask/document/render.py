@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Sequence
 from functools import cache
 from urllib.parse import quote
@@ -10,6 +9,7 @@ from urllib.parse import quote
 from jinja2 import Template
 
 from xtask.core import digest
+from xtask.core.commands import command_on_page
 from xtask.core.model import (
     NAME_PLACEHOLDER,
     Answer,
@@ -47,7 +47,7 @@ def render(playback: Playback) -> str:
         receipt=playback.receipt,
         note=GENERATED_NOTE,
         strays_heading=_STRAYS_HEADING,
-        command=f"python -m xtask method playback {shlex.quote(playback.cycle)}",
+        command=command_on_page(playback.cycle),
         link=link,
         pinned=pinned,
     )

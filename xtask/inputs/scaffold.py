@@ -57,7 +57,9 @@ def read_scaffold(
 ) -> Scaffold:
     """Reads a cycle's scaffold, or raises one InputError with all that is wrong in it."""
     if node is None or node.blank:
-        raise InputError("The scaffold is empty. Add `questions`, or run `method init`.", file, 1)
+        raise InputError(
+            "The scaffold is empty. Add `questions`, or let `init` draft them.", file, 1
+        )
     reader = Reader(file)
     own = keys.CYCLE.read_mapping(node, "the file", reader)
     values = own.with_fallback(defaults)

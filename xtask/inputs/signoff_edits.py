@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from xtask.core.errors import InputError
 from xtask.core.model import Entry, Question, Scaffold
@@ -15,6 +16,7 @@ _MARKS = re.compile(r"[\\<*]|(?<![^\W_])_|_(?![^\W_])")
 _EMPTY_SLOT = re.compile(
     r"( {0,3}(?:[-*+]|\d+[.)]) +)\[ ?\]([^\r\n]*:[*_]{0,3}?)[ _\\]*(?![^\r\n])"
 )
+_TEXT_ON_LINE = re.compile(r"[^\S\n]*\S")
 _OPENING = """\
 # Sign-offs
 
@@ -22,6 +24,22 @@ This file belongs to the sponsors. To approve, tick your slot and add your name
 and the evidence id from [playback.md](playback.md). To object, write why and
 leave the box empty. Keep the blank lines: they let branches merge.
 """
+
+
+class NewEntry(NamedTuple):
+    """An approval of `evidence` that is to be added, or without it an objection."""
+
+    question_id: str
+    text: str
+    evidence: str
+
+
+class _Edit(NamedTuple):
+    """What takes the place of a range of the file's characters."""
+
+    start: int
+    end: int
+    text: str
 
 
 def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Signoffs) -> TextFile:
@@ -38,72 +56,82 @@ def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Si
     ]
     if not new:
         return file
-    longer = _insert(file, len(file.raw), _sections(new))
-    after = read_signoffs(longer, scaffold.sponsors)
+    longer = _edited(file, [_insertion(file, len(file.raw), _sections(new))])
+    after = read_signoffs(longer, scaffold.sponsors, scaffold.questions)
     added = [heading.question_id for heading in after.headings[len(read.headings) :]]
     if added != [question.question_id for question in new] or not _keeps(read, after):
         raise _cannot_add(file)
     return longer
 
 
-def with_entry(
-    file: TextFile, scaffold: Scaffold, question_id: str, seat: str, text: str, evidence: str
+def with_entries(
+    file: TextFile, scaffold: Scaffold, seat: str, new: Sequence[NewEntry]
 ) -> TextFile:
-    """Adds an approval of `evidence`, or without it an objection.
+    """Adds a seat's entries, at most one a question, but none that the file already has.
 
-    The question must have a section. Nothing is added if the file already says just that.
+    Each question must have a section.
     """
-    before = read_signoffs(file, scaffold.sponsors)
-    wanted = (question_id.casefold(), seat, bool(evidence), text, evidence, "")
-
-    def is_wanted(entry: Entry) -> bool:
-        name = entry.question_id.casefold()
-        return (name, entry.seat, entry.ticked, entry.text, entry.evidence, entry.flaw) == wanted
-
-    if any(map(is_wanted, before.entries)):
+    before = read_signoffs(file, scaffold.sponsors, scaffold.questions)
+    lacking = _lacking(before, seat, new)
+    if not lacking:
         return file
-    words = _MARKS.sub(r"\\\g<0>", text)
-    if evidence:
-        words += f", evidence {evidence}"
-    changed = _place_entry(
-        file, before, scaffold, question_id, seat, "[x]" if evidence else "[ ]", words
-    )
-    after = read_signoffs(changed, scaffold.sponsors)
-    if not any(map(is_wanted, after.entries)) or not _keeps(before, after):
+    layout = _Layout(file, before, scaffold.sponsors)
+    changed = _edited(file, [layout.place(seat, entry) for entry in lacking])
+    after = read_signoffs(changed, scaffold.sponsors, scaffold.questions)
+    if _lacking(after, seat, lacking) or not _keeps(before, after):
         raise _cannot_add(file)
     return changed
 
 
-def _place_entry(
-    file: TextFile,
-    signoffs: Signoffs,
-    scaffold: Scaffold,
-    question_id: str,
-    seat: str,
-    box: str,
-    words: str,
-) -> TextFile:
-    """Writes an entry in the seat's empty slot, else below its last entry, else in seat order."""
-    name = question_id.casefold()
-    section = [entry for entry in signoffs.entries if entry.question_id.casefold() == name]
-    own = [entry for entry in section if entry.seat == seat]
-    # The last line may end with the file, and no newline.
-    line_ends = [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n|(?<=[^\r\n])\Z", file.raw))]
-    for slot in (entry for entry in own if entry.empty):
-        if empty := _EMPTY_SLOT.match(file.raw, line_ends[slot.line - 1]):
-            return file.spliced(*empty.span(), f"{empty[1]}{box}{empty[2]} {words}")
-    if own:
-        # With no blank line of its own, the new line cannot slide up to the next seat's in a merge.
-        return _insert(file, line_ends[own[-1].last_line], f"- {box} {seat}: {words}\n")
-    heading = next(
-        heading for heading in signoffs.headings if heading.question_id.casefold() == name
-    )
-    later = scaffold.sponsors[scaffold.sponsors.index(seat) :]
-    last = max(
-        [heading.last_line, *(entry.last_line for entry in section if entry.seat not in later)]
-    )
-    gap = "\n" if file.raw[line_ends[last] :].partition("\n")[0].strip() else ""
-    return _insert(file, line_ends[last], f"\n- {box} {seat}: {words}\n{gap}")
+def _lacking(signoffs: Signoffs, seat: str, wanted: Sequence[NewEntry]) -> list[NewEntry]:
+    """The wanted entries that the file does not hold, word for word and without a flaw."""
+    present = {
+        (entry.question_id.casefold(), entry.text, entry.evidence)
+        for entry in signoffs.entries
+        if entry.seat == seat and entry.ticked == bool(entry.evidence) and not entry.flaw
+    }
+    return [
+        entry
+        for entry in wanted
+        if (entry.question_id.casefold(), entry.text, entry.evidence) not in present
+    ]
+
+
+class _Layout:
+    """Where a sign-off file's sections and entries stand."""
+
+    def __init__(self, file: TextFile, signoffs: Signoffs, seats: Sequence[str]) -> None:
+        self._file, self._seats = file, seats
+        # The last line may end with the file, and no newline.
+        ends = re.finditer(r"\r\n|\r|\n|(?<=[^\r\n])\Z", file.raw)
+        self._line_ends = [0, *(found.end() for found in ends)]
+        self._first_headings = {
+            heading.question_id.casefold(): heading for heading in reversed(signoffs.headings)
+        }
+        self._sections: dict[str, list[Entry]] = {}
+        for entry in signoffs.entries:
+            if not entry.remark:
+                self._sections.setdefault(entry.question_id.casefold(), []).append(entry)
+
+    def place(self, seat: str, new: NewEntry) -> _Edit:
+        """Puts an entry in the seat's empty slot, else below its last entry, else in seat order."""
+        file, line_ends, name = self._file, self._line_ends, new.question_id.casefold()
+        box, words = "[ ]", _MARKS.sub(r"\\\g<0>", new.text)
+        if new.evidence:
+            box, words = "[x]", f"{words}, evidence {new.evidence}"
+        section = self._sections.get(name, [])
+        own = [entry for entry in section if entry.seat == seat]
+        for slot in (entry for entry in own if entry.empty):
+            if empty := _EMPTY_SLOT.match(file.raw, line_ends[slot.line - 1]):
+                return _Edit(*empty.span(), f"{empty[1]}{box}{empty[2]} {words}")
+        if own:
+            # With no blank line of its own, it cannot slide up to the next seat's in a merge.
+            return _insertion(file, line_ends[own[-1].last_line], f"- {box} {seat}: {words}\n")
+        later = self._seats[self._seats.index(seat) :]
+        earlier = (entry.last_line for entry in section if entry.seat not in later)
+        last = max([self._first_headings[name].last_line, *earlier])
+        gap = "\n" if _TEXT_ON_LINE.match(file.raw, line_ends[last]) else ""
+        return _insertion(file, line_ends[last], f"\n- {box} {seat}: {words}\n{gap}")
 
 
 def _check_header(header: str, scaffold: Scaffold) -> None:
@@ -111,7 +139,7 @@ def _check_header(header: str, scaffold: Scaffold) -> None:
         signoffs = read_signoffs(TextFile("", f"{header}## id\n"), ()) if header else None
     except InputError:
         signoffs = Signoffs()
-    if signoffs and (signoffs.entries or not signoffs.headings):
+    if signoffs and (any(not entry.remark for entry in signoffs.entries) or not signoffs.headings):
         message = "`header` holds a checkbox, or leaves a comment, fence or element open. Mend it."
         raise InputError(message, scaffold.file)
 
@@ -129,10 +157,20 @@ def _sections(questions: Sequence[Question]) -> str:
     )
 
 
-def _insert(file: TextFile, offset: int, lines: str) -> TextFile:
+def _insertion(file: TextFile, offset: int, lines: str) -> _Edit:
     if offset > 0 and file.raw[offset - 1] not in "\r\n":
         lines = f"\n{lines}"
-    return file.spliced(offset, offset, lines)
+    return _Edit(offset, offset, lines)
+
+
+def _edited(file: TextFile, edits: Sequence[_Edit]) -> TextFile:
+    """The file with all of the edits, made in one pass and with the file's own line ends."""
+    newline = "\r\n" if "\r\n" in file.raw else "\n"
+    parts, reached = [], 0
+    for start, end, text in sorted(edits):
+        parts += [file.raw[reached:start], text.replace("\n", newline)]
+        reached = end
+    return file._replace(raw="".join([*parts, file.raw[reached:]]))
 
 
 def _keeps(before: Signoffs, after: Signoffs) -> bool:

@@ -1,4 +1,4 @@
-"""Reads the sign-off file. Whatever looks like a tick is returned, even where it cannot count."""
+"""Reads the sign-off file. Whatever was written under a question is returned, tick or not."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from xtask.core import digest
 from xtask.core.errors import InputError
-from xtask.core.model import NAME_PLACEHOLDER, Entry, Span
-from xtask.inputs import front_matter, markdown
+from xtask.core.model import NAME_PLACEHOLDER, Entry, Question, Span
+from xtask.inputs import conflicts, front_matter, markdown
 from xtask.inputs.markdown import Block
 from xtask.system.files import TextFile
 
@@ -33,6 +33,9 @@ _NO_NAME = re.compile(
     rf"(?:{NAME_PLACEHOLDER}(?: here)?|name|todo|tbd|yyyy mm dd|date|\d| )*+", re.I
 )
 
+# What says nothing: white space, `___`, `<br>`, `<hr/>`, and the comment `[//]: # (text)`.
+_BLANK = re.compile(r"(?:[\s_\\-]|<[bh]r ?/?>|&nbsp;|\[(?://|comment)\]: (?:#|<>).*)*+", re.I)
+
 
 class Heading(NamedTuple):
     """A heading of the sign-off file, whose first word is taken for a question's id."""
@@ -54,16 +57,14 @@ class Signoffs(NamedTuple):
         return [entry._replace(line=0, last_line=0) for entry in self.entries if not entry.empty]
 
 
-def read_signoffs(file: TextFile | None, seats: Sequence[str]) -> Signoffs:
+def read_signoffs(
+    file: TextFile | None, seats: Sequence[str], questions: Sequence[Question] = ()
+) -> Signoffs:
     """Reads the file's headings and entries. A missing file has none."""
     if file is None:
         return Signoffs()
-    # One of git's conflict markers, such as `<<<<<<< HEAD`.
-    if conflict := re.search(r"^(?:<{7}|>{7}|\|{7})(?: |$)", file.text, re.M):
-        line = file.text.count("\n", 0, conflict.start()) + 1
-        message = "This is a conflict marker. Resolve the conflict, keeping both sides' entries."
-        raise InputError(message, file.path, line)
-    return _Parser(file, seats).result()
+    conflicts.refuse(file, "Resolve the conflict, keeping both sides' entries.")
+    return _Parser(file, seats, questions).result()
 
 
 def is_a_name(text: str) -> bool:
@@ -77,17 +78,32 @@ def _names_somebody(text: str) -> bool:
     )
 
 
+def _wordings(question: Question) -> set[str]:
+    """The ways in which a question may be repeated under its heading, without punctuation."""
+    return {
+        digest.wording(f"{label} {text}")
+        for typed in (question.question, *question.covers)
+        for text in (typed, markdown.plain(typed))
+        for label in ("", "question", question.question_id)
+    }
+
+
 class _Parser:
     """Walks the blocks of one sign-off file, and remembers which heading it is under."""
 
-    def __init__(self, file: TextFile, seats: Sequence[str]) -> None:
+    def __init__(self, file: TextFile, seats: Sequence[str], questions: Sequence[Question]) -> None:
         self._path = file.path
         front = front_matter.split(file.text)
         # Between two rules, entries can look like front matter.
         self._text = file.text if re.search(_BULLET + _ANY_BOX, front.yaml, re.M) else front.body
         self._lines = self._text.split("\n")
         self._seats = {seat.casefold(): seat for seat in seats}
+        self._wordings = {
+            question.question_id.casefold(): _wordings(question) for question in questions
+        }
         self._headings: list[Heading] = []
+        # True until the first question: text under the file's title is nobody's word.
+        self._in_opening = True
         self._level = 0
         # A seat's name and a colon: `Human:`, `**Human**:`. Without seats it matches nothing.
         seat_label = "|".join(rf"[*_]*{re.escape(seat)}[*_]*:" for seat in seats) or "(?!)"
@@ -97,26 +113,56 @@ class _Parser:
         )
 
     def result(self) -> Signoffs:
-        blocks = markdown.blocks(self._path, self._text)
-        entries = [entry for block in blocks for entry in self._entries(block, "")]
+        entries: list[Entry] = []
+        reached = 0
+        for block in markdown.blocks(self._path, self._text):
+            entries += self._between_blocks(reached, block.line - 1)
+            entries += self._entries(block, "")
+            reached = block.last_line
+        entries += self._between_blocks(reached, len(self._lines))
         return Signoffs(tuple(self._headings), tuple(entries))
+
+    def _between_blocks(self, start: int, end: int) -> Iterator[Entry]:
+        """The remarks that Markdown takes for the definition of a link, such as `[Ada]: no`."""
+        for number, line in enumerate(self._lines[start:end], start + 1):
+            yield from self._remark(line, number, number)
 
     def _entries(self, block: Block, flaw: str) -> Iterator[Entry]:
         """The entries in a block. `flaw`, if given, says why none of them can count."""
         if block.kind == "heading" and not flaw:
-            self._heading(block)
-            yield from self._loose(block, block.source, "it is part of a heading")
+            words = self._heading(block)
+            ticks = list(self._loose(block, block.source, "it is part of a heading"))
+            yield from ticks or self._remark(words, block.line, block.last_line)
         elif block.kind == "fence":
             self._require_closed(block)
+            yield from self._remark(block.source, block.line, block.last_line)
         elif block.kind == "list_item":
             yield from self._item(block, flaw)
+        elif block.kind == "table":
+            inside = (entry for child in block.children for entry in self._entries(child, flaw))
+            ticks = [entry for entry in inside if not entry.remark]
+            cells = " | ".join(filter(None, map(self._uncommented, block.walk())))
+            yield from ticks or self._remark(cells, block.line, block.last_line)
         elif block.children:
             inner = "it is quoted" if block.kind == "blockquote" else flaw
             for child in block.children:
                 yield from self._entries(child, inner)
         else:
             text = self._uncommented(block)
+            yield from self._remark(self._loose_entry.sub("", text), block.line, block.last_line)
             yield from self._loose(block, text, flaw or "it is not a list item of its own")
+
+    def _remark(self, source: str, line: int, last_line: int) -> Iterator[Entry]:
+        """Text that is no entry, unless it says nothing or only repeats its question."""
+        if self._in_opening or _BLANK.fullmatch(source):
+            return
+        if digest.wording(source) not in self._wordings.get(self._question_id.casefold(), ()):
+            text = digest.one_line(source)
+            yield Entry(self._question_id, "", False, text, "", "", line, last_line, remark=True)
+
+    @property
+    def _question_id(self) -> str:
+        return self._headings[-1].question_id if self._headings else ""
 
     @property
     def _loose_entry(self) -> re.Pattern[str]:
@@ -126,15 +172,30 @@ class _Parser:
         """
         return self._boxed_or_labelled if self._level > 1 else self._boxed
 
-    def _heading(self, block: Block) -> None:
-        first = (markdown.spans(block.source) or (Span(""),))[0]
-        word = re.match(r"[\w.-]+", first.text)
-        name = (word[0] if first.code else word[0].rstrip(".")) if word else ""
+    def _heading(self, block: Block) -> str:
+        """Enters a heading's section, and returns its words if they are more than an id."""
+        spans = markdown.spans(block.source, keep_struck=True) or (Span(""),)
+        word = re.match(r"[\w.-]+", spans[0].text)
+        name = (word[0] if spans[0].code else word[0].rstrip(".")) if word else ""
+        words = "".join(span.text for span in spans)
         # `### Concerns` below `## q-001` is part of that question.
-        numbered = self._headings and re.search(r"\d", self._headings[-1].question_id)
-        if not (numbered and 1 < self._level < block.level and not re.search(r"\d", name)):
-            self._headings.append(Heading(name, block.line, block.last_line))
-            self._level = block.level
+        numbered = re.search(r"\d", self._question_id)
+        if numbered and 1 < self._level < block.level and not re.search(r"\d", name):
+            return words
+        self._headings.append(Heading(name, block.line, block.last_line))
+        self._level = block.level
+        if name.casefold() in self._wordings or re.fullmatch(r"q-?\d+", name, re.I):
+            self._in_opening = False
+        elif digest.wording(words) == "sign offs":
+            self._in_opening = True
+        elif not self._is_followed_by_a_slot(block):
+            return words
+        return words[len(name) :].lstrip(" .:")
+
+    def _is_followed_by_a_slot(self, heading: Block) -> bool:
+        """True if a box comes next, as it does below the id of a question that has left."""
+        following = self._lines[heading.last_line : heading.last_line + 3]
+        return bool(self._boxed.match("\n".join(following).strip()))
 
     def _item(self, item: Block, flaw: str) -> Iterator[Entry]:
         texts = [
@@ -144,23 +205,36 @@ class _Parser:
         ]
         box = _BOX.match(texts[0]) if texts else None
         if not (box or (texts and self._split(texts[0])[0] in self._seats.values())):
+            if not item.children:
+                source = re.sub(_BULLET, "", self._lines[item.line - 1], count=1)
+                yield from self._remark(source, item.line, item.line)
             for child in item.children:
                 yield from self._entries(child, flaw)
             return
+        ticked = bool(box and box[1].strip())
         # A line that looks like another tick is not part of this one's text.
         head, _, rest = texts[0].partition("\n")
         swallowed = self._loose_entry.search(rest)
-        texts[0] = f"{head}\n{rest[: swallowed.start()] if swallowed else rest}"
-        inner = list(self._loose(item, rest, "it is not a list item of its own", below=1))
+        texts = [head, *(rest[: swallowed.start()] if swallowed else rest).split("\n")]
+        own = self._length_of_approval(item, texts) if ticked else len(texts)
+        others = self._loose_entry.sub("", "\n".join(rest.split("\n")[own - 1 :]))
+        texts = texts[:own]
+        inner = list(self._remark(others, item.line + own, item.children[0].last_line))
+        inner += self._loose(item, rest, "it is not a list item of its own", below=1)
         last_line = item.last_line
         for child in item.children[1:]:
-            if found := list(self._entries(child, flaw)):
+            found = list(self._entries(child, flaw))
+            if not all(entry.remark for entry in found):
                 inner += found
                 last_line = min(last_line, child.line - 1)
             elif child.kind == "fence":
                 # Under an empty box it is the objection. Under a tick it must not supply an id.
-                if not (box and box[1].strip()):
+                if ticked:
+                    inner += found
+                else:
                     texts.append(child.source)
+            elif ticked and not all(_is_only_an_id(entry.text) for entry in found):
+                inner += found
             else:
                 texts += [
                     self._uncommented(block) for block in child.walk() if block.kind != "fence"
@@ -169,6 +243,20 @@ class _Parser:
             last_line -= 1
         yield self._entry(" ".join(texts), flaw, item.line, last_line)
         yield from inner
+
+    def _length_of_approval(self, item: Block, lines: list[str]) -> int:
+        """How many lines are a tick's own: one, or as many as it is wrapped over up to its id."""
+        for index, line in enumerate(lines):
+            if not line.strip():
+                continue
+            is_indented = self._lines[item.children[0].line - 1 + index].startswith(
+                (" ", "\t", ">")
+            )
+            if index and not (is_indented or _is_only_an_id(line)):
+                break
+            if _take_evidence(" ".join(lines[max(0, index - 1) : index + 1]))[1]:
+                return index + 1
+        return 1
 
     def _loose(self, block: Block, text: str, flaw: str, below: int = 0) -> Iterator[Entry]:
         """The lines of `text` that look like entries but are no list items, each with `flaw`."""
@@ -187,16 +275,17 @@ class _Parser:
         text, evidence, malformed = _take_evidence(text) if ticked else (text, "", False)
         if mark and not ticked:
             flaw = flaw or f"`[{mark}]` is not a tick"
+        elif ticked and markdown.has_struck_words(source):
+            flaw = flaw or "it has words that are struck out"
         elif ticked and malformed:
             flaw = flaw or "its evidence id is not 12 hex digits"
         elif ticked and not _names_somebody(text):
             flaw = flaw or "it has no name"
-        question_id = self._headings[-1].question_id if self._headings else ""
         if re.fullmatch(r"[_\s]*", text):
             text = ""
         if not (ticked or mark or text):
             flaw = ""
-        return Entry(question_id, seat, ticked, text, evidence, flaw, line, last_line)
+        return Entry(self._question_id, seat, ticked, text, evidence, flaw, line, last_line)
 
     def _split(self, source: str) -> tuple[str, str]:
         """The seat, spelt as the scaffold does if it is known, and the sponsor's own text."""
@@ -234,6 +323,11 @@ class _Parser:
                 f"This fence is not closed, and may hide sign-offs. End it with {fence.markup}."
             )
             raise InputError(message, self._path, fence.line)
+
+
+def _is_only_an_id(text: str) -> bool:
+    rest, evidence, _ = _take_evidence(text)
+    return bool(evidence) and not digest.wording(rest)
 
 
 def _take_evidence(text: str) -> tuple[str, str, bool]:
