@@ -8,6 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from xtask import __version__
+from xtask.cli import as_json
+from xtask.core import errors
+from xtask.core.model import Problem
 
 
 class Command(NamedTuple):
@@ -112,10 +115,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
         def error(self, message: str) -> NoReturn:
             if "--json" in argv:
-                problem = {"file": None, "line": None, "message": message}
-                print(json.dumps({"format": 1, "cycles": [], "problems": [problem]}))
+                print(json.dumps(as_json.envelope([], [Problem(message)], [], errors.BAD_INPUT)))
             print(f"error: {message}\nRun `{self.prog} --help` for the usage.", file=sys.stderr)
-            raise SystemExit(2)
+            raise SystemExit(errors.BAD_INPUT)
 
     first = _examples([("init", "0031"), ("playback", "0031"), ("playback", "--all --check")])
     about = "Generates METHOD playback documents from designs, tests and witness commands."

@@ -38,6 +38,7 @@ class Invocation:
         self._entries: dict[str, dict[str, Any]] = {}
         self._exit_codes: dict[str, int] = {}
         self._counts: dict[str, tuple[str, str]] = {}
+        self._to_annotate: list[Finding] = []
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -67,16 +68,22 @@ class Invocation:
         """Tells of an error that ends the block, as one of the whole command."""
         try:
             yield
+        except KeyboardInterrupt:
+            self.exit_code = errors.INTERRUPTED
+            raise
         except BrokenPipeError:
+            self.exit_code = errors.FAULT
             raise
         except Exception as error:
             self.tell(Outcome("", None, explain(error, self._root)))
         finally:
             self.console.pause()
+            self._annotate()
 
     def tell(self, outcome: Outcome[Any]) -> None:
         """Prints an outcome's findings, and counts them towards the exit code."""
-        self.exit_code = errors.worst(self.exit_code, outcome.exit_code)
+        if self.exit_code != errors.INTERRUPTED:
+            self.exit_code = errors.worst(self.exit_code, outcome.exit_code)
         if outcome.cycle:
             self._exit_codes[outcome.cycle] = outcome.exit_code
         for finding in outcome.findings:
@@ -129,6 +136,13 @@ class Invocation:
             self.console.raw(self.as_json())
         return self.exit_code
 
+    def _annotate(self) -> None:
+        """Prints the annotations of all cycles by rank, as GitHub shows only ten errors a step."""
+        findings, self._to_annotate = self._to_annotate, []
+        for finding in sorted(findings, key=lambda finding: finding.rank):
+            level = "warning" if finding.level == "warning" else "error"
+            self.console.raw(github.annotation(level, finding.problem, self._root), aside=self.json)
+
     def _tell_finding(self, finding: Finding) -> None:
         problem, is_warning = finding.problem, finding.level == "warning"
         told = self._warnings if is_warning else self._errors
@@ -138,9 +152,6 @@ class Invocation:
             told[problem] = None
             self.console.say(str(problem), f"{finding.level}:", "yellow" if is_warning else "red")
             if github.active():
-                annotation = github.annotation(
-                    "warning" if is_warning else "error", problem, self._root
-                )
-                self.console.raw(annotation, aside=self.json)
+                self._to_annotate.append(finding)
         self.console.detail(finding.detail)
         self.console.diff(finding.diff, indent="    ", aside=True)

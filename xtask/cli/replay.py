@@ -5,7 +5,7 @@ from typing import Any
 from xtask.cli import as_json, wording
 from xtask.cli.invocation import Invocation
 from xtask.core import digest
-from xtask.cycles import output, store
+from xtask.cycles import output
 from xtask.proof.replay import Replayed, replay
 
 
@@ -34,14 +34,13 @@ def run(invocation: Invocation) -> None:
         reviewer=args.name,
     )
     try:
-        invocation.tell_each(outcomes, show)
+        with invocation.reporting_errors():
+            invocation.tell_each(outcomes, show)
+            invocation.say_count()
     finally:
         # Also after an error, so that an earlier REPLAY-OK is never left standing in the file.
         if path:
-            store.write_output(
-                path, (invocation.as_json() if args.json else "\n\n".join(texts)) + "\n"
-            )
-    invocation.say_count()
+            output.write(path, (invocation.as_json() if args.json else "\n\n".join(texts)) + "\n")
 
 
 def _verdict(result: Replayed) -> str:

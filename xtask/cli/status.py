@@ -3,6 +3,7 @@
 from xtask.cli import as_json, wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
+from xtask.core.commands import command
 from xtask.cycles.outcomes import Outcome
 from xtask.cycles.status import Standing, Status, status
 from xtask.document import judge
@@ -48,7 +49,7 @@ def _show_in_full(console: Console, standing: Standing) -> None:
     rows = [("Id", "Result", "Sign-offs", "Question")]
     for answer in playback.answers:
         seats = ", ".join(
-            f"{seat.sponsor}: {seat.state}" for seat in answer.seats if not seat.former
+            f"{seat.sponsor or 'No seat'}: {seat.state}" for seat in answer.seats if seat.counts
         )
         question, result = answer.question, answer.result or "not recorded"
         rows.append((question.question_id, result, seats, question.question))
@@ -67,7 +68,7 @@ def _show_table(console: Console, found: Status) -> None:
     console.result(wording.table(rows) if found.cycles else "No cycle has a scaffold yet.")
     if found.unadopted:
         count = plural(found.unadopted, "design")
-        console.result(f"\n{count} without a scaffold: `method init` drafts one.")
+        console.result(f"\n{count} without a scaffold: `{command('init', '--all')}` drafts them.")
 
 
 def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.cycles.outcomes import Finding, explain
 from xtask.cycles.workspace import Workspace
@@ -35,7 +36,9 @@ def choose(
         )
         if not names:
             remedy = (
-                "Write a design under docs/design/." if designs else "Start with `method init`."
+                "Write a design under docs/design/."
+                if designs
+                else f"Start with `{command('init', '--all')}`."
             )
             raise InputError(f"There is no cycle for `--all` to take. {remedy}")
         part, parts = choice.shard

@@ -1,6 +1,7 @@
 """A cycle, as its authors wrote it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from xtask.core.model import CycleFiles, Design, Problem, Scaffold
 from xtask.system.files import TextFile
@@ -8,13 +9,17 @@ from xtask.system.files import TextFile
 
 @dataclass(frozen=True)
 class Cycle:
-    """A cycle's design and scaffold. `warnings` are those of reading them."""
+    """A cycle's design and scaffold. `warnings` are those of reading them.
+
+    `first_seen` holds, by path, the digests of its receipt and proof when it was first read.
+    """
 
     name: str
     design: Design
     scaffold: Scaffold
     scaffold_file: TextFile
     warnings: tuple[Problem, ...]
+    first_seen: Mapping[str, str] = field(compare=False)
 
     @property
     def paths(self) -> CycleFiles:

@@ -20,7 +20,7 @@ def failing_evidence(
     """An error for all that does not pass. A runner's message is given once."""
     if setup_failure:
         problem = Problem(f"The setup failed: {setup_failure.summary}", playback.scaffold.file)
-        return [Finding(problem, "error", exit_code, setup_failure.output)]
+        return [Finding(problem, "error", exit_code, setup_failure.output, failing=True)]
     found = []
     shown: set[str] = set()
     for problem, detail in _failures(playback):
@@ -28,7 +28,7 @@ def failing_evidence(
         if detail not in shown and len(shown) < _DETAILS_SHOWN:
             shown.add(detail)
             lines = detail.split("\n")[:_DETAIL_LINES]
-        found.append(Finding(problem, "error", exit_code, "\n".join(lines)))
+        found.append(Finding(problem, "error", exit_code, "\n".join(lines), failing=True))
     return found
 
 
@@ -59,7 +59,8 @@ def diff(draft: Draft) -> list[str]:
 def unmet_gate(playback: Playback, *, allow_untied: bool, among_many: bool) -> list[Finding]:
     results = not (among_many and playback.scaffold.frozen)
     points = gate.unmet(playback, allow_untied=allow_untied, results=results)
-    return [Finding(point, "gate", errors.UNMET) for point in points]
+    failures = {gate.failing(playback, answer) for answer in playback.answers}
+    return [Finding(point, "gate", errors.UNMET, failing=point in failures) for point in points]
 
 
 def _failures(playback: Playback) -> Iterator[tuple[Problem, str]]:

@@ -8,7 +8,7 @@ import msgspec
 
 from xtask.core import digest
 from xtask.core.errors import InputError
-from xtask.core.model import Output, Proof, Receipt
+from xtask.core.model import Output, Proof, QuestionRecord, Receipt
 from xtask.system.files import TextFile
 
 FORMAT = 1
@@ -19,8 +19,10 @@ class Damaged(InputError):
     """A record that a new run may replace."""
 
 
-def dumps(record: Receipt | Proof) -> str:
-    return _laid_out({"format": FORMAT, **_stored(record)})
+def dumps(record: Receipt | Proof, read_from: TextFile | None = None) -> str:
+    """The record as JSON, with any fields that we do not know of the file it was `read_from`."""
+    earlier = json.loads(read_from.raw) if read_from else None
+    return _laid_out({"format": FORMAT, **_stored(record, earlier)})
 
 
 def reflowed(text: str, ours: str) -> str:
@@ -56,18 +58,31 @@ def loads(kind: type[Record], file: TextFile, remedy: str) -> Record:
     return record
 
 
-def _stored(value: Any) -> Any:
-    """The value as JSON holds it: without the fields that are at their default or never stored."""
+def _stored(value: Any, earlier: Any) -> Any:
+    """The value as JSON holds it: without the fields that are at their default or never stored.
+
+    `earlier` is the JSON that it was read from, if any, whose unknown fields are carried over.
+    """
     if isinstance(value, tuple):
-        return [_stored(item) for item in value]
+        return list(map(_stored, value, _counterparts(value, earlier or [])))
     if not dataclasses.is_dataclass(value):
         return value
+    earlier = earlier or {}
     fields = {field: getattr(value, field.name) for field in dataclasses.fields(value)}
+    known = {field.name for field in fields}
     return {
-        field.name: _stored(own)
+        field.name: _stored(own, earlier.get(field.name))
         for field, own in fields.items()
         if field.compare and (_required(field) or own not in (field.default, {}))
-    }
+    } | {name: own for name, own in earlier.items() if name not in known}
+
+
+def _counterparts(items: tuple[Any, ...], earlier: list[Any]) -> list[Any]:
+    """What each item was read from. Questions may have come and gone, so they go by their ids."""
+    if items and isinstance(items[0], QuestionRecord):
+        by_id = {question["question_id"]: question for question in earlier}
+        return [by_id.get(question.question_id) for question in items]
+    return earlier if len(earlier) == len(items) else [None] * len(items)
 
 
 def _laid_out(value: object) -> str:

@@ -14,13 +14,24 @@ Level = Literal["note", "warning", "error", "gate"]
 
 
 class Finding(NamedTuple):
-    """A problem with its weight. `detail` and `diff` are for the console only."""
+    """A problem with its weight. `detail` and `diff` are for the console only.
+
+    It is `failing` if it tells of evidence that does not pass.
+    """
 
     problem: Problem
     level: Level
     exit_code: int = errors.OK
     detail: str = ""
     diff: Sequence[str] = ()
+    failing: bool = False
+
+    @property
+    def rank(self) -> int:
+        """Its place where only a few errors are shown: causes come before their effects."""
+        if self.failing:
+            return 2 if self.level == "gate" else 0
+        return 3 if self.exit_code == errors.UNMET else 1
 
 
 class Outcome(NamedTuple, Generic[T]):

@@ -55,7 +55,7 @@ def generate(
     def make_draft() -> Draft:
         # A stored receipt is read here, under the lock, so that it cannot replace a newer one.
         latest = receipt or staleness.current_receipt(workspace, cycle)
-        return publish.draft(workspace, cycle, latest, renames=renamed)
+        return publish.draft(workspace, cycle, latest, ran=receipt is not None, renames=renamed)
 
     draft = publish.write(root, cycle, make_draft) if write else make_draft()
     return Generated(cycle, draft, receipt is not None, setup_failure, renamed)

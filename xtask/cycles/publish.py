@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import limits
+from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.model import CycleFiles, Playback, Proof, Receipt
 from xtask.cycles import formats, judging, records, store
@@ -45,11 +46,15 @@ def draft(
     cycle: Cycle,
     receipt: Receipt,
     *,
+    ran: bool = False,
     renames: Sequence[Rename] = (),
     proof: Proof | None = None,
     sign: Callable[[TextFile], TextFile] | None = None,
 ) -> Draft:
-    """Judges and renders the cycle. `proof` is a new one, and `sign` adds to the sign-off file."""
+    """Judges and renders the cycle. `proof` is a new one, and `sign` adds to the sign-off file.
+
+    Unless it `ran`, the receipt is the stored one, whose unknown fields are kept.
+    """
     root, paths, scaffold = workspace.root, cycle.paths, cycle.scaffold
     updates = []
     if renames:
@@ -59,9 +64,9 @@ def draft(
     new_signoffs = signoff_edits.with_sections(old_signoffs, paths.signoffs, scaffold, signoffs)
     if sign:
         new_signoffs = sign(new_signoffs)
-        signoffs = read_signoffs(new_signoffs, scaffold.sponsors)
+        signoffs = read_signoffs(new_signoffs, scaffold.sponsors, scaffold.questions)
     updates.append(Update(old_signoffs, new_signoffs))
-    updates += record_updates(root, paths.receipt, receipt)
+    updates += record_updates(root, paths.receipt, receipt, keep_unknown=not ran)
     if proof:
         updates += record_updates(root, paths.proof, proof)
     proof = proof or records.read_proof(root, cycle.name)
@@ -79,6 +84,7 @@ def write(root: Path, cycle: Cycle, make_draft: Callable[[], Draft]) -> Draft:
     with store.locked(root, cycle.name):
         for _ in range(_ATTEMPTS):
             drafted = make_draft()
+            _refuse_if_overtaken(root, cycle, drafted)
             writes = [
                 store.Write(
                     new.path, new.data, old.data if old else None, new.path in edited_by_people
@@ -94,15 +100,30 @@ def write(root: Path, cycle: Cycle, make_draft: Callable[[], Draft]) -> Draft:
     raise Unmet(message, cycle.paths.signoffs)
 
 
+def _refuse_if_overtaken(root: Path, cycle: Cycle, drafted: Draft) -> None:
+    """Raises Unmet if the draft would replace a record written since the cycle was read."""
+    for old, new in drafted.updates:
+        seen = cycle.first_seen.get(new.path)
+        if old and seen is not None and files.content_digest(root, new.path) != seen:
+            again = command("prove" if new.path == cycle.paths.proof else "playback", cycle.name)
+            raise Unmet(
+                "Another run recorded other results here meanwhile. They may be the newer, so "
+                f"nothing was written. Run `{again}` again.",
+                new.path,
+            )
+
+
 def with_renames(scaffold: TextFile, renames: Sequence[Rename]) -> TextFile:
     texts = {(rename.question_id, rename.selector.text): rename.text for rename in renames}
     return scaffold_edits.with_selectors(scaffold, texts)
 
 
-def record_updates(root: Path, path: str, record: Receipt | Proof) -> list[Update]:
+def record_updates(
+    root: Path, path: str, record: Receipt | Proof, *, keep_unknown: bool = False
+) -> list[Update]:
     """The record's update, if it needs one. JSON is compared by value, so it may be reflowed."""
     old = files.read_text(root, path, limits.RECORD_BYTES)
-    new = formats.dumps(record)
+    new = formats.dumps(record, old if keep_unknown else None)
     if old and old.text != new and (reflowed := formats.reflowed(old.raw, new)):
         # Laid out as ours, so that a diff shows only what changed.
         old = old._replace(raw=reflowed)

@@ -45,6 +45,12 @@ def read_document(root: Path, cycle: str) -> TextFile | None:
     return file
 
 
+def digests(root: Path, cycle: str) -> dict[str, str]:
+    """The digests of the receipt and the proof, by path. That of an absent file is empty."""
+    paths = CycleFiles.of(cycle)
+    return {path: files.content_digest(root, path) for path in (paths.receipt, paths.proof)}
+
+
 def has_generated_document(root: Path, cycle: str) -> bool:
     try:
         file = read_document(root, cycle)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import errors, limits
+from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.model import Playback
-from xtask.cycles import history, judging, output, store
+from xtask.cycles import history, judging, output, staleness
 from xtask.cycles.outcomes import Outcome, attempt
 from xtask.cycles.workspace import Workspace
 from xtask.document import report as html
@@ -29,7 +30,7 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     output.check(workspace.root, path)
     names = [workspace.repository.resolve(only)] if only else workspace.adopted()
     if not names:
-        raise InputError("No cycle has a scaffold yet. Start with `method init`.")
+        raise InputError(f"No cycle has a scaffold yet. Start with `{command('init', '--all')}`.")
     cycles = [attempt(workspace.root, name, partial(_page, workspace, name)) for name in names]
     pages = [outcome.value for outcome in cycles if outcome.value]
     if (only and not pages) or any(outcome.exit_code == errors.FAULT for outcome in cycles):
@@ -39,7 +40,7 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
         for outcome in cycles
         if not outcome.value
     ]
-    store.write_output(path, html.render(pages, unreadable))
+    output.write(path, html.render(pages, unreadable))
     return Report(cycles, written=True)
 
 
@@ -47,7 +48,8 @@ def _page(workspace: Workspace, name: str) -> Outcome[Page]:
     root = workspace.root
     playback, unusable = judging.as_recorded(workspace, workspace.cycle(name))
     since = history.by_question(root, playback)
-    return Outcome(name, Page(playback, unusable, since, _images(root, playback)))
+    differs = None if unusable else staleness.why_page_differs(root, playback)
+    return Outcome(name, Page(playback, unusable, since, _images(root, playback), differs))
 
 
 def _images(root: Path, playback: Playback) -> dict[str, bytes]:

@@ -1,14 +1,16 @@
-"""Tells whether a stored receipt still stands for today's tests, commands and pinned files."""
+"""Tells whether a stored receipt still stands for today's evidence, and the page for it."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
-from xtask.core.model import Problem, Receipt, Scaffold
+from xtask.core.model import CycleFiles, Playback, Problem, Receipt, Scaffold
 from xtask.cycles import records
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
 from xtask.discovery.source import Sources
+from xtask.document import render
 from xtask.evidence import pins, plan, receipts
 
 _CHANGES_NAMED = 4
@@ -39,6 +41,19 @@ def why_unusable(workspace: Workspace, cycle: Cycle, receipt: Receipt | None) ->
     if len(changed) > _CHANGES_NAMED:
         listed += f" and {len(changed) - _CHANGES_NAMED} more"
     return Problem(f"The receipt is stale: {listed} changed. {remedy}", cycle.paths.receipt)
+
+
+def why_page_differs(root: Path, playback: Playback) -> Problem | None:
+    """Why `playback.md` is not the page of this playback, if it is not."""
+    try:
+        page = records.read_document(root, playback.cycle)
+    except InputError as error:
+        return error.problems[0]
+    if page and page.text == render.render(playback):
+        return None
+    state = "is out of date" if page else "does not exist"
+    remedy = f"Run `{command('playback', playback.cycle, '--no-run')}`."
+    return Problem(f"The page {state}. {remedy}", CycleFiles.of(playback.cycle).document)
 
 
 def _changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> list[str]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import errors
+from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.model import Playback, Problem, SinceSigning
-from xtask.cycles import findings, history, judging
+from xtask.cycles import findings, history, judging, staleness
 from xtask.cycles.judging import Recorded
 from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
 from xtask.cycles.workspace import Workspace
@@ -47,14 +49,17 @@ def status(
     alone = only is not None
     names = workspace.adopted() if only is None else [workspace.repository.resolve(only)]
     if require_gate and not names:
-        raise Unmet("No cycle has a scaffold, so nothing meets the gate. Start with `method init`.")
+        remedy = f"Start with `{command('init', '--all')}`."
+        raise Unmet(f"No cycle has a scaffold, so nothing meets the gate. {remedy}")
 
     def standing(name: str) -> Outcome[Standing]:
         cycle = workspace.cycle(name)
         playback, unusable = recorded = judging.as_recorded(workspace, cycle)
         found = warnings(gate.hints(playback))
         if require_gate:
-            found += _gate(recorded, allow_untied=allow_untied, among_many=not alone)
+            found += _gate(
+                workspace.root, recorded, allow_untied=allow_untied, among_many=not alone
+            )
         elif unusable and alone:
             found += warnings([unusable])
         declared = None
@@ -71,13 +76,14 @@ def status(
     return Outcome("", Status(cycles, unadopted), warnings(workspace.lost_markers()))
 
 
-def _gate(recorded: Recorded, *, allow_untied: bool, among_many: bool) -> list[Finding]:
+def _gate(root: Path, recorded: Recorded, *, allow_untied: bool, among_many: bool) -> list[Finding]:
     playback, unusable = recorded
-    found = [Finding(unusable, "gate", errors.UNMET)] if unusable else []
+    stale = unusable or staleness.why_page_differs(root, playback)
+    found = [Finding(stale, "gate", errors.UNMET)] if stale else []
     if playback.receipt:
         found += findings.unmet_gate(playback, allow_untied=allow_untied, among_many=among_many)
     if not (among_many and playback.scaffold.frozen):
         for test in judge.failing_others(playback.receipt):
             problem = Problem(f"The author must make the test `{test.name}` pass.", test.file)
-            found.append(Finding(problem, "gate", errors.UNMET))
+            found.append(Finding(problem, "gate", errors.UNMET, failing=True))
     return found

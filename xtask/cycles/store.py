@@ -7,10 +7,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from xtask.core.model import CycleFiles
 from xtask.system import files, interrupts
+
+# How long we give a save that has begun: one that only appends, and one that writes a whole file.
+_APPEND_SECONDS, _SAVE_SECONDS = 0.05, 0.2
 
 
 class Write(NamedTuple):
@@ -54,17 +57,19 @@ def commit(root: Path, writes: Sequence[Write]) -> None:
         ]
         for write, place, draft in zip(writes, places, drafts, strict=True):
             if write.edited_by_people:
-                _replace_unless_saved(place, draft, write.old, cleanup)
+                _replace_unless_saved(place, draft, write, cleanup)
             else:
                 os.replace(draft, place)
 
 
-def write_output(path: Path, text: str) -> None:
-    """Writes a file that the user named with `--output`."""
-    data = text.encode(errors="backslashreplace")
-    if path.exists() and not path.is_file():
-        path.write_bytes(data)
-        return
+def append(path: Path, data: bytes) -> None:
+    """Adds to the end of a file or a stream, whoever else is adding to it."""
+    with path.open("ab") as stream:
+        stream.write(data)
+
+
+def write_output(path: Path, data: bytes) -> None:
+    """Replaces a file that the user named with `--output`."""
     place = Path(os.path.realpath(path))
     place.parent.mkdir(parents=True, exist_ok=True)
     with interrupts.held(), ExitStack() as cleanup:
@@ -87,8 +92,9 @@ def _draft(place: Path, data: bytes, cleanup: ExitStack) -> Path:
     return draft
 
 
-def _replace_unless_saved(place: Path, draft: Path, old: bytes | None, cleanup: ExitStack) -> None:
+def _replace_unless_saved(place: Path, draft: Path, write: Write, cleanup: ExitStack) -> None:
     """Replaces a file that editors save without our lock, comparing just before and after."""
+    old = write.old
     if old is None or not place.exists():
         if old is not None or place.exists():
             raise SavedMeanwhile
@@ -96,19 +102,37 @@ def _replace_unless_saved(place: Path, draft: Path, old: bytes | None, cleanup: 
         return
     if not old:
         # An editor that saves in place empties the file first.
-        time.sleep(0.2)
+        time.sleep(_SAVE_SECONDS)
     with place.open("rb") as replaced:
         if replaced.read() != old or not os.path.sameopenfile(
             replaced.fileno(), _open(place, cleanup)
         ):
             raise SavedMeanwhile
         os.replace(draft, place)
+        time.sleep(_APPEND_SECONDS)
         replaced.seek(0)
         if replaced.read() != old:
-            time.sleep(0.2)
-            replaced.seek(0)
-            os.replace(_draft(place, replaced.read(), cleanup), place)
+            _put_back(place, replaced, write, cleanup)
             raise SavedMeanwhile
+
+
+def _put_back(place: Path, replaced: BinaryIO, write: Write, cleanup: ExitStack) -> None:
+    """Restores a file that was saved as we replaced it, with what has been saved to ours since."""
+    time.sleep(_SAVE_SECONDS)
+    replaced.seek(0)
+    saved = replaced.read()
+    draft = _draft(place, saved, cleanup)
+    with place.open("rb") as ours:
+        os.replace(draft, place)
+        time.sleep(_APPEND_SECONDS)
+        later = ours.read()
+    if later.startswith(write.new):
+        append(place, later.removeprefix(write.new))
+        return
+    # The whole file was saved again. That stands, with any appended lines that it lacks.
+    old = write.old or b""
+    appended = saved.removeprefix(old) if saved.startswith(old) else b""
+    os.replace(_draft(place, later if appended in later else later + appended, cleanup), place)
 
 
 def _open(place: Path, cleanup: ExitStack) -> int:

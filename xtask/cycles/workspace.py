@@ -30,8 +30,12 @@ class Workspace:
         self.discovery = Discovery(root)
         self._plans: dict[tuple[str, TextFile], Plan] = {}
         self._signoffs: dict[str, tuple[TextFile | None, Signoffs]] = {}
+        self._first_seen: dict[str, dict[str, str]] = {}
 
     def cycle(self, name: str) -> Cycle:
+        """Reads a cycle. Call it before any of its commands run, so that a later run is noticed."""
+        if name not in self._first_seen:
+            self._first_seen[name] = records.digests(self.root, name)
         scaffold_file = self.repository.scaffold_file(name)
         if scaffold_file is None:
             raise self._no_scaffold(name)
@@ -39,7 +43,7 @@ class Workspace:
         design_file, rivals = self.repository.design(name, scaffold)
         design = read_design(design_file, partial(self.repository.card, design_file.path))
         warnings = (*scaffold.warnings, *rivals, *design.warnings)
-        return Cycle(name, design, scaffold, scaffold_file, warnings)
+        return Cycle(name, design, scaffold, scaffold_file, warnings, self._first_seen[name])
 
     def with_scaffold(self, cycle: Cycle, file: TextFile) -> Cycle:
         """The cycle as it will be once its scaffold is this file."""
@@ -58,9 +62,10 @@ class Workspace:
         key = (cycle.name, cycle.scaffold_file)
         if key not in self._plans:
             marker_names = frozenset(self._marker_names.get(cycle.name, ()))
-            scope = self.discovery.scope(cycle.scaffold, marker_names)
-            declared = self.discovery.declared(cycle.scaffold, scope)
-            self._plans[key] = Plan(cycle.name, cycle.scaffold, scope, declared)
+            scaffold = self.discovery.with_folders(cycle.scaffold, marker_names)
+            scope = self.discovery.scope(scaffold, marker_names)
+            declared = self.discovery.declared(scaffold, scope)
+            self._plans[key] = Plan(cycle.name, scaffold, scope, declared)
         return self._plans[key]
 
     def signoffs(self, cycle: Cycle) -> tuple[TextFile | None, Signoffs]:
@@ -68,7 +73,8 @@ class Workspace:
         file = files.read_text(self.root, cycle.paths.signoffs)
         known = self._signoffs.get(cycle.name)
         if known is None or known[0] != file:
-            self._signoffs[cycle.name] = file, read_signoffs(file, cycle.scaffold.sponsors)
+            signoffs = read_signoffs(file, cycle.scaffold.sponsors, cycle.scaffold.questions)
+            self._signoffs[cycle.name] = file, signoffs
         return self._signoffs[cycle.name]
 
     def warnings(self, cycle: Cycle) -> list[Problem]:

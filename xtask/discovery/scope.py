@@ -1,11 +1,13 @@
 """Which files a cycle draws its tests from."""
 
+import os
+import posixpath
 from functools import cached_property
 from pathlib import Path
 
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.globs import covered
-from xtask.core.model import Problem, Scaffold
+from xtask.core.model import Problem, Scaffold, Selector
 from xtask.discovery import join, markers, selectors, source
 from xtask.discovery.declarations import SourceFile
 from xtask.discovery.languages import PARSED_EXTENSIONS
@@ -32,6 +34,32 @@ class Discovery:
     def marked(self) -> dict[str, list[str]]:
         """The files that seem to hold a marker, by the cycle name that it gives."""
         return markers.files_by_cycle(self.root, self.source_files)
+
+    def with_folders(self, scaffold: Scaffold, marker_names: frozenset[str]) -> Scaffold:
+        """The scaffold, with each folder under a question's `tests` read as one.
+
+        Text that may name one of the cycle's tests stays a name, unless it ends in `/`.
+        """
+        named = (selector for question in scaffold.questions for selector in question.tests)
+        folders = {
+            selector: folder for selector in named if (folder := self._folder(selector, scaffold))
+        }
+        if not folders:
+            return scaffold
+        scope = self.scope(scaffold, marker_names)
+        pool = selectors.cycle_pool(scaffold, scope, self._index)
+
+        def resolved(selector: Selector) -> Selector:
+            is_a_name = pool.named(selector.name) or pool.maybe_named(selector.name)
+            if is_a_name and not selector.text.partition("::")[0].endswith("/"):
+                return selector
+            return folders.get(selector, selector)
+
+        questions = (
+            question._replace(tests=tuple(map(resolved, question.tests)))
+            for question in scaffold.questions
+        )
+        return scaffold._replace(questions=tuple(questions))
 
     def scope(self, scaffold: Scaffold, marker_names: frozenset[str]) -> Scope:
         every = (*scaffold.tests, *(selector for q in scaffold.questions for selector in q.tests))
@@ -60,6 +88,21 @@ class Discovery:
         if path not in self._declared:
             self._declared[path] = Index(join.declared(self.sources[path]))
         return self._declared[path]
+
+    def _folder(self, selector: Selector, scaffold: Scaffold) -> Selector | None:
+        """A selector that was read as a name, read as a folder instead, if one with tests fits."""
+        start, _, name = selector.text.partition("::")
+        path = posixpath.normpath(start)
+        if selector.file or not start or path.split("/")[0] in ("", ".."):
+            return None
+        if not os.path.isdir(self.root / path):
+            return None
+        try:
+            has_tests = bool(self._expand(path, scaffold))
+        except InputError:
+            # A folder that cannot be read must not fail a question that means a test by this name.
+            return None
+        return selector._replace(file=path, name=name or None) if has_tests else None
 
     def _expand(self, pattern: str, scaffold: Scaffold) -> list[str]:
         found = self.tree.expand(pattern)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from xtask.core.errors import did_you_mean
@@ -94,12 +94,9 @@ def select(
 
     own = [test for selector in scaffold.tests for test in in_files(selector)]
     marked: dict[str, list[Test]] = {}
-    for path in scope.files if scope.marker_names else ():
-        for test in index_of(path).tests:
-            for marker in (*test.markers, *scope.inherited.get(path, ())):
-                if marker.cycle in scope.marker_names:
-                    own.append(test)
-                    marked.setdefault(marker.question_id.casefold(), []).append(test)
+    for marker, test in _marked(scope, index_of):
+        own.append(test)
+        marked.setdefault(marker.question_id.casefold(), []).append(test)
     own = _distinct(own)
     pool = Index(test for test in own if test.record.status != "missing")
     by_question = {}
@@ -111,6 +108,15 @@ def select(
         answering.update(map(id, tests))
         by_question[question.question_id] = _records(tests)
     return Selection(by_question, _records(test for test in own if id(test) not in answering))
+
+
+def cycle_pool(scaffold: Scaffold, scope: Scope, index_of: Callable[[str], Index]) -> Index:
+    """The declared tests among which a bare name selects: the cycle's own, and marked ones."""
+    tests = [test for _, test in _marked(scope, index_of)]
+    for selector in scaffold.tests:
+        for index in map(index_of, scope.expansions[selector.file or ""]):
+            tests += index.named(selector.name) + index.maybe_named(selector.name)
+    return Index(tests)
 
 
 def aliases(source: SourceFile, *paths: tuple[str, ...]) -> frozenset[str]:
@@ -154,6 +160,15 @@ def fits(pieces: Sequence[str], name: str) -> bool:
             return False
         position += len(piece)
     return position <= end
+
+
+def _marked(scope: Scope, index_of: Callable[[str], Index]) -> Iterator[tuple[Marker, Test]]:
+    """Each marker of the cycle, with each test that it ties."""
+    for path in scope.files if scope.marker_names else ():
+        for test in index_of(path).tests:
+            for marker in (*test.markers, *scope.inherited.get(path, ())):
+                if marker.cycle in scope.marker_names:
+                    yield marker, test
 
 
 def _missing(selector: Selector, indexes: list[Index], *, hint: bool) -> Test:

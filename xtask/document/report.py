@@ -25,13 +25,15 @@ STANDINGS = {
 class Page(NamedTuple):
     """What the report shows of one cycle.
 
-    `unusable` says why the receipt is not to be relied on. `images` are by path.
+    `unusable` says why the receipt is not to be relied on, and `page_differs` why `playback.md`
+    is not. `images` are by path.
     """
 
     playback: Playback
     unusable: Problem | None
     since: Mapping[str, Sequence[SinceSigning]]
     images: Mapping[str, bytes]
+    page_differs: Problem | None = None
 
 
 class Unreadable(NamedTuple):
@@ -85,7 +87,9 @@ def _standing(page: Page) -> str:
         return "stale"
     if "outdated" in states:
         return "outdated"
-    return "passing" if gate.unmet(playback, allow_untied=False) else "signed"
+    if gate.unmet(playback, allow_untied=False):
+        return "passing"
+    return "stale" if page.page_differs else "signed"
 
 
 def _waiting(answer: Answer) -> list[str]:
