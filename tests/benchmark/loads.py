@@ -77,7 +77,15 @@ def jest(bench):
 
 def node(bench):
     repo = from_npm(
-        bench, "node", "fastify@5.12.10", ".", "proxyquire@2", "@sinonjs/fake-timers@11", "split2@4"
+        bench,
+        "node",
+        "fastify@5.12.10",
+        ".",
+        "proxyquire@2",
+        "@sinonjs/fake-timers@11",
+        "split2@4",
+        "http-errors@2",
+        "node-forge@1",
     )
     return against_runner(
         bench, repo, first_files(repo, "test/internals/*.test.js", 20), ["node", "--test"]
