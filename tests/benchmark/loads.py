@@ -45,10 +45,8 @@ def first_files(repo, pattern, count):
 
 
 def against_runner(bench, repo, paths, runner, **keys):
-    """One cycle for each five files, one question for each file."""
-    cycles = [
-        [{"tests": path} for path in paths[start : start + 5]] for start in range(0, len(paths), 5)
-    ]
+    """xtask, with a cycle for each five files, and the runner on the same files."""
+    cycles = [[{"tests": paths[start : start + 5]}] for start in range(0, len(paths), 5)]
     return bench.check(repo.root.name, cycles, **keys), Command(repo.root, [*runner, *paths])
 
 

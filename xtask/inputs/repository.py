@@ -142,7 +142,8 @@ class Repository:
         """A `.yaml` file, if there is one. Raises InputError if there is a `.yml`."""
         file = files.read_text(self.root, path)
         if os.path.lexists(self.root / _misspelt(path)):
-            message = f"This is not read. {'Merge it into' if file else 'Rename it to'} {posixpath.basename(path)}."
+            verb = "Merge it into" if file else "Rename it to"
+            message = f"This is not read. {verb} {posixpath.basename(path)}."
             raise InputError(message, _misspelt(path))
         return file
 
