@@ -1,6 +1,7 @@
 """The command line: parses the arguments, calls one function, and prints what it returns.
 
 The rest of xtask is imported only once `program` can answer Ctrl-C, as that takes a while.
+`--help` and `--version` do without it.
 """
 
 import os
@@ -24,9 +25,16 @@ def program() -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, as `python -m xtask` does, and returns its exit code."""
+    from xtask.cli import arguments
+
+    try:
+        args = arguments.parse(sys.argv[1:] if argv is None else argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+
     from xtask.cli import dispatch
 
-    return dispatch.run(sys.argv[1:] if argv is None else argv)
+    return dispatch.run(args)
 
 
 def _exit_interrupted(number: int, _frame: object) -> None:

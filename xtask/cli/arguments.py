@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from xtask import __version__
-from xtask.cli import as_json
+from xtask.cli.envelope import envelope
 from xtask.core import errors
 from xtask.core.model import Problem
 
@@ -115,7 +115,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
         def error(self, message: str) -> NoReturn:
             if "--json" in argv:
-                print(json.dumps(as_json.envelope([], [Problem(message)], [], errors.BAD_INPUT)))
+                print(json.dumps(envelope([], [Problem(message)], [], errors.BAD_INPUT)))
             print(f"error: {message}\nRun `{self.prog} --help` for the usage.", file=sys.stderr)
             raise SystemExit(errors.BAD_INPUT)
 

@@ -8,29 +8,12 @@ from xtask.core.model import (
     Change,
     Entry,
     Playback,
-    Problem,
     Seat,
     SinceSigning,
     TestRecord,
     WitnessRecord,
 )
 from xtask.discovery.selectors import Selection
-
-
-def envelope(
-    cycles: list[dict[str, Any]],
-    problems: Iterable[Problem],
-    warnings: Iterable[Problem],
-    exit_code: int,
-) -> dict[str, Any]:
-    """The one object that every command prints."""
-    return {
-        "format": 1,
-        "cycles": cycles,
-        "problems": list(map(_problem, problems)),
-        "warnings": list(map(_problem, warnings)),
-        "exit": exit_code,
-    }
 
 
 def cycle(playback: Playback) -> dict[str, Any]:
@@ -82,10 +65,6 @@ def changes(found: Iterable[Change]) -> list[dict[str, Any]]:
 def since_signing(since: SinceSigning) -> dict[str, Any]:
     commit = since.commit or None
     return {"evidence": since.evidence, "commit": commit, "changes": changes(since.changes)}
-
-
-def _problem(problem: Problem) -> dict[str, Any]:
-    return {"file": problem.file, "line": problem.line, "message": problem.message}
 
 
 def _change(change: Change) -> dict[str, Any]:

@@ -4,12 +4,10 @@ import io
 import os
 import re
 import sys
-import threading
 from collections.abc import Iterable
 from typing import TextIO
 
-from rich import console, progress, table
-
+from xtask.cli.progress import Progress
 from xtask.core import digest
 
 _COLOURS = {"red": "31", "green": "32", "yellow": "33", "cyan": "36", "bold": "1"}
@@ -21,9 +19,7 @@ class Console:
 
     def __init__(self, *, json: bool) -> None:
         self._json = json
-        self._progress: progress.Progress | None = None
-        self._animated = _is_lively(sys.stderr)
-        self._lock = threading.Lock()
+        self._progress = Progress(sys.stderr) if _is_lively(sys.stderr) else None
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -50,19 +46,12 @@ class Console:
         print(text, file=sys.stderr if aside else sys.stdout, flush=True)
 
     def progress(self, doing: str) -> None:
-        if self._animated:
-            with self._lock:
-                self._animate(digest.visible(doing))
+        if self._progress:
+            self._progress.show(digest.visible(doing))
 
     def pause(self) -> None:
         if self._progress:
-            self._progress.stop()
-
-    def _animate(self, doing: str) -> None:
-        if self._progress is None:
-            self._progress = _new_progress()
-        self._progress.reset(self._progress.task_ids[0], description=doing)
-        self._progress.start()
+            self._progress.clear()
 
     def _write(self, stream: TextIO, parts: list[tuple[str, str]]) -> None:
         self.pause()
@@ -81,19 +70,3 @@ class Console:
 
 def _is_lively(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-
-
-def _new_progress() -> progress.Progress:
-    one_line = table.Column(no_wrap=True, overflow="ellipsis", ratio=1)
-    display = progress.Progress(
-        progress.SpinnerColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TextColumn("{task.description}", markup=False, table_column=one_line),
-        console=console.Console(stderr=True),
-        transient=True,
-        expand=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    )
-    display.add_task("", total=None)
-    return display

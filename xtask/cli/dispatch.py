@@ -1,10 +1,11 @@
 """Hands the arguments to their command, and turns its end into an exit code."""
 
+import argparse
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from xtask.cli import arguments, init, playback, prove, replay, report, schema, sign, status, verify
+from xtask.cli import init, playback, prove, replay, report, schema, sign, status, verify
 from xtask.cli.invocation import Invocation
 from xtask.core import errors
 from xtask.system import interrupts
@@ -22,12 +23,8 @@ _COMMANDS: dict[str, Callable[[Invocation], None]] = {
 }
 
 
-def run(argv: Sequence[str]) -> int:
+def run(args: argparse.Namespace) -> int:
     """Runs one command, and returns its exit code."""
-    try:
-        args = arguments.parse(argv)
-    except SystemExit as stop:
-        return int(stop.code or 0)
     try:
         with interrupts.handled():
             invocation = Invocation(args)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from xtask.cli import as_json, github, wording
 from xtask.cli.console import Console
+from xtask.cli.envelope import envelope
 from xtask.core import errors
 from xtask.core.model import Playback, Problem
 from xtask.cycles.choice import Choice
@@ -122,7 +123,7 @@ class Invocation:
 
     def as_json(self) -> str:
         cycles = [entry | {"exit": self._exit_codes[name]} for name, entry in self._entries.items()]
-        whole = as_json.envelope(cycles, self._errors, self._warnings, self.exit_code)
+        whole = envelope(cycles, self._errors, self._warnings, self.exit_code)
         return json.dumps(whole | self.extra, indent=2)
 
     def finish(self) -> int:

@@ -5,6 +5,7 @@ It runs in the project's own Python, which may be as old as 3.8, and so imports 
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 from collections.abc import Generator
@@ -25,8 +26,12 @@ def pytest_load_initial_conftests() -> None:
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     file = BATCH["files"][0]
+    exit_codes = [1]
     if len(BATCH["files"]) > 1:
         file = xtask_forks.fork_for_each_file(BATCH, config)
+        # The file's own handlers run before this. Those of the first process are not a fork's to
+        # run, and nor is there need to take all of its modules apart.
+        atexit.register(lambda: os._exit(exit_codes[-1]))
         os.environ.update(file["env"])
         if config.pluginmanager.hasplugin("xdist"):
             config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
@@ -35,7 +40,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     config.args = [file["path"]]
     config.option.xmlpath = None
     config.pluginmanager.register(Recorder(file, is_worker=hasattr(config, "workerinput")))
-    yield
+    exit_codes.append((yield).get_result())
 
 
 class Recorder:
