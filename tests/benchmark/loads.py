@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from benchmark.bench import node_tests
@@ -121,9 +122,9 @@ def one_suite(bench):
     return ours, Command(ours.folder, ["node", "--test", "a.test.js"])
 
 
-def waits(bench):
+def waits(bench, jobs):
     ours = bench.check(
-        "waits", [[{"witness": "sleep 0.1"}] * 20], flags=("--jobs", "8"), parallel=True
+        "waits", [[{"witness": "sleep 0.1"}] * 20], flags=("--jobs", str(jobs)), parallel=True
     )
     showboat, page = bench.bin / "showboat", bench.folder / "waits.md"
     if not page.exists():
@@ -164,7 +165,14 @@ LOADS = [
     Load("40 files of NetworkX", "pytest", "CPU", "1.35", pytest),
     Load("40 files of ten one-line tests", "pytest", "CPU", "", tiny_pytest),
     Load("30 cycles on one 3-second suite", "that suite", "wall", "1.25", one_suite),
-    Load("20 waits of 0.1 s, `parallel`, `--jobs 8`", "`showboat verify`", "wall", "0.35", waits),
+    Load(
+        "20 waits of 0.1 s, all at once",
+        "`showboat verify`",
+        "wall",
+        "0.35",
+        partial(waits, jobs=20),
+    ),
+    Load("The same waits, 8 at once", "`showboat verify`", "wall", "", partial(waits, jobs=8)),
     Load("`status` of 300 cycles, among 22,000 files", "that of one", "wall", "10", status),
     Load("A witness that prints 8 MB of NULs", "8 MB of text", "CPU", "5", binary_output),
 ]

@@ -9,6 +9,7 @@ import atexit
 import json
 import os
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -49,6 +50,17 @@ class Recorder:
     def __init__(self, file: dict[str, Any], *, is_worker: bool) -> None:
         self._report, self._is_worker = file["report"], is_worker
         self._calls: list[str] = []
+        path = Path(file["path"])
+        self._on_the_way = {
+            path,
+            *path.parents,
+            *(folder / "__init__.py" for folder in path.parents),
+        }
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """Spares pytest its look at every other entry of each folder above the file."""
+        return None if collection_path in self._on_the_way else True
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
