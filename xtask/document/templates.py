@@ -29,6 +29,8 @@ def load(name: str, **filters: Any) -> Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        # Folding constants takes longer than rendering does.
+        optimized=False,
     )
     environment.filters |= {"plural": plural, "tally": tally, "outcome": changes.outcome, **filters}
     return environment.get_template(name)
