@@ -163,6 +163,7 @@ SHARING = {
 
 
 @pytest.mark.parametrize("case", SHARING)
+@pytest.mark.extended
 def test_a_project_that_would_share_state_is_run_a_file_at_a_time(repo, case):
     runner, files, runners, why = SHARING[case]
     paths = write_files(repo.with_node_modules(), runner, ["pollutes", "needs"])
@@ -189,6 +190,7 @@ def test_python_files_share_only_the_imports_that_each_would_make(repo):
     assert repo.read("imports").count("\n") == 5
 
 
+@pytest.mark.extended
 def test_each_file_of_a_batch_has_the_timeout_to_itself(repo):
     slow = "import time\ndef test_it(): time.sleep({})\n"
     files = {"test_a.py": slow.format(2), "test_b.py": slow.format(2), "test_c.py": slow.format(2)}

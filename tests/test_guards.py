@@ -11,7 +11,8 @@ DESIGN = "docs/design/c1/design.md"
 
 def guarded(repo, before, after, **keys):
     base = repo.write(before).commit()
-    commit = repo.write(after).ask({"witness": "true"}, base=base, **keys).commit()
+    (repo.write(after).root / "docs/method/playback.yml").unlink(missing_ok=True)
+    commit = repo.ask({"witness": "true"}, base=base, **keys).commit()
     return guards.check(Origin.of(repo.root), Workspace(repo.root).cycle("c1"), None, commit)
 
 

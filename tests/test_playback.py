@@ -261,6 +261,7 @@ def test_records_of_format_1_open_whole_with_their_signatures_current(tmp_path):
     assert old.playback().seats == result.seats
 
 
+@pytest.mark.extended
 def test_verify_names_the_flags_that_fix_vitests_order(repo):
     # Whichever file is slow finishes last, and they take turns.
     slow = "import { it } from 'vitest'; import fs from 'fs'; it('a', () => new Promise((done) => setTimeout(done, fs.existsSync('x') == X ? 2000 : 0)));"

@@ -183,6 +183,7 @@ def test_rust_test_modules_in_other_files_travel_without_the_code(tmp_path):
     ],
     ids=["vitest", "jest", "tap", "tape", "pytest"],
 )
+@pytest.mark.extended
 def test_red_in_every_runner(repo, path, test):
     base = repo.with_node_modules().write({"n.json": "1", "package.json": "{}"}).commit()
     repo.write({"n.json": "2", path: test}).ask({"tests": path}, base=base).playback()

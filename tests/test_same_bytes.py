@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from support import XTASK, Repo
 
 WITNESSES = [
@@ -16,6 +17,7 @@ WITNESSES = [
 ]
 
 
+@pytest.mark.extended
 def test_one_set_of_bytes_under_every_condition(limiter, tmp_path):
     extra = "".join(f"      - |\n        {each}\n" for each in WITNESSES)
     limiter.edit(

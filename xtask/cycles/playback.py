@@ -89,10 +89,10 @@ def _next_step(judged: Playback) -> str:
             f"Next: `{command('init', name)}` adds the design's {lacking} that the scaffold lacks."
         )
     seats = [seat for answer in judged.answers for seat in answer.seats]
+    if any(seat.state == "withheld" for seat in seats):
+        return "Next: meet the objections, so that their sponsors can withdraw them."
     for seat in seats:
         if seat.state in ("pending", "outdated", "untied") and not seat.former:
             sign = command("sign", name, "--as", seat.sponsor)
             return f"Next: commit the folder. Sponsors sign with `{sign}`."
-    if any(seat.state == "withheld" for seat in seats):
-        return "Next: meet the objections, so that their sponsors can withdraw them."
     return "Everything is signed. Next: commit the folder."

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from xtask.core.commands import command
 from xtask.core.model import Answer, CycleFiles, Playback, Problem, Seat
 
-_SETTLE = (
-    "Delete it, make it a tick, or put a remark into an HTML comment or on the approval's own line."
-)
+_SETTLE = "Delete it, or make it a tick. If it is no objection, put it into an HTML comment."
 
 
 def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> list[Problem]:
