@@ -41,6 +41,7 @@ def _lines(playback: Playback, proof: Proof) -> Iterator[str]:
                 yield wording.table(rows)
     for mutant, record in zip(playback.scaffold.mutants, proof.mutants, strict=True):
         killers = f" by {', '.join(record.killed_by[:5])}" if record.killed_by else ""
-        yield f"mutant of {mutant.file} (line {mutant.line} of the scaffold): {record.status}{killers}."
+        where = f"{mutant.file} (line {mutant.line} of the scaffold)"
+        yield f"mutant of {where}: {record.status}{killers}."
     if proof.mutants:
         yield f"Mutants: {tally(record.status for record in proof.mutants)}."
