@@ -5,9 +5,9 @@ from pathlib import Path
 
 from xtask.cli.arguments import COMMANDS, FLAGS
 from xtask.core import limits
+from xtask.discovery.paths import OUTSIDE_SOURCES, TEST_FOLDERS
 from xtask.evidence import environment
 from xtask.inputs import keys
-from xtask.proof.carry import OUTSIDE_SOURCES, TEST_FOLDERS
 
 MANUAL = Path(__file__).resolve().parents[1] / "docs/method"
 

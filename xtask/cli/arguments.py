@@ -45,6 +45,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--shard": {"type": _SHARD, "metavar": "K/N", "help": "with --all, only the Kth of N parts"},
     "--check": {**_SWITCH, "help": "write nothing; print a diff and exit 1 if the files differ"},
     "--no-run": {**_SWITCH, "help": "run nothing, and render from the receipt"},
+    "--upgrade": {**_SWITCH, "help": "move to format 2, whose signatures also cover helpers, settings and criteria"},
     "--gate": {**_SWITCH, "help": "also exit 1 unless every question passes and is approved"},
     "--allow-untied": {**_SWITCH, "help": "let an approval without an evidence id meet the gate"},
     "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores)"},
@@ -68,7 +69,7 @@ COMMANDS = {
     ),
     "playback": Command(
         "Run the tests and witnesses, and write the receipt and playback.md.",
-        "*", (*_MANY, "--check", "--no-run", *_GATE, "--jobs", "--json"),
+        "*", (*_MANY, "--check", "--no-run", "--upgrade", *_GATE, "--jobs", "--json"),
         ("0031", "0031 --no-run", "--all --check --gate"),
     ),
     "verify": Command(

@@ -63,8 +63,12 @@ def changes(found: Iterable[Change]) -> list[dict[str, Any]]:
 
 
 def since_signing(since: SinceSigning) -> dict[str, Any]:
-    commit = since.commit or None
-    return {"evidence": since.evidence, "commit": commit, "changes": changes(since.changes)}
+    value = {"evidence": since.reference.evidence, **_digest(since.reference.digest)}
+    return value | {"commit": since.commit or None, "changes": changes(since.changes)}
+
+
+def _digest(digest: str) -> dict[str, Any]:
+    return {"digest": digest} if digest else {}
 
 
 def _change(change: Change) -> dict[str, Any]:
@@ -88,10 +92,14 @@ def _question(answer: Answer) -> dict[str, Any]:
         value |= {
             "result": answer.result,
             "evidence": record.evidence,
+            **_digest(record.digest),
             "tests": list(map(_test, record.tests)),
             "witnesses": list(map(_witness, record.witnesses)),
             "files": [{"path": pin.path, "sha256": pin.sha256 or None} for pin in record.files],
         }
+    if record and record.digest:
+        value["helpers"] = [{"file": h.file, "name": h.name} for h in record.helpers]
+        value["settings"] = record.settings
     if proof:
         value["proof"] = {
             "verdict": proof.verdict,
@@ -136,5 +144,6 @@ def _entry(entry: Entry) -> dict[str, Any]:
         "ticked": entry.ticked,
         "text": entry.text,
         "evidence": entry.evidence or None,
+        **_digest(entry.digest),
         "line": entry.line,
     }

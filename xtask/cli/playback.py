@@ -13,6 +13,7 @@ def run(invocation: Invocation) -> None:
         invocation.options,
         check=args.check,
         run=not args.no_run,
+        upgrade=args.upgrade,
         require_gate=args.gate,
         allow_untied=args.allow_untied,
     )

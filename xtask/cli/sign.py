@@ -68,7 +68,7 @@ class _AtTerminal:
 
 def _lines(review: Review) -> list[str]:
     answer = review.answer
-    lines = [f"Result: {answer.result}, evidence {answer.record and answer.record.evidence}"]
+    lines = [f"Result: {answer.result}, {answer.record and answer.record.reference}"]
     lines += wording.evidence(answer)
     for seat in answer.seats:
         lines += [f"{entry.seat} ({state}): {entry.text}" for state, entry in seat.entries]

@@ -4,6 +4,7 @@ from xtask.cli import as_json, wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
 from xtask.core.commands import command
+from xtask.core.model import NEWEST_FORMAT, Playback
 from xtask.cycles.outcomes import Outcome
 from xtask.cycles.status import Standing, Status, status
 from xtask.document import judge
@@ -29,6 +30,12 @@ def run(invocation: Invocation) -> None:
     invocation.tell(whole)
     if args.cycle is None:
         _show_table(console, whole.value)
+    if older := [o.cycle for o in whole.value.cycles if o.value and _can_upgrade(o.value.playback)]:
+        upgrade = command("playback", older[0] if len(older) == 1 else "--all", "--upgrade")
+        console.result(
+            f"\n{plural(len(older), 'cycle')} in format 1. After `{upgrade}`, new signatures also "
+            "cover helpers, settings and criteria, and today's stay current."
+        )
     console.result("\nAs last recorded: nothing was run.")
 
 
@@ -57,6 +64,11 @@ def _show_in_full(console: Console, standing: Standing) -> None:
     console.result(
         f"{playback.cycle}{frozen}: {wording.summary(playback)}\n\n{wording.table(rows)}"
     )
+    if _covers_less(playback):
+        console.result(
+            "\nAn approval by the evidence id alone covers no helper, setting or criterion. "
+            "Signing again adds the digest, which does."
+        )
     for question_id, signings in standing.since.items():
         for since in signings:
             text = "\n".join(wording.since_signing(since))
@@ -81,8 +93,24 @@ def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
         "frozen, not re-run": playback.scaffold.frozen,
         f"lacks {len(playback.uncovered)} of the design's questions": playback.uncovered,
         "stray sign-offs": any(not stray.retired for stray in playback.strays),
+        "signed by id alone": _covers_less(playback),
         "not proven": judge.disproved(playback),
         "proof outdated": playback.mutants_outdated or any(proof.outdated for proof in proofs),
     }
     listed = ", ".join(note for note, applies in notes.items() if applies)
     return outcome.cycle, *wording.counts(playback), listed
+
+
+def _can_upgrade(playback: Playback) -> bool:
+    is_older = playback.receipt and playback.receipt.format < NEWEST_FORMAT
+    return bool(is_older) and not playback.scaffold.frozen
+
+
+def _covers_less(playback: Playback) -> bool:
+    """True if a seat approves by the id alone a question that has a digest."""
+    return any(
+        seat.state == "approved" and not seat.has_approved(answer.record.reference)
+        for answer in playback.answers
+        if answer.record
+        for seat in answer.seats
+    )

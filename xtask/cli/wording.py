@@ -51,16 +51,20 @@ def evidence(answer: Answer) -> Iterator[str]:
         yield from (f"  {line}" for line in changes.output_lines(witness))
     for pin in record.files if record else ():
         yield f"file    {pin.path}"
+    yield from dict.fromkeys(
+        f"helper  {helper.title}" for helper in (record.helpers if record else ())
+    )
+    yield from (f"setting {setting}" for setting in (record.settings if record else ()))
 
 
 def since_signing(since: SinceSigning) -> Iterator[str]:
     if not since.commit:
         yield (
-            f"What changed since evidence {since.evidence} is unknown: no receipt in git history "
+            f"What changed since {since.reference} is unknown: no receipt in git history "
             "has it. It was never committed, or this clone lacks that history."
         )
         return
-    yield f"Changed since evidence {since.evidence} (commit {since.commit[:12]}):"
+    yield f"Changed since {since.reference} (commit {since.commit[:12]}):"
     yield from (f"  {line}" for line in listed(since.changes))
 
 

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from xtask.core.model import Pin, QuestionRecord
+from xtask.core.model import Pin, QuestionRecord, Receipt
 
 # Controls, line separators, direction overrides, the BOM, surrogates and non-characters.
 _UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\ufffe\uffff"
@@ -17,6 +17,25 @@ _UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\ud
 
 def evidence_id(record: QuestionRecord, setup: Sequence[str], files: Sequence[Pin]) -> str:
     """The 12 hex digits that name a question's evidence, given the cycle's setup and pins."""
+    return _of_evidence(record, setup, files)[:12]
+
+
+def of_question(record: QuestionRecord, receipt: Receipt, pins: Iterable[Sequence[str]]) -> str:
+    """The digest of all that a signature covers. `pins` are whole paths, each with its digest."""
+    return of_value(
+        {
+            "evidence": _of_evidence(record, receipt.setup, receipt.files),
+            "reach": record.reach,
+            "pins": sorted(map(list, pins)),
+            "manual": record.manual,
+            "invariant": record.invariant,
+            "goals": " ".join(receipt.goals).split(),
+            "criteria": " ".join(receipt.criteria).split(),
+        }
+    )
+
+
+def _of_evidence(record: QuestionRecord, setup: Sequence[str], files: Sequence[Pin]) -> str:
     witnesses = [
         [
             witness.run,
@@ -38,7 +57,7 @@ def evidence_id(record: QuestionRecord, setup: Sequence[str], files: Sequence[Pi
             "witnesses": witnesses,
             "files": pins,
         }
-    )[:12]
+    )
 
 
 def fingerprint(canonical_source: str) -> str:

@@ -18,6 +18,10 @@ MutantStatus = Literal["killed", "survived", "invalid"]
 PLAYBACK_FOLDER = "docs/method/playback"
 DEFAULTS_FILE = "docs/method/playback.yaml"
 NAME_PLACEHOLDER = "YOUR NAME"
+# The name of a helper that is a whole file.
+WHOLE = "*"
+# The format of new cycles. A stored one keeps its own until it is upgraded.
+NEWEST_FORMAT = 2
 
 
 class Problem(NamedTuple):
@@ -170,8 +174,18 @@ class Scaffold(NamedTuple):
     warnings: tuple[Problem, ...]
 
 
+class Reference(NamedTuple):
+    """What a signature names: an evidence id and, from format 2 on, the start of a digest."""
+
+    evidence: str = ""
+    digest: str = ""
+
+    def __str__(self) -> str:
+        return f"evidence {self.evidence}" + (f", digest {self.digest}" if self.digest else "")
+
+
 class Entry(NamedTuple):
-    """One line of the sign-off file. `text` is the sponsor's own, less the evidence id.
+    """One line of the sign-off file. `text` is the sponsor's own, less the reference.
 
     A `remark` is any other text among the sign-offs. It has no seat, and counts as an objection.
     """
@@ -185,6 +199,11 @@ class Entry(NamedTuple):
     line: int
     last_line: int
     remark: bool = False
+    digest: str = ""
+
+    @property
+    def reference(self) -> Reference:
+        return Reference(self.evidence, self.digest)
 
     @property
     def empty(self) -> bool:
@@ -199,7 +218,7 @@ class TestRecord:
     """One test's result.
 
     `declared` and `source` are the name and fingerprint in the source, where they differ. A `twin`
-    has the same fingerprint as another test of its file.
+    has the same fingerprint as another test of its file. A `doc` test stands in documentation.
     """
 
     file: str
@@ -209,6 +228,7 @@ class TestRecord:
     declared: str = ""
     source: str = ""
     twin: bool = False
+    doc: bool = False
     line: int | None = field(default=None, compare=False)
     detail: str = field(default="", compare=False)
 
@@ -248,8 +268,26 @@ class Pin:
     sha256: str
 
 
+@dataclass(frozen=True, order=True)
+class Helper:
+    """A piece of test code that evidence leans on, or with the name WHOLE all of a file."""
+
+    file: str
+    name: str
+    sha256: str
+
+    @property
+    def title(self) -> str:
+        return self.file if self.name == WHOLE else f"`{self.name}` in {self.file}"
+
+
 @dataclass(frozen=True)
 class QuestionRecord:
+    """A question's evidence. The fields from `digest` on are empty in format 1.
+
+    `reach` is the digest of its `helpers`, test by test, and of its `settings`.
+    """
+
     question_id: str
     question: str
     evidence: str = ""
@@ -257,6 +295,16 @@ class QuestionRecord:
     tests: tuple[TestRecord, ...] = ()
     witnesses: tuple[WitnessRecord, ...] = ()
     files: tuple[Pin, ...] = ()
+    digest: str = ""
+    reach: str = ""
+    helpers: tuple[Helper, ...] = ()
+    settings: tuple[str, ...] = ()
+    manual: bool = False
+    invariant: bool = False
+
+    @property
+    def reference(self) -> Reference:
+        return Reference(self.evidence, self.digest[:12])
 
 
 @dataclass(frozen=True)
@@ -271,6 +319,9 @@ class Receipt:
     setup: tuple[str, ...] = ()
     files: tuple[Pin, ...] = ()
     other_tests: tuple[TestRecord, ...] = ()
+    goals: tuple[str, ...] = ()
+    criteria: tuple[str, ...] = ()
+    format: int = 1
 
 
 @dataclass(frozen=True)
@@ -290,6 +341,7 @@ class QuestionProof:
     tests: tuple[RedTest, ...] = ()
     before: tuple[WitnessRecord, ...] = ()
     moved: tuple[str, ...] = ()
+    reach: str = ""
 
 
 @dataclass(frozen=True)
@@ -316,6 +368,7 @@ class Proof:
     base: str = ""
     declared_base: str = ""
     mutants: tuple[MutantRecord, ...] = ()
+    format: int = 1
 
 
 # Judgements
@@ -336,6 +389,10 @@ class Seat(NamedTuple):
     def counts(self) -> bool:
         """True if this seat affects the gate. A removed seat does only while it objects."""
         return not self.former or self.state == "withheld"
+
+    def has_approved(self, reference: Reference) -> bool:
+        """True if the seat approves, with a line that names all of the reference."""
+        return self.state == "approved" and any(e.reference == reference for _, e in self.entries)
 
 
 class ProofVerdict(NamedTuple):
@@ -391,8 +448,8 @@ class Change(NamedTuple):
 
 
 class SinceSigning(NamedTuple):
-    """What changed since an evidence id was signed. `commit` is empty if history lacks it."""
+    """What changed since a reference was signed. `commit` is empty if history lacks it."""
 
-    evidence: str
+    reference: Reference
     commit: str
     changes: tuple[Change, ...]

@@ -11,6 +11,7 @@ from xtask.system.files import TextFile
 class Cycle:
     """A cycle's design and scaffold. `warnings` are those of reading them.
 
+    `format` is that of its records and its page.
     `first_seen` holds, by path, the digests of its receipt and proof when it was first read.
     """
 
@@ -19,6 +20,7 @@ class Cycle:
     scaffold: Scaffold
     scaffold_file: TextFile
     warnings: tuple[Problem, ...]
+    format: int
     first_seen: Mapping[str, str] = field(compare=False)
 
     @property

@@ -8,10 +8,10 @@ import msgspec
 
 from xtask.core import digest
 from xtask.core.errors import InputError
-from xtask.core.model import Output, Proof, QuestionRecord, Receipt
+from xtask.core.model import NEWEST_FORMAT, Output, Proof, QuestionRecord, Receipt
 from xtask.system.files import TextFile
 
-FORMAT = 1
+_FORMATS = range(1, NEWEST_FORMAT + 1)
 Record = TypeVar("Record", Receipt, Proof)
 
 
@@ -22,7 +22,17 @@ class Damaged(InputError):
 def dumps(record: Receipt | Proof, read_from: TextFile | None = None) -> str:
     """The record as JSON, with any fields that we do not know of the file it was `read_from`."""
     earlier = json.loads(read_from.raw) if read_from else None
-    return _laid_out({"format": FORMAT, **_stored(record, earlier)})
+    value = {"format": record.format, **_stored(record, earlier)}
+    return _laid_out(value | {"checksum": _checksum(value)} if record.format > 1 else value)
+
+
+def format_of(file: TextFile) -> int | None:
+    """The format that a record states, if it is one that we know."""
+    try:
+        stated = json.loads(file.raw)["format"]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+    return int(stated) if stated in _FORMATS else None
 
 
 def reflowed(text: str, ours: str) -> str:
@@ -39,11 +49,14 @@ def loads(kind: type[Record], file: TextFile, remedy: str) -> Record:
     try:
         # Not msgspec's own parser, which refuses the surrogates of a file name that is not UTF-8.
         value = json.loads(file.raw)
-        if isinstance(value["format"], int) and value["format"] > FORMAT:
+        if isinstance(value["format"], int) and value["format"] > NEWEST_FORMAT:
             message = f"This is format {value['format']}, from a newer xtask. Upgrade xtask."
             raise InputError(message, file.path)
-        if value["format"] != FORMAT:
+        if value["format"] not in _FORMATS:
             raise ValueError("its format is unknown")
+        is_summed = value["format"] > 1 or "checksum" in value
+        if is_summed and value.get("checksum") != _checksum(value):
+            raise ValueError("its values do not match its checksum")
         record = msgspec.convert(value, kind)
         if isinstance(record, Receipt):
             _check_digests(record)
@@ -56,6 +69,10 @@ def loads(kind: type[Record], file: TextFile, remedy: str) -> Record:
     except ValueError as error:
         raise Damaged(f"This file was edited or merged: {error}. {remedy}", file.path) from None
     return record
+
+
+def _checksum(value: dict[str, Any]) -> str:
+    return digest.of_value({key: own for key, own in value.items() if key != "checksum"})
 
 
 def _stored(value: Any, earlier: Any) -> Any:

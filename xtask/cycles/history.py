@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from xtask.core.errors import InputError
-from xtask.core.model import Answer, CycleFiles, Playback, Receipt, SinceSigning
-from xtask.cycles import formats
+from xtask.core.model import Answer, CycleFiles, Playback, Receipt, Reference, SinceSigning
+from xtask.cycles import formats, sources_at
 from xtask.document import changes
 from xtask.system import files, git
 
@@ -25,26 +26,30 @@ def by_question(root: Path, playback: Playback) -> dict[str, list[SinceSigning]]
 
 
 def since_signing(root: Path, playback: Playback, answer: Answer) -> list[SinceSigning]:
-    """What changed since each evidence id that a seat signed last, if that is now outdated."""
-    signed = [seat.entries[-1][1].evidence for seat in answer.seats if seat.state == "outdated"]
-    return [_since(root, playback, answer, evidence) for evidence in dict.fromkeys(signed)]
+    """What changed since each reference that a seat signed last, if that is now outdated."""
+    signed = [seat.entries[-1][1].reference for seat in answer.seats if seat.state == "outdated"]
+    return [_since(root, playback, answer, reference) for reference in dict.fromkeys(signed)]
 
 
-def _since(root: Path, playback: Playback, answer: Answer, evidence: str) -> SinceSigning:
+def _since(root: Path, playback: Playback, answer: Answer, signed: Reference) -> SinceSigning:
     # The cycle may have had another name, so failing its own file, every receipt is searched.
     places = (CycleFiles.of(playback.cycle).receipt, CycleFiles.of("*").receipt)
-    for commit, old in chain.from_iterable(_receipts(root, place, evidence) for place in places):
-        then = next((record for record in old.questions if record.evidence == evidence), None)
+    sought = signed.digest or signed.evidence
+    for commit, old in chain.from_iterable(_receipts(root, place, sought) for place in places):
+        then = next((record for record in old.questions if sought in record.reference), None)
         if then and playback.receipt and answer.record:
             found = changes.between_questions(old, then, playback.receipt, answer.record)
-            return SinceSigning(evidence, commit, tuple(found))
-    return SinceSigning(evidence, "", ())
+            if signed.digest:
+                lines = [partial(sources_at.lines_of, root, at) for at in (commit, "")]
+                found += changes.beyond_the_id(old, then, playback.receipt, answer.record, *lines)
+            return SinceSigning(signed, commit, tuple(found))
+    return SinceSigning(signed, "", ())
 
 
-def _receipts(root: Path, place: str, evidence: str) -> Iterator[tuple[str, Receipt]]:
-    """The receipts of the commits that brought or removed the evidence id, the newest first."""
+def _receipts(root: Path, place: str, sought: str) -> Iterator[tuple[str, Receipt]]:
+    """The receipts of the commits that brought or removed an id or a digest, the newest first."""
     commit = ""
-    for line in git.ask(root, *_LOG.split(), f"-S{evidence}", "--", place).split("\n"):
+    for line in git.ask(root, *_LOG.split(), f"-S{sought}", "--", place).split("\n"):
         if not line.startswith(":"):
             commit = line or commit
             continue

@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core.model import Playback, Problem, Proof, Receipt
-from xtask.cycles import records, staleness
+from xtask.cycles import coverage, records, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
 from xtask.document import judge
-from xtask.evidence import receipts
 from xtask.inputs.signoffs import Signoffs
 from xtask.system import files
 
@@ -33,7 +32,7 @@ def judged(
 
 def as_recorded(workspace: Workspace, cycle: Cycle) -> Recorded:
     stored = records.read_receipt(workspace.root, cycle.name)
-    receipt = stored and receipts.reworded(stored, cycle.scaffold)
+    receipt = stored and coverage.in_present_words(cycle, stored)
     proof = records.read_proof(workspace.root, cycle.name)
     _, signoffs = workspace.signoffs(cycle)
     playback = judged(workspace.root, cycle, receipt, signoffs, proof)

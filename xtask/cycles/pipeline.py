@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from xtask.core.model import Playback, Problem, Receipt
-from xtask.cycles import publish, records, staleness
+from xtask.cycles import coverage, publish, records, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.publish import Draft
 from xtask.cycles.workspace import Workspace
@@ -66,7 +66,7 @@ def generate(
         if renamed := renames.find(plan.scaffold, plan.scope, previous, evidence.index_of):
             file = publish.with_renames(cycle.scaffold_file, renamed)
             cycle = workspace.with_scaffold(cycle, file)
-        receipt = receipts.record(workspace.plan(cycle), evidence)
+        receipt = coverage.added(workspace, cycle, receipts.record(workspace.plan(cycle), evidence))
         setup_failure, warnings = evidence.setup_failure, evidence.warnings
 
     def make_draft() -> Draft:

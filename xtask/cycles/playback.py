@@ -1,13 +1,14 @@
 """`playback`: runs each cycle's evidence, and writes or checks its files."""
 
 from collections.abc import Generator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import NamedTuple
 
 from xtask.core import errors
 from xtask.core.commands import command
-from xtask.core.model import Playback, Problem
+from xtask.core.errors import InputError
+from xtask.core.model import NEWEST_FORMAT, Playback, Problem
 from xtask.cycles import findings, pipeline
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
@@ -34,17 +35,27 @@ def playback(
     *,
     check: bool = False,
     run: bool = True,
+    upgrade: bool = False,
     require_gate: bool = False,
     allow_untied: bool = False,
 ) -> Generator[Outcome[Played], None, None]:
+    if upgrade and not run:
+        raise InputError("An upgrade records what the tests lean on as they run. Drop `--no-run`.")
     names, unknown = choose(workspace, choice)
     yield Outcome("", None, unknown)
+    for name in names if upgrade else ():
+        # What is wrong with a cycle is raised again, and reported, when its turn comes.
+        with suppress(Exception):
+            workspace.upgrade(name)
 
     def play(name: str, session: Session | None) -> Outcome[Played]:
         generated = pipeline.generate(workspace, workspace.cycle(name), session, write=not check)
         cycle, draft, judged = generated.cycle, generated.draft, generated.playback
         found = warnings([*workspace.warnings(cycle), *generated.warnings, *gate.hints(judged)])
         found += _rename_notes(generated, check=check)
+        if upgrade and cycle.format < NEWEST_FORMAT:
+            message = f"A frozen cycle is not re-run, so it stays in format {cycle.format}."
+            found.append(Finding(Problem(message, cycle.scaffold.file), "note"))
         if not (cycle.scaffold.frozen and choice.all):
             found += findings.failing_evidence(judged, generated.setup_failure, errors.FAILING)
         if check:

@@ -8,7 +8,7 @@ from xtask.core import limits
 from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.model import CycleFiles, Playback, Proof, Receipt
-from xtask.cycles import formats, judging, records, store
+from xtask.cycles import coverage, formats, judging, records, store
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
 from xtask.discovery.renames import Rename
@@ -69,13 +69,20 @@ def draft(
     updates += record_updates(root, paths.receipt, receipt, keep_unknown=not ran)
     if proof:
         updates += record_updates(root, paths.proof, proof)
-    proof = proof or records.read_proof(root, cycle.name)
+    elif (proof := records.read_proof(root, cycle.name)) and _is_an_upgrade(root, cycle, proof):
+        proof = coverage.proof_for(receipt, proof)
+        updates += record_updates(root, paths.proof, proof, keep_unknown=True)
     playback = judging.judged(root, cycle, receipt, signoffs, proof)
     document = TextFile(paths.document, render.render(playback))
     updates.append(Update(records.read_document(root, cycle.name), document))
     return Draft(
         playback, [Update(old, new) for old, new in updates if not old or old.text != new.text]
     )
+
+
+def _is_an_upgrade(root: Path, cycle: Cycle, proof: Proof) -> bool:
+    """True if the proof moves on with its receipt. An older one that turns up later is outdated."""
+    return proof.format < cycle.format and records.stored_format(root, cycle.name) < cycle.format
 
 
 def write(root: Path, cycle: Cycle, make_draft: Callable[[], Draft]) -> Draft:

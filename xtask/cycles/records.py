@@ -1,11 +1,12 @@
 """Reads the files that we generate for a cycle: its receipt, its proof and its document."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from xtask.core import limits
 from xtask.core.commands import command
 from xtask.core.errors import InputError
-from xtask.core.model import CycleFiles, Proof, Receipt
+from xtask.core.model import NEWEST_FORMAT, CycleFiles, Proof, Receipt
 from xtask.cycles import formats
 from xtask.document import render
 from xtask.system import files
@@ -24,6 +25,19 @@ def read_receipt_if_valid(root: Path, cycle: str) -> Receipt | None:
         return read_receipt(root, cycle)
     except formats.Damaged:
         return None
+
+
+def stored_format(root: Path, cycle: str) -> int:
+    """The format of the cycle's receipt, or else of its page. A new cycle has the newest."""
+    # What is wrong with either file is raised when it is read for its content.
+    with suppress(InputError):
+        file = files.read_text(root, CycleFiles.of(cycle).receipt, limits.RECORD_BYTES)
+        if stated := file and formats.format_of(file):
+            return stated
+    with suppress(InputError):
+        if (page := read_document(root, cycle)) and page.raw:
+            return render.format_of(page.text)
+    return NEWEST_FORMAT
 
 
 def read_proof(root: Path, cycle: str) -> Proof | None:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 from xtask.core import digest
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet, did_you_mean
-from xtask.core.model import Answer, Playback, Problem, Scaffold, SinceSigning
+from xtask.core.model import Answer, Playback, Problem, Reference, Scaffold, SinceSigning
 from xtask.cycles import history, judging, publish, records, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Outcome, warnings
@@ -27,10 +27,10 @@ class Signer(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """An approval of `evidence`, or with an `objection` its reason."""
+    """An approval of the `reference`, or with an `objection` its reason."""
 
     question_id: str
-    evidence: str
+    reference: Reference
     objection: str = ""
 
 
@@ -94,7 +94,7 @@ def sign(
         seat, _checked_name(git.ask(root, "config", "user.name") if name is None else name)
     )
     receipt = staleness.current_receipt(workspace, cycle)
-    evidence = {question.question_id: question.evidence for question in receipt.questions}
+    evidence = {question.question_id: question.reference for question in receipt.questions}
     decisions = [Decision(question_id, evidence[question_id], reason) for question_id in ids]
     if sponsor and not decisions:
         _, signoffs = workspace.signoffs(cycle)
@@ -127,7 +127,7 @@ def _walk_through(
             break
         reason = _one_visible_line(reply.reason)
         if reply.action == "approve" or reason:
-            decision = Decision(answer.question.question_id, answer.record.evidence, reason)
+            decision = Decision(answer.question.question_id, answer.record.reference, reason)
             playback = _record(workspace, cycle, signer, [decision])
             sponsor.recorded(decision)
     return playback
@@ -139,7 +139,7 @@ def _record(
     """Writes all of the decisions, or none."""
 
     entries = [
-        NewEntry(question_id, f"{objection} ({signer.name})", "")
+        NewEntry(question_id, f"{objection} ({signer.name})", Reference())
         if objection
         else NewEntry(question_id, signer.name, evidence)
         for question_id, evidence, objection in decisions
@@ -161,7 +161,7 @@ def _record(
                 continue
             if obstacle := _obstacle(cycle, answer, shown):
                 problems.append(obstacle)
-            elif answer.record and answer.record.evidence != evidence:
+            elif answer.record and answer.record.reference != evidence:
                 message = f"The evidence of {question_id} changed meanwhile. Look again."
                 problems.append(Problem(message, cycle.paths.document))
         if problems:
@@ -171,7 +171,7 @@ def _record(
     return publish.write(workspace.root, cycle, make_draft).playback
 
 
-def _obstacle(cycle: Cycle, answer: Answer, shown: dict[str, str]) -> Problem | None:
+def _obstacle(cycle: Cycle, answer: Answer, shown: dict[str, Reference]) -> Problem | None:
     """Why the question cannot be approved, if it cannot."""
     name, where = answer.question.question_id, (cycle.scaffold.file, answer.question.line)
     if answer.result == "fail":
@@ -179,13 +179,13 @@ def _obstacle(cycle: Cycle, answer: Answer, shown: dict[str, str]) -> Problem | 
     if answer.result == "no-evidence":
         remedy = "It needs a test, a witness or `manual: true`."
         return Problem(f"{name} has no evidence, so it cannot be approved. {remedy}", *where)
-    if not answer.record or shown.get(name) != answer.record.evidence:
+    if not answer.record or shown.get(name) != answer.record.reference:
         remedy = f"Run `{command('playback', cycle.name, '--no-run')}`, and read it again."
         return Problem(f"This does not show the evidence of {name}. {remedy}", cycle.paths.document)
     return None
 
 
-def _shown_evidence(workspace: Workspace, cycle: Cycle) -> dict[str, str]:
+def _shown_evidence(workspace: Workspace, cycle: Cycle) -> dict[str, Reference]:
     document = records.read_document(workspace.root, cycle.name)
     return render.shown_evidence(document.text) if document else {}
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
 from xtask.core.model import CycleFiles, Playback, Problem, Receipt, Scaffold
-from xtask.cycles import records
+from xtask.cycles import coverage, records
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
 from xtask.discovery.source import Sources
 from xtask.document import render
-from xtask.evidence import pins, plan, receipts
+from xtask.evidence import pins, plan
 
 _CHANGES_NAMED = 4
 
@@ -25,7 +25,7 @@ def current_receipt(workspace: Workspace, cycle: Cycle) -> Receipt:
     if problem := why_unusable(workspace, cycle, receipt):
         raise Unmet([problem])
     assert receipt
-    return receipts.reworded(receipt, cycle.scaffold)
+    return coverage.in_present_words(cycle, receipt)
 
 
 def why_unusable(workspace: Workspace, cycle: Cycle, receipt: Receipt | None) -> Problem | None:
@@ -64,6 +64,7 @@ def _changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> list[str]:
     if changed := _differing(receipt.basis, workspace.plan(cycle).basis()):
         return changed
     changed += _changed_generators(receipt, workspace.discovery.sources)
+    changed = changed or list(coverage.changes(workspace, cycle, receipt))
     recorded = {question.question_id: question.files for question in receipt.questions}
     pinned = [(recorded.get(q.question_id, ()), q.files) for q in scaffold.questions]
     for then, patterns in [(receipt.files, scaffold.files), *pinned]:
@@ -81,7 +82,9 @@ def _frozen_changes(scaffold: Scaffold, receipt: Receipt) -> list[str]:
 def _changed_generators(receipt: Receipt, sources: Sources) -> Iterator[str]:
     """Cases that no declaration accounts for were fingerprinted by all that might make them."""
     tests = [*receipt.other_tests, *(test for q in receipt.questions for test in q.tests)]
-    for path, origin in sorted({(test.file, test.source) for test in tests if test.source}):
+    for path, origin in sorted(
+        {(test.file, test.source) for test in tests if test.source and not test.doc}
+    ):
         file = sources[path]
         declared = (declaration.fingerprint for declaration in file.declarations)
         if origin not in (file.fingerprint, *declared):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet, did_you_mean
-from xtask.core.model import CycleFiles, Problem
+from xtask.core.model import NEWEST_FORMAT, CycleFiles, Problem
 from xtask.cycles import records
 from xtask.cycles.cycle import Cycle
 from xtask.discovery.languages import PARSED_EXTENSIONS
@@ -29,7 +29,7 @@ class Workspace:
         self.repository = Repository(root, Builtins(PARSED_EXTENSIONS, tuple(RUNNERS)))
         self.discovery = Discovery(root)
         self._cycles: dict[str, Cycle] = {}
-        self._plans: dict[tuple[str, TextFile], Plan] = {}
+        self._plans: dict[tuple[str, int, TextFile], Plan] = {}
         self._signoffs: dict[str, tuple[TextFile | None, Signoffs]] = {}
 
     def cycle(self, name: str) -> Cycle:
@@ -47,7 +47,13 @@ class Workspace:
         design_file, rivals = self.repository.design(name, scaffold)
         design = read_design(design_file, partial(self.repository.card, design_file.path))
         warnings = (*scaffold.warnings, *rivals, *design.warnings)
-        return Cycle(name, design, scaffold, scaffold_file, warnings, first_seen)
+        stored = records.stored_format(self.root, name)
+        return Cycle(name, design, scaffold, scaffold_file, warnings, stored, first_seen)
+
+    def upgrade(self, name: str) -> None:
+        """From now on the cycle is in the newest format, unless it is frozen."""
+        if not (cycle := self.cycle(name)).scaffold.frozen:
+            self._cycles[name] = replace(cycle, format=NEWEST_FORMAT)
 
     def with_scaffold(self, cycle: Cycle, file: TextFile) -> Cycle:
         """The cycle as it will be once its scaffold is this file."""
@@ -63,10 +69,16 @@ class Workspace:
 
     def plan(self, cycle: Cycle) -> Plan:
         """What a run of the cycle will do."""
-        key = (cycle.name, cycle.scaffold_file)
+        key = (cycle.name, cycle.format, cycle.scaffold_file)
         if key not in self._plans:
             marker_names = frozenset(self._marker_names.get(cycle.name, ()))
-            scaffold = self.discovery.with_folders(cycle.scaffold, marker_names)
+            scaffold = cycle.scaffold
+            if cycle.format == 1:
+                remedy = f"Run `{command('playback', cycle.name, '--upgrade')}`."
+                self.discovery.refuse_doc_tests(scaffold, remedy)
+            else:
+                scaffold = self.discovery.with_doc_tests(scaffold)
+            scaffold = self.discovery.with_folders(scaffold, marker_names)
             scope = self.discovery.scope(scaffold, marker_names)
             declared = self.discovery.declared(scaffold, scope)
             self._plans[key] = Plan(cycle.name, scaffold, scope, declared)

@@ -8,11 +8,21 @@ from tree_sitter import Node
 
 from xtask.core import digest
 from xtask.core.model import Problem
-from xtask.discovery import markers, syntax
+from xtask.discovery import javascript, markers, python, rust, syntax
 from xtask.discovery.canonical import CanonicalText
 from xtask.discovery.declarations import Declaration, SourceFile
+from xtask.discovery.definitions import javascript as in_javascript
+from xtask.discovery.definitions import python as in_python
+from xtask.discovery.definitions import rust as in_rust
+from xtask.discovery.definitions.model import Builder
 from xtask.discovery.markers import Marker
 from xtask.discovery.syntax import Found, Outline
+
+_DEFINE = {
+    javascript.LANGUAGE: in_javascript.define,
+    python.LANGUAGE: in_python.define,
+    rust.LANGUAGE: in_rust.define,
+}
 
 
 class _Lines:
@@ -57,6 +67,7 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
 
     declarations: list[Declaration] = []
     enclosing: list[int] = []
+    texts = []
     for index, item in enumerate(found):
         while enclosing and found[enclosing[-1]].end <= item.start:
             enclosing.pop()
@@ -64,6 +75,7 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
         text = canonical.between(item.start, item.end)
         if item.definition:
             text += canonical.between(*item.definition)
+        texts.append(text)
         declarations.append(
             Declaration(
                 kind=item.kind,
@@ -82,6 +94,11 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
             )
         )
         enclosing.append(index)
+    builder = Builder(canonical, found)
+    if outline.finer:
+        builder = Builder(CanonicalText(data, [*outline.rewrites, *outline.finer]), found)
+        texts = [builder.text(item.start, item.end) for item in found]
+    _DEFINE[source.language](outline.root, builder)
     return source._replace(
         declarations=tuple(declarations),
         text=canonical.between(0, len(data)),
@@ -89,6 +106,7 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
         unattached_markers=tuple(unattached_markers),
         imports=outline.imports,
         warnings=tuple(_syntax_warnings(source.path, outline.root, lines)),
+        code=builder.finished(texts),
     )
 
 

@@ -3,10 +3,19 @@
 from typing import NamedTuple
 
 from xtask.core import digest
-from xtask.core.model import Problem
+from xtask.core.model import Problem, TestRecord
+from xtask.discovery.definitions.model import Code
 from xtask.discovery.language import Language
 from xtask.discovery.markers import Marker
 from xtask.discovery.syntax import Kind
+
+# Ends the key under which a file's doc tests go, apart from its other tests. No path holds it.
+DOC = "\0doc"
+
+
+def key_of(test: TestRecord) -> str:
+    """The key of the source that declares the test."""
+    return test.file + DOC * test.doc
 
 
 class Declaration(NamedTuple):
@@ -43,7 +52,10 @@ class Declaration(NamedTuple):
 
 
 class SourceFile(NamedTuple):
-    """A parsed file. `text` is its whole canonical text, and `markers` claim all of it."""
+    """A parsed file. `text` is its whole canonical text, and `markers` claim all of it.
+
+    With `doc`, it is only the examples in the file's documentation.
+    """
 
     path: str
     language: Language
@@ -53,6 +65,12 @@ class SourceFile(NamedTuple):
     unattached_markers: tuple[Marker, ...] = ()
     imports: frozenset[str] = frozenset()
     warnings: tuple[Problem, ...] = ()
+    code: Code = Code()
+    doc: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.path + DOC * self.doc
 
     @property
     def fingerprint(self) -> str:

@@ -299,6 +299,7 @@ def _unescape(source: str) -> str:
 LANGUAGE = Language(
     extensions=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"),
     outline=outline,
+    name_chain=r"(?<![\w.$])(?!\d)[\w$]+(?:\??\.[\w$]+)*",
     # `test-helpers.js`, `render.test_util.tsx`
     test_file_name=r".*test[-_.](?:helper|util)s?\.[cm]?[jt]sx?",
     build_error=r"^SyntaxError: |error TS\d+:",

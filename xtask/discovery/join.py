@@ -145,6 +145,7 @@ class _TestBuilder:
             declared="" if declared == name else declared,
             source=origin,
             twin=self._counts[fingerprint] > 1,
+            doc=source.doc,
             line=declaration.line if declaration else None,
             detail=case.detail,
         )
@@ -160,6 +161,7 @@ class _TestBuilder:
             status=status,
             fingerprint=declaration.fingerprint,
             twin=self._counts[declaration.fingerprint] > 1,
+            doc=source.doc,
             line=declaration.line,
             detail=detail,
         )

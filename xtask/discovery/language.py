@@ -28,8 +28,12 @@ class Language:
     compiles_tests_out: bool = False
     # Tests usually stand in the same file as the code.
     has_inline_tests: bool = False
+    # The braces of a string may hold names, as in `f"{a}"`.
+    formats_strings: bool = False
 
-    # Regular expressions, which match nothing if they are empty.
+    # Regular expressions, which by default match nothing.
+    # A name with its members, such as `a.b.c`, in canonical text.
+    name_chain: str = "(?!)"
     # The whole name of a file that belongs to the tests, wherever it stands.
     test_file_name: str = ""
     # A line of output which says that code did not build.

@@ -18,6 +18,7 @@ _QUERY = """
 (block) @block
 (tuple) @tuple
 (parenthesized_expression) @brackets
+(subscript "," . "]") @subscript
 """
 _BRANCHES = {"if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"}
 _ENCLOSURES = {
@@ -51,7 +52,13 @@ def outline(path: str, data: bytes) -> Outline:
     for block in captured.get("block", []):
         rewrites += _structure(block)
     rewrites += map(syntax.blank, names)
-    return Outline(root, found, comments, rewrites)
+    # `d[1,]` looks up a tuple.
+    finer = [
+        syntax.mark(node.end_byte - 1, "@")
+        for node in captured.get("subscript", [])
+        if len(node.children_by_field_name("subscript")) == 1
+    ]
+    return Outline(root, found, comments, rewrites, finer=finer)
 
 
 def _structure(block: Node) -> Iterator[syntax.Rewrite]:
@@ -128,6 +135,8 @@ LANGUAGE = Language(
     case_separator="[",
     test_prefix="test_",
     last_definition_wins=True,
+    formats_strings=True,
+    name_chain=r"(?<![\w.])[^\W\d]\w*(?:\.\w+)*",
     test_file_name=r"test_.*\.py|.*_test\.py|conftest\.py",
     build_error=r"^(?:Syntax|Indentation|Tab)Error: ",
 )

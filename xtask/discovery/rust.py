@@ -234,6 +234,8 @@ LANGUAGE = Language(
     test_prefix="test_",
     compiles_tests_out=True,
     has_inline_tests=True,
+    formats_strings=True,
+    name_chain=r"(?<![\w.])[^\W\d]\w*(?:::\w+)*(?:!(?!=))?",
     build_error=r"^error: could not compile",
     # ``warning: `a` (lib) generated 1 warning``, or a warning with its `-->` and its excerpt.
     build_warning=r"^warning: `.*` .*generated \d+ warning.*\n"

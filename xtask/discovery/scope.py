@@ -2,19 +2,24 @@
 
 import os
 import posixpath
+import re
 from functools import cached_property
 from pathlib import Path
 
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.globs import covered
 from xtask.core.model import Problem, Scaffold, Selector
-from xtask.discovery import join, markers, selectors, source
-from xtask.discovery.declarations import SourceFile
-from xtask.discovery.languages import PARSED_EXTENSIONS
+from xtask.discovery import doc_tests, join, markers, rust, selectors, source
+from xtask.discovery.declarations import DOC, SourceFile
+from xtask.discovery.languages import PARSED_EXTENSIONS, language_of
 from xtask.discovery.markers import Marker
+from xtask.discovery.reach import Reach
 from xtask.discovery.selectors import Index, Scope, Selection
 from xtask.discovery.source import Sources
 from xtask.system.tree import Tree
+
+# How the name of a doc test ends: `(doc)`, `(doc 2)`, `(doc*`.
+_DOC_NAME = re.compile(r"\(doc(?: \d+\)|\)|\*\)?)$")
 
 
 class Discovery:
@@ -24,6 +29,7 @@ class Discovery:
         self.root = root
         self.tree = Tree(root)
         self.sources = Sources(root)
+        self.reach = Reach(root, self.sources, self.tree)
         self._declared: dict[str, Index] = {}
 
     @cached_property
@@ -61,9 +67,25 @@ class Discovery:
         )
         return scaffold._replace(questions=tuple(questions))
 
+    def with_doc_tests(self, scaffold: Scaffold) -> Scaffold:
+        """The scaffold, with each selector that means doc tests pointed at those."""
+        questions = (
+            question._replace(tests=tuple(map(self._for_doc_tests, question.tests)))
+            for question in scaffold.questions
+        )
+        own = tuple(map(self._for_doc_tests, scaffold.tests))
+        return scaffold._replace(tests=own, questions=tuple(questions))
+
+    def refuse_doc_tests(self, scaffold: Scaffold, remedy: str) -> None:
+        for selector in _selectors(scaffold):
+            if _DOC_NAME.search(selector.name or "") and self._for_doc_tests(selector) != selector:
+                message = f"Doc tests can be cited from format 2 on. {remedy}"
+                raise InputError(message, scaffold.file, selector.line)
+
     def scope(self, scaffold: Scaffold, marker_names: frozenset[str]) -> Scope:
-        every = (*scaffold.tests, *(selector for q in scaffold.questions for selector in q.tests))
-        patterns = dict.fromkeys(selector.file for selector in every if selector.file)
+        patterns = dict.fromkeys(
+            selector.file for selector in _selectors(scaffold) if selector.file
+        )
         expansions = {pattern: self._expand(pattern, scaffold) for pattern in patterns}
         candidates = sorted({path for name in marker_names for path in self.marked.get(name, ())})
         marked = [path for path in candidates if self.markers_in(path, marker_names)]
@@ -89,6 +111,21 @@ class Discovery:
             self._declared[path] = Index(join.declared(self.sources[path]))
         return self._declared[path]
 
+    def _for_doc_tests(self, selector: Selector) -> Selector:
+        """A selector means doc tests if it says so, or names their item and no other test."""
+        path, name = selector.file or "", selector.name
+        if language_of(path) not in doc_tests.FINDERS or self.tree.expand(path) != [path]:
+            return selector
+        if not _DOC_NAME.search(name or ""):
+            has_tests = any(test.kind == "test" for test in self.sources[path].declarations)
+            # pytest's own `--doctest-modules` may be what a whole Python file is cited for.
+            is_whole_python = name is None and language_of(path) is not rust.LANGUAGE
+            if is_whole_python or (has_tests and self._index(path).named(name)):
+                return selector
+            name = name and f"{name} (doc*"
+        found = self.sources[path + DOC].declarations and self._index(path + DOC).named(name)
+        return selector._replace(file=path + DOC, name=name) if found else selector
+
     def _folder(self, selector: Selector, scaffold: Scaffold) -> Selector | None:
         """A selector that was read as a name, read as a folder instead, if one with tests fits."""
         start, _, name = selector.text.partition("::")
@@ -105,7 +142,7 @@ class Discovery:
         return selector._replace(file=path, name=name or None) if has_tests else None
 
     def _expand(self, pattern: str, scaffold: Scaffold) -> list[str]:
-        found = self.tree.expand(pattern)
+        found = [pattern] if pattern.endswith(DOC) else self.tree.expand(pattern)
         if found == [pattern]:
             return found
         owned = [glob for runner in scaffold.runners.values() for glob in runner.files]
@@ -151,6 +188,10 @@ class Discovery:
                         pending.append(child)
                     break
         return inherited
+
+
+def _selectors(scaffold: Scaffold) -> list[Selector]:
+    return [*scaffold.tests, *(selector for q in scaffold.questions for selector in q.tests)]
 
 
 def _may_hold_tests(file: SourceFile) -> bool:

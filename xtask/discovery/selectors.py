@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xtask.core.errors import did_you_mean
 from xtask.core.model import Scaffold, Selector, TestRecord
-from xtask.discovery.declarations import Declaration, SourceFile
+from xtask.discovery.declarations import DOC, Declaration, SourceFile
 from xtask.discovery.markers import Marker
 
 
@@ -186,7 +186,8 @@ def _missing(selector: Selector, indexes: list[Index], *, hint: bool) -> Test:
         if hint:
             detail += did_you_mean(selector.name or "", names, 3)
     name = selector.name or selector.text
-    record = TestRecord(selector.file or "", name, "missing", line=selector.line, detail=detail)
+    file = (selector.file or "").removesuffix(DOC)
+    record = TestRecord(file, name, "missing", line=selector.line, detail=detail)
     return Test(record, frozenset(), ())
 
 

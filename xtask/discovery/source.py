@@ -7,8 +7,9 @@ from pathlib import Path
 
 from xtask.core import limits
 from xtask.core.errors import InputError
+from xtask.discovery import doc_tests
 from xtask.discovery.assemble import assemble
-from xtask.discovery.declarations import SourceFile
+from xtask.discovery.declarations import DOC, SourceFile
 from xtask.discovery.languages import language_of
 from xtask.system import files
 
@@ -17,29 +18,37 @@ _TEST_NAME = re.compile(r"(?:^|[._-])(?:tests?|spec)[._-]|\.bats$")
 
 
 class Sources:
-    """A repository's test files by path, each read once."""
+    """A repository's test files by key, which is the path but for doc tests. Each is read once."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._read: dict[str, SourceFile] = {}
 
-    def __getitem__(self, path: str) -> SourceFile:
-        if path not in self._read:
+    def __getitem__(self, key: str) -> SourceFile:
+        if key not in self._read:
+            path = key.removesuffix(DOC)
             data = files.read_bytes(self._root, path, limits.TEST_FILE_BYTES)
             if data is None:
                 raise InputError("This test file is gone. Restore it, or run again.", path)
-            self._read[path] = read_source(path, data)
-        return self._read[path]
+            self._read[key] = (
+                read_source(path, data) if key == path else doc_tests.read(path, normalised(data))
+            )
+        return self._read[key]
 
 
 def read_source(path: str, data: bytes) -> SourceFile:
     if json.detect_encoding(data) in ("utf-16", "utf-32"):
         raise InputError("This file is UTF-16, which no test runner reads. Save it as UTF-8.", path)
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    data = normalised(data)
     language = language_of(path)
     if language.outline is None:
         return SourceFile(path, language, (), _without_layout(data))
     return assemble(SourceFile(path, language, (), ""), data, language.outline(path, data))
+
+
+def normalised(data: bytes) -> bytes:
+    """The bytes that offsets into a source count."""
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def named_like_a_test(path: str) -> bool:

@@ -1,6 +1,6 @@
 """What the language modules share: parsing with tree-sitter, and the outline they return."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -41,13 +41,17 @@ class Rewrite(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """All that a language's module finds in a file."""
+    """All that a language's module finds in a file.
+
+    `finer` rewrites tell apart what fingerprints, which can never change, take for the same.
+    """
 
     root: Node
     found: list[Found]
     comments: list[Node]
     rewrites: list[Rewrite]
     imports: frozenset[str] = frozenset()
+    finer: Sequence[Rewrite] = ()
 
 
 class Nesting:

@@ -2,12 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import unified_diff
 from itertools import chain, zip_longest
 
 from xtask.core import digest
-from xtask.core.model import Change, Pin, QuestionRecord, Receipt, TestRecord, WitnessRecord
+from xtask.core.model import Change, Helper, Pin, QuestionRecord, Receipt, TestRecord, WitnessRecord
+
+# Gives the source of a helper.
+Lines = Callable[[Helper], Sequence[str]]
 
 
 def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
@@ -24,6 +27,11 @@ def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
             for then, now in pairs
             for change in compare(then, now)
         ]
+    for then, now in pairs if old.format == new.format > 1 else ():
+        found += [
+            change._replace(summary=f"{now.question_id}: {change.summary}")
+            for change in _leaned_on(then, now, lambda _: (), lambda _: ())
+        ]
     return found + [Change(f"{name}: the question is gone") for name in before]
 
 
@@ -39,6 +47,33 @@ def between_questions(
         *_witnesses(then, now),
         *_results(then, now),
     ]
+
+
+def beyond_the_id(
+    old: Receipt,
+    then: QuestionRecord,
+    new: Receipt,
+    now: QuestionRecord,
+    lines_then: Lines,
+    lines_now: Lines,
+) -> Iterator[Change]:
+    """The differences between two records of a question that bear on its digest alone."""
+    if new.format < old.format:
+        yield Change(f"the receipt went back to format {new.format}: upgrade it again")
+        return
+    for what, before, after in (
+        ("goals", old.goals, new.goals),
+        ("acceptance criteria", old.criteria, new.criteria),
+    ):
+        if before != after:
+            yield Change(f"the {what} changed", line_diff(before, after))
+    for key, was, is_now in (
+        ("manual", then.manual, now.manual),
+        ("invariant", then.invariant, now.invariant),
+    ):
+        if was != is_now:
+            yield Change(f"`{key}` was turned {'on' if is_now else 'off'}")
+    yield from _leaned_on(then, now, lines_then, lines_now)
 
 
 def line_diff(old: Sequence[str], new: Sequence[str], context: int = 2) -> tuple[str, ...]:
@@ -63,6 +98,28 @@ def outcome_details(witness: WitnessRecord) -> list[str]:
     if witness.reason:
         details.append(witness.reason)
     return details
+
+
+def _leaned_on(
+    then: QuestionRecord, now: QuestionRecord, lines_then: Lines, lines_now: Lines
+) -> Iterator[Change]:
+    if then.settings != now.settings:
+        yield Change("the settings changed", line_diff(then.settings, now.settings))
+    gone, come = set(then.helpers) - set(now.helpers), set(now.helpers) - set(then.helpers)
+    by_title: dict[str, list[Helper]] = {}
+    for helper in sorted(gone | come):
+        by_title.setdefault(helper.title, []).append(helper)
+    for title, helpers in by_title.items():
+        before, after = ([helper for helper in helpers if helper in side] for side in (gone, come))
+        what = "changed" if before and after else "is now used" if after else "is no longer used"
+        old = [line for helper in before for line in lines_then(helper)]
+        new = [line for helper in after for line in lines_now(helper)]
+        yield Change(f"helper {title} {what}", line_diff(old, new))
+    same_tests = sorted(t.fingerprint for t in then.tests) == sorted(
+        t.fingerprint for t in now.tests
+    )
+    if then.reach != now.reach and same_tests and then.settings == now.settings and not by_title:
+        yield Change("a test was edited, or uses another of its helpers")
 
 
 def _wording(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:

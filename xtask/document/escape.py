@@ -13,6 +13,8 @@ _LINKLIKE = re.compile(r"://|www\.|@\w|mailto:|xmpp:", re.I)
 # What needs a backslash within a line: `*`, `[`, the start of `<b>` or `&amp;`, `_` at the edge of
 # a word, and the `#` that would close a heading.
 _SPECIAL = re.compile(r"[][\\`*~|$]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<=\s)#(?=#*$)")
+# What some formatter would escape or respell within a word.
+_UNSTABLE = re.compile(r"[][\\`*~|$<]|&#?\w+;|(?<![^\W_])_|_(?![^\W_])|^#+$|[^\S ]")
 # Where a backslash keeps a line from opening a block: after the `1` of `1. a`, before `# a` or `-
 # a`.
 _OPENS_A_BLOCK = re.compile(r"^(?:(\d{1,9})(?=[.)](?:\s|$))|(?=[#>=]|[-+](?:[-\s]|$)|<$))")
@@ -27,10 +29,7 @@ def text(plain: str, *, in_table: bool = False) -> str:
 
 def prose(typed: str, *, in_table: bool = False) -> str:
     """Escapes text so that it is shown as typed, except that `backticks` make code."""
-    parts = _CODE_SPAN.split(typed)
-    return spans(
-        [Span(part, bool(index % 2)) for index, part in enumerate(parts)], in_table=in_table
-    )
+    return spans(_with_code(typed), in_table=in_table)
 
 
 def spans(parts: Iterable[Span], *, in_table: bool = False) -> str:
@@ -51,6 +50,34 @@ def spans(parts: Iterable[Span], *, in_table: bool = False) -> str:
         for piece in pieces
     )
     return _OPENS_A_BLOCK.sub(lambda found: f"{found[1] or ''}\\", written.strip(), count=1)
+
+
+def stable_text(plain: str) -> str:
+    """As `text`, in a form that formatters leave alone."""
+    return stable_spans([Span(plain)])
+
+
+def stable_prose(typed: str) -> str:
+    """As `prose`, in a form that formatters leave alone."""
+    return stable_spans(_with_code(typed))
+
+
+def stable_spans(parts: Iterable[Span]) -> str:
+    """As `spans`, but a word that would need a backslash is code: formatters disagree on those."""
+    pieces: list[Span] = []
+    for part in parts:
+        shown = digest.visible(part.text)
+        for word in filter(None, [shown] if part.code else re.split(r"( +)", shown)):
+            opens = not pieces and _OPENS_A_BLOCK.match(word)
+            is_code = part.code or bool(opens or _UNSTABLE.search(word) or _LINKLIKE.search(word))
+            if pieces and pieces[-1].code == is_code:
+                pieces[-1] = Span(pieces[-1].text + word, is_code)
+            elif pieces or word.strip(" "):
+                pieces.append(Span(word, is_code))
+    written = (
+        _code(text, False) if is_code else re.sub(" +", " ", text) for text, is_code in pieces
+    )
+    return "".join(written).rstrip(" ")
 
 
 def code(plain: str) -> str:
@@ -82,6 +109,10 @@ def box(line: str) -> list[str]:
 
     rule = "─" * (sum(map(width, line)) + 2)
     return [f"┌{rule}┐", f"│ {line} │", f"└{rule}┘"]
+
+
+def _with_code(typed: str) -> list[Span]:
+    return [Span(part, bool(index % 2)) for index, part in enumerate(_CODE_SPAN.split(typed))]
 
 
 def _code(shown: str, in_table: bool) -> str:

@@ -19,6 +19,7 @@ from xtask.core.model import (
     QuestionProof,
     QuestionRecord,
     Receipt,
+    Reference,
     Result,
     Scaffold,
     Seat,
@@ -62,12 +63,12 @@ def judge(
     answers = []
     for question in scaffold.questions:
         record, proved = records.get(question.question_id), proofs.get(question.question_id)
-        evidence = record.evidence if record else ""
+        reference = record.reference if record else Reference()
         verdict = None
         if proof and proof.base and proved:
-            outdated = proved.evidence != evidence or not _same_base(proof, scaffold)
+            outdated = _subject(proved) != _subject(record) or not _same_base(proof, scaffold)
             verdict = ProofVerdict(proved, outdated, *_verdict(question, proved, proof))
-        seats = _seats(question, by_id[question.question_id.casefold()], evidence)
+        seats = _seats(question, by_id[question.question_id.casefold()], reference)
         outcome = result(question, record, receipt.files) if record and receipt else None
         answers.append(Answer(question, record, outcome, seats, verdict))
     outdated = bool(proof and _mutants_outdated(proof, scaffold, records, mutated_files))
@@ -130,10 +131,13 @@ def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
     return tuple(missed)
 
 
-def _seats(question: Question, entries: list[Entry], evidence: str) -> tuple[Seat, ...]:
+def _seats(question: Question, entries: list[Entry], reference: Reference) -> tuple[Seat, ...]:
     judged: dict[str, list[tuple[SeatState, Entry]]] = {seat: [] for seat in question.sponsors}
+    # A seat that has gone on to sign a digest is no longer held to its earlier, lesser line.
+    digested = {(entry.seat, entry.evidence) for entry in entries if entry.digest}
     for entry in entries:
-        judged.setdefault(entry.seat, []).append((_state(entry, evidence), entry))
+        state = _state(entry, reference, superseded=(entry.seat, entry.evidence) in digested)
+        judged.setdefault(entry.seat, []).append((state, entry))
     return tuple(
         Seat(
             seat,
@@ -145,12 +149,18 @@ def _seats(question: Question, entries: list[Entry], evidence: str) -> tuple[Sea
     )
 
 
-def _state(entry: Entry, evidence: str) -> SeatState:
+def _state(entry: Entry, reference: Reference, *, superseded: bool) -> SeatState:
     if entry.flaw or not entry.ticked:
         return "withheld"
     if not entry.evidence:
         return "untied"
-    return "approved" if entry.evidence == evidence else "outdated"
+    by_id_alone = entry.evidence == reference.evidence and not superseded
+    return "approved" if by_id_alone or entry.reference == reference else "outdated"
+
+
+def _subject(record: QuestionRecord | QuestionProof | None) -> tuple[str, str]:
+    """What a proof is a proof of."""
+    return (record.evidence, record.reach) if record else ("", "")
 
 
 def _verdict(question: Question, proved: QuestionProof, proof: Proof) -> tuple[Verdict, str]:
@@ -194,8 +204,8 @@ def _mutants_outdated(
 ) -> bool:
     declared = [_declaration(mutant) for mutant in scaffold.mutants]
     tried = [_declaration(mutant) for mutant in proof.mutants]
-    then = {proved.question_id: proved.evidence for proved in proof.questions}
-    now = {name: record.evidence for name, record in records.items()}
+    then = {proved.question_id: _subject(proved) for proved in proof.questions}
+    now = {name: _subject(record) for name, record in records.items()}
     edited = any(mutated_files.get(mutant.file) != mutant.sha256 for mutant in proof.mutants)
     return declared != tried or (bool(tried) and (edited or then != now))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xtask.core import digest
 from xtask.core.model import Answer, CycleFiles, Playback, Problem, SinceSigning
 from xtask.document import changes, gate, judge, templates
-from xtask.document import render as markdown
+from xtask.document.page import paste_line
 
 # How a cycle can stand, most urgent first. Each has a sign, so that none is told by colour alone.
 STANDINGS = {
@@ -69,7 +69,7 @@ def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
         script=script,
         policy=f"default-src 'none'; img-src data:; "
         f"style-src {_policy_hash(style)}; script-src {_policy_hash(script)}",
-        paste_line=markdown.paste_line,
+        paste_line=paste_line,
         line_diff=changes.line_diff,
         files_of=CycleFiles.of,
     )

@@ -50,7 +50,7 @@ class Batcher(NamedTuple):
     progress: Callable[[str], None]
 
     def run(self, tasks: Sequence[Task]) -> dict[str, TestedFile | InputError]:
-        """By path, each file's result, or the error that its runner is not installed."""
+        """By key, each file's result, or the error that its runner is not installed."""
         batches = self._plan(tasks)
         shared = [batch for batch in batches if len(batch) > 1]
         results: dict[str, TestedFile | InputError] = {}
@@ -62,12 +62,12 @@ class Batcher(NamedTuple):
         ):
             for task, file in zip(batch, tested, strict=True):
                 if file.is_clean or not task.runner.SHARES_A_PROCESS:
-                    results[task.job.source.path] = file
+                    results[task.job.source.key] = file
                 else:
                     doubted.append((task, file))
         alone = interrupts.map_in_threads(lambda pair: self._alone(*pair), doubted, self.workers)
         return results | {
-            task.job.source.path: file for (task, _), file in zip(doubted, alone, strict=True)
+            task.job.source.key: file for (task, _), file in zip(doubted, alone, strict=True)
         }
 
     def _plan(self, tasks: Sequence[Task]) -> list[list[Task]]:

@@ -92,7 +92,7 @@ class Session:
             runner.program(job)
         inputs = pins.pin(self._root, scaffold.files)
         if failure and not despite_setup:
-            tests = {job.source.path: _not_set_up(job) for _, job in tasks}
+            tests = {job.source.key: _not_set_up(job) for _, job in tasks}
         else:
             tests = self._test(plan, shell, tasks)
         witnesses = interrupts.map_in_threads(
@@ -134,7 +134,7 @@ class Session:
     def _test(self, plan: Plan, shell: Shell, own: Sequence[Task]) -> dict[str, TestedFile]:
         """The results of the plan's files. Those of later, like cycles run with them."""
         group = self._group(plan.scaffold)
-        if tasks := [task for task in own if task.job.source.path not in group.results]:
+        if tasks := [task for task in own if task.job.source.key not in group.results]:
             for path in sorted(group.expected - {*group.results, *plan.scope.files}):
                 # What is wrong with another cycle's file is raised again when that cycle comes.
                 with suppress(InputError):

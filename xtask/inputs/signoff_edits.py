@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xtask.core.errors import InputError
-from xtask.core.model import Entry, Question, Scaffold
+from xtask.core.model import Entry, Question, Reference, Scaffold
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.system.files import TextFile
 
@@ -27,11 +27,11 @@ leave the box empty. Keep the blank lines: they let branches merge.
 
 
 class NewEntry(NamedTuple):
-    """An approval of `evidence` that is to be added, or without it an objection."""
+    """An approval of the `reference` that is to be added, or if that is empty an objection."""
 
     question_id: str
     text: str
-    evidence: str
+    reference: Reference
 
 
 class _Edit(NamedTuple):
@@ -86,14 +86,14 @@ def with_entries(
 def _lacking(signoffs: Signoffs, seat: str, wanted: Sequence[NewEntry]) -> list[NewEntry]:
     """The wanted entries that the file does not hold, word for word and without a flaw."""
     present = {
-        (entry.question_id.casefold(), entry.text, entry.evidence)
+        (entry.question_id.casefold(), entry.text, entry.reference)
         for entry in signoffs.entries
         if entry.seat == seat and entry.ticked == bool(entry.evidence) and not entry.flaw
     }
     return [
         entry
         for entry in wanted
-        if (entry.question_id.casefold(), entry.text, entry.evidence) not in present
+        if (entry.question_id.casefold(), entry.text, entry.reference) not in present
     ]
 
 
@@ -117,8 +117,8 @@ class _Layout:
         """Puts an entry in the seat's empty slot, else below its last entry, else in seat order."""
         file, line_ends, name = self._file, self._line_ends, new.question_id.casefold()
         box, words = "[ ]", _MARKS.sub(r"\\\g<0>", new.text)
-        if new.evidence:
-            box, words = "[x]", f"{words}, evidence {new.evidence}"
+        if new.reference.evidence:
+            box, words = "[x]", f"{words}, {new.reference}"
         section = self._sections.get(name, [])
         own = [entry for entry in section if entry.seat == seat]
         for slot in (entry for entry in own if entry.empty):

@@ -23,6 +23,12 @@ _COMMENT_OR_CODE = re.compile(r"(`+)(?!`).*?(?<!`)\1(?!`)|<!--(?:.*?-->|(?P<uncl
 _EVIDENCE = re.compile(
     r"[(\[]?(?<![\w-])evidence(?: id)?(?![\w-]):? ?[`*_]*([^\s,;`*)\]]*)[`*)\]]*", re.I
 )
+# `digest` and what is meant for one: `digest 9b07aa41c2d3`, `digest: <digest>`, `digest 9b07`.
+_DIGEST = re.compile(
+    r"[,;]? ?[(\[]?(?<![\w-])digest:? ?[`*_]*"
+    r"(<\w*>|[a-f]{6,}|(?=[a-z]*\d)[a-z\d]{4,})(?![^\W_]|[:-]\w)[`*_)\]]*",
+    re.I,
+)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 # The parts of a date that hold letters: `3rd May 2025`, `May 3, 2025`, `3T10:00:00Z`.
 _DATE = re.compile(
@@ -69,7 +75,7 @@ def read_signoffs(
 
 def is_a_name(text: str) -> bool:
     """True if the text, on a ticked line, would be read as a name and nothing more."""
-    return _names_somebody(text) and _take_evidence(text) == (text, "", False)
+    return _names_somebody(text) and _take_evidence(text) == _take_digest(text) == (text, "", False)
 
 
 def _names_somebody(text: str) -> bool:
@@ -256,7 +262,17 @@ class _Parser:
             if index and not (is_indented or _is_only_an_id(line)):
                 break
             if _take_evidence(" ".join(lines[max(0, index - 1) : index + 1]))[1]:
-                return index + 1
+                digest_follows = re.match(
+                    r"[\s,;(`*_]*(?:digest|[\da-f]{12})",
+                    "".join(lines[index + 1 : index + 2]),
+                    re.I,
+                )
+                wrapped = (
+                    digest_follows
+                    and not _take_digest(line)[1]
+                    and _DIGEST.search(digest.one_line(" ".join(lines[index : index + 2])))
+                )
+                return index + 1 + bool(wrapped)
         return 1
 
     def _loose(self, block: Block, text: str, flaw: str, below: int = 0) -> Iterator[Entry]:
@@ -273,6 +289,7 @@ class _Parser:
         mark = box[1].strip() if box else ""
         seat, text = self._split(source[box.end() :] if box else source)
         ticked = mark in ("x", "X")
+        text, signed_digest, bad_digest = _take_digest(text) if ticked else (text, "", False)
         text, evidence, malformed = _take_evidence(text) if ticked else (text, "", False)
         if mark and not ticked:
             flaw = flaw or f"`[{mark}]` is not a tick"
@@ -280,13 +297,25 @@ class _Parser:
             flaw = flaw or "it has words that are struck out"
         elif ticked and malformed:
             flaw = flaw or "its evidence id is not 12 hex digits"
+        elif ticked and bad_digest:
+            flaw = flaw or "its digest is not 12 hex digits"
         elif ticked and not _names_somebody(text):
             flaw = flaw or "it has no name"
         if re.fullmatch(r"[_\s]*", text):
             text = ""
         if not (ticked or mark or text):
             flaw = ""
-        return Entry(self._question_id, seat, ticked, text, evidence, flaw, line, last_line)
+        return Entry(
+            self._question_id,
+            seat,
+            ticked,
+            text,
+            evidence,
+            flaw,
+            line,
+            last_line,
+            digest=signed_digest,
+        )
 
     def _split(self, source: str) -> tuple[str, str]:
         """The seat, spelt as the scaffold does if it is known, and the sponsor's own text."""
@@ -327,8 +356,17 @@ class _Parser:
 
 
 def _is_only_an_id(text: str) -> bool:
-    rest, evidence, _ = _take_evidence(text)
-    return bool(evidence) and not digest.wording(rest)
+    rest, signed_digest, _ = _take_digest(text)
+    rest, evidence, _ = _take_evidence(rest)
+    return bool(evidence or signed_digest) and not digest.wording(rest)
+
+
+def _take_digest(text: str) -> tuple[str, str, bool]:
+    """The text without its digest, the digest's first 12 digits, and whether it is malformed."""
+    words = {word.lower() for word in _DIGEST.findall(text)}
+    if len(words) == 1 and re.fullmatch("[0-9a-f]{12}|[0-9a-f]{64}", word := min(words)):
+        return _DIGEST.sub("", text).strip(" ,;"), word[:12], False
+    return text, "", bool(words)
 
 
 def _take_evidence(text: str) -> tuple[str, str, bool]:

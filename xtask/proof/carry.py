@@ -7,32 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xtask.discovery import javascript, rust
-from xtask.discovery.languages import LANGUAGES, language_of
+from xtask.discovery.declarations import DOC
+from xtask.discovery.languages import language_of
+from xtask.discovery.paths import belongs_to_tests
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Options
 from xtask.proof import checkout, rust_graft, vitest_graft
 from xtask.proof.clones import Clone
 from xtask.system import git
 
-TEST_FOLDERS = (
-    "test",
-    "tests",
-    "__tests__",
-    "__fixtures__",
-    "__mocks__",
-    "__snapshots__",
-    "testdata",
-    "test-utils",
-    "test-helpers",
-)
-# Among the sources, a folder of such a name may as well hold the code under test.
-OUTSIDE_SOURCES = ("spec", "specs", "e2e", "fixtures", "snapshots")
-# `a.test.js`, `a.spec.rb` and `a.snap`, and each language's own.
-_TEST_FILE = re.compile(
-    "|".join(
-        [r".*\.(?:test|spec)\..*|.*\.snap", *(language.test_file_name for language in LANGUAGES)]
-    )
-)
 # `tests.py`, `TestCalc.py`, `calcSpec.js`, but not `latest.py`
 _NAMED_FOR_TESTS = re.compile(r"(?:(?<![a-z])(?:test|spec)|Test|Spec)s?(?![a-z])")
 # A statement that loads a module: `import a`, `from a import b`, `const a = require("a")`.
@@ -57,7 +40,10 @@ def carry_tests(
     present = set(checkout.working_files(own_root))
     for path in set(filter(belongs_to_tests, git.paths(base.root, "ls-files"))) - present:
         checkout.make_room(base.root, path)
-    carried, cited = Carried(set(), []), set(plan.scope.files)
+    # A doc test stands in the code, so it is run as the base has it.
+    docs = {key for key in plan.scope.files if key.endswith(DOC)}
+    new = {key for key in docs if not (base.root / key.removesuffix(DOC)).is_file()}
+    carried, cited = Carried(new, []), set(plan.scope.files) - docs
     for path in sorted({*filter(belongs_to_tests, present), *cited, *pinned}):
         # From the user's files where it can be: a command may have changed the copy's.
         source = own_root if path in present else today.root
@@ -72,12 +58,6 @@ def carry_tests(
             if is_rust and not rust_graft.graft(session.task(shell, path).job, today.top, base.top):
                 carried.absent.add(path)
     return carried
-
-
-def belongs_to_tests(path: str) -> bool:
-    *folders, name = path.split("/")
-    names = TEST_FOLDERS if {"src", "lib"} & set(folders) else TEST_FOLDERS + OUTSIDE_SOURCES
-    return bool(_TEST_FILE.fullmatch(name)) or any(folder in names for folder in folders)
 
 
 def _carry_from_source_file(source: Path, base: Path, path: str, carried: Carried) -> None:

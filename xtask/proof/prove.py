@@ -11,7 +11,7 @@ from xtask.core import errors
 from xtask.core.commands import command
 from xtask.core.errors import InputError, OverBudget, Unmet
 from xtask.core.model import Playback, Problem, Proof, QuestionProof, Receipt, Scaffold
-from xtask.cycles import findings, formats, judging, pipeline, publish, records, staleness
+from xtask.cycles import coverage, findings, formats, judging, pipeline, publish, records, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Finding, Outcome, attempt, unmet, warnings
 from xtask.cycles.publish import Draft
@@ -74,7 +74,9 @@ def _prove(
     used = replace(
         cycle, scaffold=cycle.scaffold._replace(base=proof.declared_base if proof else "")
     )
-    playback = judging.judged(root, used, baseline.receipt, workspace.signoffs(cycle)[1], proof)
+    receipt = coverage.added(workspace, cycle, baseline.receipt)
+    proof = proof and coverage.proof_for(receipt, proof)
+    playback = judging.judged(root, used, receipt, workspace.signoffs(cycle)[1], proof)
     if proof is None:
         found = findings.failing_evidence(playback, baseline.evidence.setup_failure, errors.UNMET)
         return Outcome(name, Proved(playback), [*found, unmet(_not_passing(cycle))])

@@ -14,6 +14,7 @@ from xtask.core.model import (
     TestRecord,
     WitnessRecord,
 )
+from xtask.discovery.declarations import key_of
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Evidence, Options
 from xtask.evidence.shell import CommandFailed
@@ -64,17 +65,17 @@ def _with_files(plan: Plan, paths: tuple[str, ...]) -> Plan:
 
 def _judged(record: QuestionRecord, evidence: Evidence, carried: Carried) -> QuestionProof:
     states: dict[tuple[str, str, str], list[str]] = {}
-    for path in {test.file for test in record.tests} & set(evidence.tests):
+    for path in set(map(key_of, record.tests)) & set(evidence.tests):
         for then in (test.record for test in evidence.index_of(path).tests):
             states.setdefault((path, then.name, then.fingerprint), []).append(then.status)
     tests, moved = [], []
     for test in record.tests:
-        seen = states.get((test.file, test.name, test.fingerprint))
+        seen = states.get((key_of(test), test.name, test.fingerprint))
         status = seen.pop() if seen else ""
         if status == "pass" and carried.mixed:
             status = ""
-        tested = evidence.tests.get(test.file)
-        unbuilt = test.file in carried.absent or bool(tested and tested.report.unbuilt)
+        tested = evidence.tests.get(key_of(test))
+        unbuilt = key_of(test) in carried.absent or bool(tested and tested.report.unbuilt)
         red = _redness(test, status, unbuilt, bool(evidence.setup_failure))
         tests.append(RedTest(test.file, test.name, test.fingerprint, red))
         if status != test.status:

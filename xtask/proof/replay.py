@@ -12,7 +12,7 @@ from xtask import __version__
 from xtask.core import digest, errors
 from xtask.core.errors import InputError, OverBudget, Unmet
 from xtask.core.model import Change, CycleFiles, Playback, Problem, Receipt
-from xtask.cycles import findings, pipeline, records
+from xtask.cycles import coverage, findings, pipeline, records
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Outcome, attempt, unmet, warnings
@@ -20,7 +20,7 @@ from xtask.cycles.pipeline import Generated
 from xtask.cycles.workspace import Workspace
 from xtask.discovery.languages import LANGUAGES
 from xtask.document import changes, judge
-from xtask.evidence import environment, receipts
+from xtask.evidence import environment
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
 from xtask.proof import clones, guards
@@ -182,7 +182,7 @@ def _concluded(result: Replayed, failures: Sequence[Change]) -> Outcome[Replayed
 def _differences(committed: Receipt | None, generated: Generated) -> list[Change]:
     """How the run differs from the committed receipt, or failing that, from the committed files."""
     if committed:
-        expected = receipts.reworded(committed, generated.cycle.scaffold)
+        expected = coverage.in_present_words(generated.cycle, committed)
         if found := changes.between_receipts(expected, generated.receipt):
             return found
     found = []

@@ -8,7 +8,20 @@ from xtask.core.errors import InputError
 from xtask.core.model import RunnerSettings
 from xtask.discovery import javascript, python, rust
 from xtask.discovery.declarations import SourceFile
-from xtask.runners import cargo, command, jest, node, npm, pytest, tap, tape, vitest
+from xtask.discovery.language import Language
+from xtask.runners import (
+    cargo,
+    command,
+    doctest,
+    jest,
+    node,
+    npm,
+    pytest,
+    rustdoc,
+    tap,
+    tape,
+    vitest,
+)
 from xtask.runners.base import Runner
 
 RUNNERS: dict[str, Runner] = {
@@ -22,6 +35,7 @@ RUNNERS: dict[str, Runner] = {
 }
 
 _BY_LANGUAGE = {rust.LANGUAGE: "cargo", python.LANGUAGE: "pytest"}
+_FOR_DOC_TESTS: dict[Language, Runner] = {rust.LANGUAGE: rustdoc, python.LANGUAGE: doctest}
 _BY_IMPORT = {
     "vitest": "vitest",
     "@jest/globals": "jest",
@@ -33,9 +47,10 @@ _BY_IMPORT = {
 _BY_PACKAGE = ("vitest", "jest", "tap", "tape", "mocha", "ava", "jasmine")
 
 
-def choose(
+def settings_for(
     root: Path, source: SourceFile, settings: Mapping[str, RunnerSettings]
-) -> tuple[Runner, RunnerSettings]:
+) -> tuple[str, RunnerSettings]:
+    """The name of the runner that takes the file, and what the scaffold says of it."""
     owners = [name for name, runner in settings.items() if globs.covered(source.path, runner.files)]
     if len(owners) > 1:
         raise InputError(
@@ -45,8 +60,15 @@ def choose(
     name = owners[0] if owners else _detect(root, source)
     # tape is chosen and set up under the name `tap` too.
     chosen = settings.get(name) or settings.get("tap" if name == "tape" else "") or RunnerSettings()
-    if name == "tap" and "tape" in source.imports:
-        name = "tape"
+    return "tape" if name == "tap" and "tape" in source.imports else name, chosen
+
+
+def choose(
+    root: Path, source: SourceFile, settings: Mapping[str, RunnerSettings]
+) -> tuple[Runner, RunnerSettings]:
+    name, chosen = settings_for(root, source, settings)
+    if source.doc:
+        return _FOR_DOC_TESTS[source.language], chosen
     if chosen.command:
         return command, chosen
     if name not in RUNNERS:

@@ -52,6 +52,11 @@ def failed(output: str) -> set[str]:
     return set(re.findall(r"^    (\S+)$", names.partition("\n\n")[0], re.M)) if heading else set()
 
 
+def failure_count(output: str) -> int:
+    """How many tests failed, by the harness's summaries."""
+    return sum(failures for _, failures, _ in _totals(output))
+
+
 def failure_details(output: str) -> dict[str, str]:
     parts = re.split(r"^---- (\S+) stdout ----$", output.rpartition("\nfailures:\n")[0], flags=re.M)
     return {name: text.strip() for name, text in zip(parts[1::2], parts[2::2], strict=True)}

@@ -1,0 +1,123 @@
+"""Works out all that a signature covers beyond the evidence id, and the digest of it.
+
+A receipt of format 1 goes through as it is.
+"""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+
+from xtask import runners
+from xtask.core import digest
+from xtask.core.model import Helper, Proof, Question, QuestionRecord, Receipt, RunnerSettings
+from xtask.cycles.cycle import Cycle
+from xtask.cycles.workspace import Workspace
+from xtask.evidence import receipts
+
+
+def added(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Receipt:
+    """A new receipt in the cycle's format, with what its tests and commands lean on today."""
+    if cycle.format == 1:
+        return receipt
+    questions = {question.question_id: question for question in cycle.scaffold.questions}
+    records = (_covered(workspace, cycle, questions[r.question_id], r) for r in receipt.questions)
+    return in_present_words(cycle, replace(receipt, questions=tuple(records), format=cycle.format))
+
+
+def in_present_words(cycle: Cycle, receipt: Receipt) -> Receipt:
+    """A receipt's evidence under the cycle's present questions and design, which need no run."""
+    receipt = receipts.reworded(receipt, cycle.scaffold)
+    if receipt.format == 1:
+        return receipt
+    goals, criteria = (
+        tuple(digest.one_line(passage.text) for passage in passages)
+        for passages in (cycle.design.goals, cycle.design.acceptance)
+    )
+    receipt = replace(receipt, goals=goals, criteria=criteria)
+    records = []
+    for question, old in zip(cycle.scaffold.questions, receipt.questions, strict=True):
+        record = replace(old, manual=question.manual, invariant=question.invariant)
+        pins = [
+            [_without_name(pin.path, cycle.name), pin.sha256]
+            for pin in (*receipt.files, *record.files)
+        ]
+        records.append(replace(record, digest=digest.of_question(record, receipt, pins)))
+    return replace(receipt, questions=tuple(records))
+
+
+def changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Iterator[str]:
+    """What the tests of a stored receipt lean on that has changed since."""
+    questions = {question.question_id: question for question in cycle.scaffold.questions}
+    for then in receipt.questions if receipt.format > 1 else ():
+        if question := questions.get(then.question_id):
+            now = _covered(workspace, cycle, question, then)
+            differing = sorted({helper.title for helper in set(then.helpers) ^ set(now.helpers)})
+            yield from differing
+            if not differing and (now.reach, now.settings) != (then.reach, then.settings):
+                yield f"what the tests of {then.question_id} lean on"
+
+
+def proof_for(receipt: Receipt, proof: Proof) -> Proof:
+    """The proof in the receipt's format. It then goes out of date with its tests' helpers too."""
+    if proof.format >= receipt.format:
+        return proof
+    reaches = {record.question_id: record.reach for record in receipt.questions}
+    questions = (replace(q, reach=reaches.get(q.question_id, "")) for q in proof.questions)
+    return replace(proof, questions=tuple(questions), format=receipt.format)
+
+
+def _covered(
+    workspace: Workspace, cycle: Cycle, question: Question, record: QuestionRecord
+) -> QuestionRecord:
+    reach, scaffold = workspace.discovery.reach, cycle.scaffold
+
+    def identities(helpers: set[Helper], seen_from: str) -> list[list[str]]:
+        return sorted([_place(helper, seen_from, cycle.name), helper.sha256] for helper in helpers)
+
+    used = dict(_runners_used(workspace, cycle, record))
+    commands = [*scaffold.setup, *(" ".join([own.command, *own.args]) for own in used.values())]
+    named = {helper for command in commands for helper in reach.of_command(command)}
+    for witness in question.witnesses:
+        named |= reach.of_command(witness.run, "" if witness.cwd == "." else witness.cwd)
+    helpers, by_test = set(named), []
+    for test in record.tests:
+        own, text = reach.of_test(test)
+        helpers |= own
+        by_test.append(digest.of_value([test.fingerprint, text, identities(own, test.file)]))
+    settings = [f"env: {name}={value}" for name, value in sorted(scaffold.env.items())]
+    for name, runner in sorted(used.items()):
+        if runner.command:
+            settings.append(f"{name} command: {runner.command.strip()}")
+        if runner.args:
+            settings.append(f"{name} args: {shlex.join(runner.args)}")
+    return replace(
+        record,
+        helpers=tuple(sorted(helpers)),
+        settings=tuple(settings),
+        reach=digest.of_value([sorted(by_test), identities(named, ""), settings]),
+    )
+
+
+def _runners_used(
+    workspace: Workspace, cycle: Cycle, record: QuestionRecord
+) -> Iterator[tuple[str, RunnerSettings]]:
+    declared = cycle.scaffold.runners
+    for path in {test.file for test in record.tests if declared and test.status != "missing"}:
+        yield runners.settings_for(workspace.root, workspace.discovery.sources[path], declared)
+
+
+def _place(helper: Helper, seen_from: str, cycle: str) -> str:
+    """Where a helper stands, in a way that a renamed test, test file or cycle does not change."""
+    if helper.file == seen_from or helper.name == "snapshot":
+        return ""
+    return _without_name(
+        posixpath.relpath(f"/{helper.file}", f"/{posixpath.dirname(seen_from)}"), cycle
+    )
+
+
+def _without_name(path: str, cycle: str) -> str:
+    if cycle not in path:
+        return path
+    return re.sub(rf"(?<![^\W_]){re.escape(cycle)}(?![^\W_])", "*", path)

@@ -1,0 +1,131 @@
+"""Python: the statements of a module and of its classes, with pytest's and unittest's hooks."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from xtask.discovery import syntax
+from xtask.discovery.definitions.model import ANY, TOP, Builder, Link
+
+_IMPORTS = {"import_statement", "import_from_statement"}
+_BLOCKS = {"if_statement", "try_statement", "with_statement", "for_statement", "while_statement"}
+# What a runner calls or reads unasked: `setUp`, `setup_method`, `pytestmark`, `__init__`.
+_HOOK = re.compile(
+    r"(?:async)?(?:set_?up|tear_?down)(?:_?(?:module|class|function|method))?|pytest_\w+|pytestmark"
+    r"|load_tests|run|__(?!all__|doc__|author__|version__)\w+__",
+    re.I,
+)
+_FIXTURE = re.compile(r"@[\w.]*fixture\b")
+
+
+def define(root: Node, builder: Builder) -> None:
+    _statements(root, TOP, builder)
+    # An import inside a function is taken to hold for the whole file.
+    for node in _imports(root):
+        _import(node, builder)
+
+
+def _statements(block: Node, scope: int, builder: Builder) -> None:
+    builder.place_tests(block.start_byte, block.end_byte, scope)
+    for node in block.named_children:
+        definition = node.child_by_field_name("definition") or node
+        if definition.type == "class_definition":
+            _class(node, definition, scope, builder)
+        elif definition.type == "function_definition":
+            _function(node, syntax.field(definition, "name"), scope, builder)
+        elif node.type in _BLOCKS:
+            _compound(node, scope, builder)
+        elif node.type not in ("comment", "pass_statement", "future_import_statement", *_IMPORTS):
+            _simple(node, scope, builder)
+
+
+def _class(node: Node, definition: Node, scope: int, builder: Builder) -> None:
+    name, body = syntax.field(definition, "name"), definition.child_by_field_name("body")
+    frame = builder.of(node, f"class {name}", scope, [body] if body else [])
+    inner, trivial = builder.new_scope(), frame.text in ("class:", "class():", "class(object):")
+    builder.add(frame._replace(names=(name,), inner=inner, role="class", trivial=trivial))
+    if body:
+        _statements(body, inner, builder)
+
+
+def _function(node: Node, name: str, scope: int, builder: Builder) -> None:
+    function = builder.of(node, name, scope)._replace(names=(name,))
+    decorators = " ".join(
+        syntax.text(child) for child in node.children if child.type == "decorator"
+    )
+    if _FIXTURE.search(decorators):
+        aliases = re.findall(r"""\bname\s*=\s*["'](\w+)""", decorators)
+        always = bool(re.search(r"\bautouse\s*=(?!\s*False)", decorators))
+        builder.add(function._replace(names=(name, *aliases), always=always, role="fixture"))
+    else:
+        builder.add(function._replace(always=_is_a_hook(name, scope)))
+
+
+def _compound(node: Node, scope: int, builder: Builder) -> None:
+    """An `if`, a `try` or the like. It counts for all that it holds."""
+    if re.match(r"if\s+__name__\s*==", syntax.text(node)[:40]):
+        return
+    blocks, first = list(_blocks(node)), len(builder.definitions)
+    for block in blocks:
+        _statements(block, scope, builder)
+    inside = [definition for definition in builder.definitions[first:] if definition.scope == scope]
+    names = tuple(name for definition in inside for name in definition.names)
+    has_tests = bool(builder.tests_in(node.start_byte, node.end_byte))
+    frame = builder.of(node, syntax.text(node.children[0]), scope, blocks)
+    builder.add(frame._replace(names=names, always=has_tests or any(d.always for d in inside)))
+
+
+def _blocks(node: Node) -> Iterator[Node]:
+    for child in node.named_children:
+        if child.type == "block":
+            yield child
+        elif child.type.endswith("_clause"):
+            yield from _blocks(child)
+
+
+def _simple(node: Node, scope: int, builder: Builder) -> None:
+    first = node.named_child(0) if node.type == "expression_statement" else None
+    if first and first.type in ("string", "concatenated_string", "ellipsis"):
+        return
+    targets = []
+    while first and first.type in ("assignment", "augmented_assignment"):
+        targets.append(syntax.field(first, "left"))
+        first = first.child_by_field_name("right")
+    if node.type == "type_alias_statement":
+        targets = [syntax.text(node.named_child(0)).partition("[")[0]]
+    names = tuple(re.findall(r"\w+", " ".join(targets)))
+    # `a.b = c` and `a[b] = c` change what is already there.
+    only_binds = bool(names) and not re.search(r"[.\[]", "".join(targets))
+    always = not only_binds or any(_is_a_hook(name, scope) for name in names)
+    label = targets[0] if targets else re.split(r"[\s(]", syntax.text(node)[:80])[0]
+    definition = builder.of(node, " ".join(label.split()), scope)
+    builder.add(definition._replace(names=names if only_binds else (), always=always))
+
+
+def _is_a_hook(name: str, scope: int) -> bool:
+    return bool(_HOOK.fullmatch(name)) and (name != "run" or scope != TOP)
+
+
+def _imports(root: Node) -> Iterator[Node]:
+    for found in re.finditer(rb"\bimport\b", root.text or b""):
+        offset = root.start_byte + found.start()
+        keyword = root.descendant_for_byte_range(offset, offset + len("import"))
+        if keyword and keyword.parent and keyword.parent.type in _IMPORTS:
+            yield keyword.parent
+
+
+def _import(node: Node, builder: Builder) -> None:
+    source = syntax.field(node, "module_name")
+    if any(child.type == "wildcard_import" for child in node.children):
+        builder.add_import(node, TOP, ANY, Link(source))
+    for part in node.children_by_field_name("name"):
+        original, alias = (
+            syntax.field(part, "name") or syntax.text(part),
+            syntax.field(part, "alias"),
+        )
+        if source:
+            builder.add_import(node, TOP, alias or original, Link(source, (original,)))
+        else:
+            package = original.partition(".")[0]
+            builder.add_import(node, TOP, alias or package, Link(original if alias else package))

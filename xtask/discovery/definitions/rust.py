@@ -1,0 +1,135 @@
+"""Rust: the items of a file and of its inline modules."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from xtask.discovery import rust, syntax
+from xtask.discovery.definitions.model import ANY, ANY_MACRO, TOP, Builder, Definition, Link
+from xtask.discovery.rust import Item
+
+# What a macro call defines: `static ref A`, `fn b`, or its first argument, as in `make!(c, 1)`.
+_DEFINED = re.compile(
+    r"\b(?:static(?: mut| ref)?|const|fn|struct|enum|type) (\w+)|^[\w:]+![(\[{](\w+)"
+)
+
+
+def define(root: Node, builder: Builder) -> None:
+    scopes: dict[tuple[str, ...], int] = {(): TOP}
+    test_only = {
+        TOP: any(
+            re.fullmatch(r"#!\[cfg\(test\)\]", syntax.text(n))
+            for n in root.children[:20]
+            if n.type == "inner_attribute_item"
+        )
+    }
+    files = {item.start: item.files for item in builder.found}
+    for item in rust.items(root):
+        node, scope = item.node, scopes[item.modules]
+        only = test_only[scope] or item.only_in_tests
+        span = (item.start, node.end_byte)
+        whole = Definition(item.name, "", span, scope, (item.name,), test_only=only)
+        builder.place_tests(item.start, item.start + 1, scope)
+        if node.type == "use_declaration":
+            for name, path in _uses(node.child_by_field_name("argument"), ()):
+                builder.add_import(node, scope, name, Link(path=path), test_only=only)
+        elif node.type == "mod_item":
+            inner = scopes[*item.modules, item.name] = builder.new_scope()
+            test_only[inner] = only
+            _module(item, whole._replace(inner=inner), files.get(item.start, ()), builder)
+        elif node.type == "impl_item":
+            _impl(item, whole, builder)
+        else:
+            text = builder.text(*span)
+            if names := _names(item, text):
+                builder.add(whole._replace(label=names[0], text=text, names=names))
+
+
+def _names(item: Item, text: str) -> tuple[str, ...]:
+    if item.node.type == "macro_invocation":
+        return tuple(first or second for first, second in _DEFINED.findall(text))
+    if item.node.type == "macro_definition":
+        return (f"{item.name}!",)
+    if item.node.type == "trait_item":
+        return item.name, *(f".{name}" for name in re.findall(r"\bfn (\w+)", text))
+    return (item.name,) if item.name else ()
+
+
+def _module(item: Item, module: Definition, files: tuple[str, ...], builder: Builder) -> None:
+    link = None if item.body else Link(files=files)
+    builder.add(module._replace(link=link, role="module", trivial=True))
+    if (
+        "#[macro_use]" in item.attributes
+        or module.test_only
+        or not any("src/" in file for file in files)
+    ):
+        macros = Link(path=(item.name,))
+        builder.add(module._replace(names=(ANY_MACRO,), link=macros, inner=None, trivial=True))
+
+
+def _impl(item: Item, impl: Definition, builder: Builder) -> None:
+    """A trait's `impl` counts whole, for its type or any of its methods. Others go by method."""
+    node, body = item.node, item.node.child_by_field_name("body")
+    type_name, trait = (_last_name(syntax.field(node, part)) for part in ("type", "trait"))
+    members = [
+        member for member in (body.named_children if body else ()) if syntax.field(member, "name")
+    ]
+    if trait or body is None:
+        names = (type_name, *(f".{syntax.field(member, 'name')}" for member in members))
+        text = builder.text(*impl.span)
+        builder.add(
+            impl._replace(
+                label=f"impl {trait} for {type_name}", text=text, names=names, role="impl"
+            )
+        )
+        return
+    inner, head = builder.new_scope(), builder.text(item.start, body.start_byte)
+    builder.add(
+        impl._replace(
+            label=f"impl {type_name}", text=head, names=(type_name,), inner=inner, role="impl"
+        )
+    )
+    for member in rust.items(body):
+        span = (member.start, member.node.end_byte)
+        only, label = impl.test_only or member.only_in_tests, f"{type_name}::{member.name}"
+        names = (f".{member.name}",)
+        builder.add(
+            Definition(
+                label, builder.text(*span), span, inner, names, not member.name, test_only=only
+            )
+        )
+
+
+def _last_name(written: str) -> str:
+    """`Bucket` for `&'a mut limiter::Bucket<T>`."""
+    names = re.findall(r"\w+", written.partition("<")[0])
+    return names[-1] if names else ""
+
+
+def _uses(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each name that a `use` tree binds, with its path."""
+    if node is None or node.type.endswith("comment"):
+        return
+    if node.type == "use_list":
+        yield from (use for child in node.named_children for use in _uses(child, prefix))
+    elif node.type == "scoped_use_list":
+        yield from _uses(
+            node.child_by_field_name("list"), (*prefix, *_parts(syntax.field(node, "path")))
+        )
+    elif node.type == "use_wildcard":
+        yield ANY, (*prefix, *_parts(syntax.text(node)))
+    else:
+        path = (
+            *prefix,
+            *_parts(
+                syntax.field(node, "path") if node.type == "use_as_clause" else syntax.text(node)
+            ),
+        )
+        path = path[:-1] if path[1:] and path[-1] == "self" else path
+        if path:
+            yield syntax.field(node, "alias") or path[-1], path
+
+
+def _parts(path: str) -> list[str]:
+    return re.findall(r"\w+", path.replace("r#", ""))

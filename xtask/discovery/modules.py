@@ -1,0 +1,150 @@
+"""Finds the files of test code that an import, a path in a string or a runner's settings mean."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from xtask.core import limits
+from xtask.discovery import javascript
+from xtask.discovery.paths import is_test_code
+from xtask.system import files
+from xtask.system.tree import Tree
+
+Chain = tuple[str, ...]
+
+_SCRIPT_ENDINGS = (*javascript.LANGUAGE.extensions, ".json")
+_JS_SETTINGS = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.mocharc\.\w+")
+# `setupFiles: ['a', 'b']`, `"globalSetup": "a"`
+_SETUP_FILES = re.compile(
+    r"""\b(?:setupFiles\w*|globalSetup)["']?\s*:\s*(\[[^]]*|[^,\n]*,?[^,\n]*)"""
+)
+
+
+class Modules:
+    """One repository's files of test code, by the ways in which other files name them."""
+
+    def __init__(self, root: Path, tree: Tree) -> None:
+        self._root, self._tree = root, tree
+        self._set_ups: dict[str, list[str]] = {}
+
+    def exists(self, path: str) -> bool:
+        return not path.startswith(("../", "/")) and os.path.isfile(f"{self._root}/{path}")
+
+    def named(self, text: str, folder: str) -> list[str]:
+        """The files that a string or a word of a command may name, seen from a folder."""
+        if not re.fullmatch(r"[^\s*]{1,300}", text) or not re.search(r"[./]", text):
+            return []
+        for base in (folder, ""):
+            path = _joined(base, text)
+            if path in self._by_name.get(posixpath.basename(path), ()):
+                return [path]
+        # As in `join(__dirname, 'fixtures', 'a.json')`.
+        near = [path for path in self._ending_in(text) if folder and path.startswith(f"{folder}/")]
+        return near or (self.javascript(text, folder) if text.startswith(".") else [])
+
+    def javascript(self, specifier: str, folder: str) -> list[str]:
+        """The files that an import may load, with the manual mock of one."""
+        if specifier.startswith("node:"):
+            return []
+        if specifier.startswith("."):
+            target = _joined(folder, specifier.partition("?")[0])
+            mock = posixpath.join(
+                posixpath.dirname(target), "__mocks__", posixpath.basename(target)
+            )
+            found = (next(filter(self.exists, _spellings(path)), "") for path in (target, mock))
+            return [path for path in found if path and is_test_code(path)]
+        # An alias such as `@/test/utils`, `#helpers` or `@test/helpers`, by what the path ends in.
+        whole = specifier.lstrip("@#~$/")
+        tails = [whole, whole.partition("/")[2]] if whole != specifier else [whole]
+        for tail in filter(None, tails):
+            names = (*_spellings(tail), *_spellings(f"{tail}/src"))
+            if paths := [path for name in names for path in self._ending_in(name)]:
+                return paths
+        return []
+
+    def python(self, module: str, chain: Chain, folder: str) -> list[tuple[str, Chain]]:
+        """The files that `module.chain` may lead into, each with what is left of the chain."""
+        named = tuple(filter(None, module.split(".")))
+        levels = len(module) - len(module.lstrip("."))
+        bases = [_joined(folder, "../" * (levels - 1) or ".")] if levels else list(above(folder))
+        whole = (*named, *chain)
+        for length in range(len(whole), len(named) - 1, -1):
+            stem = "/".join(whole[:length])
+            names = [f"{stem}.py", f"{stem}/__init__.py"] if stem else ["__init__.py"]
+            known = [path for name in names for path in self._ending_in(name)]
+            paths = [
+                path
+                for path in (_joined(b, name) for b in bases for name in names)
+                if path in known
+            ]
+            if not paths and not levels:
+                # On a `pythonpath` that we do not know, which is never inside a package.
+                paths = [
+                    path
+                    for name in names
+                    for path in self._ending_in(name)
+                    if not self.exists(path.removesuffix(name) + "__init__.py")
+                ]
+            if paths:
+                return [(path, whole[length:]) for path in paths]
+        return []
+
+    def crate(self, name: str) -> list[str]:
+        """The root of a helper crate of this name, such as `test-utils/src/lib.rs`."""
+        spellings = {name, name.replace("_", "-")}
+        return sorted(
+            path for folder in spellings for path in self._ending_in(f"{folder}/src/lib.rs")
+        )
+
+    def conftests(self, folder: str) -> list[str]:
+        return list(filter(self.exists, (_joined(base, "conftest.py") for base in above(folder))))
+
+    def set_ups(self, folder: str) -> list[str]:
+        """The files that jest's or vitest's settings above the folder load before its tests."""
+        if folder not in self._set_ups:
+            outer = self.set_ups(posixpath.dirname(folder)) if folder else []
+            self._set_ups[folder] = [*outer, *self._own_set_ups(folder)]
+        return self._set_ups[folder]
+
+    def _own_set_ups(self, folder: str) -> Iterator[str]:
+        for name in sorted(filter(_JS_SETTINGS.fullmatch, os.listdir(self._root / folder))):
+            data = files.read_bytes(self._root, _joined(folder, name), limits.TEST_FILE_BYTES)
+            listed = " ".join(_SETUP_FILES.findall((data or b"").decode(errors="replace")))
+            for written in re.findall(r"""["'`]([^"'`\s]+)["'`]""", listed):
+                paths = _spellings(_joined(folder, written.removeprefix("<rootDir>/")))
+                if path := next(filter(self.exists, paths), ""):
+                    yield path
+
+    def _ending_in(self, tail: str) -> list[str]:
+        same_name = self._by_name.get(posixpath.basename(tail), ())
+        return [path for path in same_name if f"/{path}".endswith(f"/{tail}")]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in filter(is_test_code, self._tree.own_files()):
+            found.setdefault(posixpath.basename(path), []).append(path)
+        return found
+
+
+def above(folder: str) -> Iterator[str]:
+    """The folder and each above it, up to the root, which is ""."""
+    while folder:
+        yield folder
+        folder = posixpath.dirname(folder)
+    yield ""
+
+
+def _joined(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined
+
+
+def _spellings(path: str) -> Iterator[str]:
+    """The files that a JavaScript import of this path may mean. `a.js` may be `a.ts`."""
+    yield path
+    for stem in dict.fromkeys([path, re.sub(r"\.[cm]?jsx?$", "", path), f"{path}/index"]):
+        yield from (stem + ending for ending in _SCRIPT_ENDINGS)

@@ -1,0 +1,43 @@
+"""Tells test code from the code under test, by its path."""
+
+import re
+
+from xtask.discovery.languages import LANGUAGES
+
+TEST_FOLDERS = (
+    "test",
+    "tests",
+    "__tests__",
+    "__fixtures__",
+    "__mocks__",
+    "__snapshots__",
+    "testdata",
+    "test-utils",
+    "test-helpers",
+)
+# Among the sources, a folder of such a name may as well hold the code under test.
+OUTSIDE_SOURCES = ("spec", "specs", "e2e", "fixtures", "snapshots")
+# `a.test.js`, `a.spec.rb` and `a.snap`, and each language's own.
+_TEST_FILE = re.compile(
+    "|".join(
+        [r".*\.(?:test|spec)\..*|.*\.snap", *(language.test_file_name for language in LANGUAGES)]
+    )
+)
+# `testing/`, `test_support.rs`, `testUtils.ts`, `setupTests.js`, `jest.setup.js`.
+_SUPPORT = re.compile(
+    r"(?:^|/)_?(?:testing|tests?(?:[-_.]?(?:util|helper|support|setup|common)s?)?|setup[-_.]?tests?"
+    r"|(?:jest|vitest)[-_.]setup)(?:/|\.\w+$)",
+    re.I,
+)
+
+
+def belongs_to_tests(path: str) -> bool:
+    """True if the file is surely part of the tests."""
+    *folders, name = path.split("/")
+    names = TEST_FOLDERS if {"src", "lib"} & set(folders) else TEST_FOLDERS + OUTSIDE_SOURCES
+    return bool(_TEST_FILE.fullmatch(name)) or any(folder in names for folder in folders)
+
+
+def is_test_code(path: str) -> bool:
+    """True if it is that, or is named as what supports them. A signature covers such files."""
+    return belongs_to_tests(path) or bool(_SUPPORT.search(path))

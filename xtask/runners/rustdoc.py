@@ -1,0 +1,67 @@
+"""Rust's doc tests, through `cargo test --doc`."""
+
+import os
+import re
+from collections.abc import Hashable, Sequence
+
+from xtask.core.model import TestStatus
+from xtask.discovery.cases import Case, FileReport
+from xtask.runners import crates, libtest
+from xtask.runners.base import Job, one_by_one, reconciled
+
+SHARES_A_PROCESS = False
+HAS_WORKERS = False
+
+# `test src/lib.rs - Bucket::take (line 12) - compile ... ok`
+_RESULT = re.compile(r"^test (.+?) - .*\(line (\d+)\)( - [\w ]+)? \.\.\. (ok|FAILED|ignored)", re.M)
+_STATES: dict[str, TestStatus] = {"ok": "pass", "FAILED": "fail", "ignored": "skipped"}
+
+
+def program(job: Job) -> str:
+    return crates.cargo(job)
+
+
+def project(job: Job) -> Hashable:
+    return job.file
+
+
+def run(jobs: Sequence[Job]) -> list[FileReport]:
+    return one_by_one(_run, jobs)
+
+
+def _run(job: Job) -> FileReport:
+    library = next(
+        (place.target for place in crates.places(job) if place.target.kind == "lib"), None
+    )
+    if library is None:
+        return FileReport.broken(
+            "cargo runs the doc tests of a library only, and none has this file."
+        )
+    own = os.path.relpath(os.path.realpath(job.file), library.workspace)
+    argv = [
+        program(job),
+        "test",
+        "--doc",
+        "-p",
+        f"{library.package}@{library.version}",
+        *job.settings.args,
+    ]
+    # rustdoc splits a filter at its spaces, and takes every test that has one of the parts.
+    ran = job.execute([*argv, "--", "--format", "pretty", own], library.workspace)
+    if "\nrunning " not in ran.output:
+        return FileReport.broken(ran.tail, unbuilt="could not compile" in ran.output)
+    # What a failing test printed is repeated further down, so the first line for each counts.
+    results: dict[tuple[str, int], TestStatus] = {}
+    for file, line, mode, word in _RESULT.findall(ran.output):
+        only_built = mode == " - compile" and word == "ok"
+        results.setdefault((file, int(line)), "skipped" if only_built else _STATES[word])
+    if libtest.failure_count(ran.output) != list(results.values()).count("fail"):
+        return FileReport.broken(f"The doc tests' results do not add up.\n{ran.tail}")
+    cases = [
+        Case(test.path, status, test.head[0], ran.tail if status == "fail" else "")
+        for test in job.source.declarations
+        if (status := results.get((own, test.line)))
+    ]
+    return (
+        FileReport(cases) if "fail" in results.values() else reconciled([FileReport(cases)], ran)[0]
+    )
