@@ -88,6 +88,15 @@ def test_new_files_please_prettier_markdownlint_and_the_whitespace_hooks(repo):
         assert not re.search(rb"[ \t]\n|\n\n\Z|[^\n]\Z", data), path
 
 
+def test_mdformat_leaves_the_page_and_every_reading_alone(repo):
+    repo.sign("q1", "_q.2_")
+    repo.run("sign", "c1", "q1", "--as", "Sponsor 2", "--name", "S", "--object", "2 * 3 <is> [it]")
+    document, seats = repo.read(repo.document), repo.status().seats
+    call(repo, sys.executable, "-m", "mdformat", repo.document, repo.signoffs)
+    assert repo.read(repo.document) == document
+    assert repo.playback("--check").seats == seats
+
+
 def test_github_gets_annotations_and_a_summary(repo, tmp_path):
     env = {
         "GITHUB_ACTIONS": "true",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from xtask.core.model import Design, QuestionRecord, Receipt
+from xtask.core.model import Design, QuestionRecord, Receipt, Reference
 from xtask.cycles.workspace import Workspace
 from xtask.document import gate, judge, render
 from xtask.inputs import signoff_edits
@@ -128,7 +128,7 @@ def test_many_entries_are_added_with_two_readings_of_the_file(monkeypatch):
     monkeypatch.setattr(
         signoff_edits, "read_signoffs", lambda *args: readings.append(1) or read_signoffs(*args)
     )
-    entries = [NewEntry(name, "Sample", ID) for name in ids]
+    entries = [NewEntry(name, "Sample", Reference(ID)) for name in ids]
     signed = signoff_edits.with_entries(TextFile("s.md", text), scaffold, "Human", entries)
     assert signed.raw == text.replace("- [ ] Human:", TICK)
     assert len(readings) == 2

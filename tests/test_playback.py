@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from support import NODE_TEST, PROJECT, XTASK, Repo
+from support import NODE_TEST, XTASK, Repo
 
 
 def test_two_runs_and_a_clone_elsewhere_give_the_committed_bytes(limiter, tmp_path):
@@ -219,7 +219,7 @@ def test_a_receipt_may_be_reflowed_but_not_edited(repo):
         repo.write({repo.receipt: flat.replace(old, new, 1)})
         assert "to record it again" in repo.status(code=2).err
     repo.playback(code=3)
-    repo.edit(repo.receipt, '"format": 1', '"format": 2')
+    repo.edit(repo.receipt, '"format": 2', '"format": 3')
     assert "Upgrade xtask" in repo.playback(code=2).err
 
 
@@ -247,20 +247,6 @@ def test_a_usage_error_is_json_too(repo):
     assert "needs --check" in repo.run("playback", "c1", "--gate", code=2).err
 
 
-def test_records_of_format_1_open_whole_with_their_signatures_current(tmp_path):
-    """`stored/format-1` is as that release wrote it, and is never regenerated."""
-    shutil.copytree(PROJECT / "tests/stored/format-1", tmp_path / "old")
-    old = Repo(tmp_path / "old")
-    result = old.status("--gate")
-    assert result.seats == {"q1": ["approved"], "q2": ["approved"]}
-    assert [test["red"] for test in result.first["tests"]] == ["red"]
-    assert (result.cycle["mutants"][0]["status"], result.cycle["mutants_outdated"]) == (
-        "killed",
-        False,
-    )
-    assert old.playback().seats == result.seats
-
-
 @pytest.mark.extended
 def test_verify_names_the_flags_that_fix_vitests_order(repo):
     # Whichever file is slow finishes last, and they take turns.
@@ -275,4 +261,4 @@ def test_verify_names_the_flags_that_fix_vitests_order(repo):
 def test_skipped_tests_are_counted_beside_a_pass(repo):
     repo.write({"a.test.js": NODE_TEST + "test('a', () => {}); test.skip('b', () => {});"})
     assert "1 pass, 1 test skipped" in repo.ask({"tests": "a.test.js"}).playback().err
-    assert "| **pass** | 2 tests (1 skipped) |" in repo.read(repo.document)
+    assert "- `q1` has 1 test **skipped**." in repo.read(repo.document)

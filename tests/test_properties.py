@@ -2,8 +2,10 @@
 
 import io
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
 from hypothesis import example, given, reject
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -46,7 +48,7 @@ SCAFFOLD = Workspace(Path(__file__).resolve().parent).repository.parse_scaffold(
 )
 
 
-def document(text):
+def document(text, version):
     """A page with the text wherever users' words can stand."""
     line = digest.one_line(f"{text} x")
     passages = tuple(
@@ -62,7 +64,10 @@ def document(text):
     record = model.QuestionRecord(
         "q1", line, "0" * 12, line, tests, (witness,), (model.Pin(f"{text}.png", "1"),)
     )
-    receipt = model.Receipt({}, (record,), (text,), (), tests)
+    if version > 1:
+        helpers = (model.Helper(line, f"{text}.", ""),)
+        record = replace(record, digest="1" * 64, helpers=helpers, settings=(line,))
+    receipt = model.Receipt({}, (record,), (text,), (), tests, format=version)
     entries = [
         model.Entry(name, seat, True, line, "", "", 1, 1)
         for name, seat in (("q1", "Sponsor 1"), ("q1", line), (line, line))
@@ -85,19 +90,21 @@ def structure(markdown):
     ]
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @given(made_of(MARKS))
 @example("a\n```\n````\n# Heading\n- [x] Sponsor 1: A")
-def test_no_text_changes_the_documents_structure(text):
-    page = document(text)
-    assert structure(page) == structure(document("plain"))
-    assert render.shown_evidence(page) == {"q1": "0" * 12}
+def test_no_text_changes_the_documents_structure(version, text):
+    page = document(text, version)
+    assert structure(page) == structure(document("plain", version))
+    assert render.shown_evidence(page) == {"q1": ("0" * 12, "1" * 12 * (version - 1))}
     assert not any(line != line.rstrip(" \t") for line in page.split("\n"))
 
 
+@pytest.mark.parametrize("escaped", [escape.text, escape.stable_text])
 @given(made_of(MARKS))
-def test_text_is_shown_as_typed(text):
+def test_text_is_shown_as_typed(escaped, text):
     typed = digest.one_line(f"{text} x")
-    [inline] = [token for token in MARKDOWN.parse(escape.text(typed)) if token.type == "inline"]
+    [inline] = [token for token in MARKDOWN.parse(escaped(typed)) if token.type == "inline"]
     assert "".join(child.content for child in inline.children) == digest.visible(typed)
 
 
@@ -122,7 +129,10 @@ def test_appending_and_signing_never_alter_what_is_there(text):
         reading = read_signoffs(old, SCAFFOLD.sponsors, SCAFFOLD.questions)
         new = signoff_edits.with_sections(old, old.path, SCAFFOLD, reading)
         signed = signoff_edits.with_entries(
-            new, SCAFFOLD, "Sponsor 1", [signoff_edits.NewEntry("q1", "New", "f" * 12)]
+            new,
+            SCAFFOLD,
+            "Sponsor 1",
+            [signoff_edits.NewEntry("q1", "New", model.Reference("f" * 12))],
         )
     except InputError:
         # Only a fence, a comment or an element that is left open is a reason to refuse the file.

@@ -191,8 +191,8 @@ def test_the_schema_agrees_with_the_validation(repo):
     schema = json.loads(repo.run("schema").out)
     jsonschema.Draft7Validator.check_schema(schema)
     valid = jsonschema.Draft7Validator(schema).is_valid
-    for folder in ("fixtures", "tests/stored"):
-        [scaffold] = (PROJECT / folder).glob("*/docs/method/playback/*/scaffold.yaml")
+    for folder in ("fixtures/limiter", "tests/stored/format-1"):
+        [scaffold] = (PROJECT / folder).glob("docs/method/playback/*/scaffold.yaml")
         assert valid(yaml.safe_load(scaffold.read_text()))
     for fault in ("unknown key", "bad id", "no id", "no questions", "flag", "timeout", "exit"):
         assert not valid(yaml.safe_load(FAULTS[fault][0])), fault

@@ -138,7 +138,7 @@ def test_an_objection_blocks_the_gate_even_from_a_removed_seat(repo):
     repo.edit(repo.scaffold, '"Agent"', '"Human2"').playback()
     repo.sign("q1", "q2", seat="Human2")
     assert len(repo.status("--gate", code=1).json["problems"]) == 1
-    assert r"**withheld**: \<!-- too \*slow\* (Sample)" in repo.read(repo.document)
+    assert "**withheld**: `<!--` too `*slow*` (Sample)" in repo.read(repo.document)
     assert "**not counted** (no seat here): Sample" in repo.read(repo.document)
 
 
@@ -156,7 +156,7 @@ def test_the_gate_wants_every_question_of_the_design(repo):
     ).playback()
     [problem] = repo.status("--gate", code=1).json["problems"]
     assert (problem["line"], '"New?"' in problem["message"]) == (6, True)
-    assert "\n- New?\n" in repo.read(repo.document)
+    assert "**nothing answers**: New?\n" in repo.read(repo.document)
 
 
 def test_a_signed_question_that_left_blocks_until_it_is_retired(repo):
@@ -209,7 +209,7 @@ def test_sign_refuses(repo):
 def test_the_name_defaults_to_gits(repo):
     repo.commit()
     repo.run("sign", "c1", "--as", "Human", "q1")
-    assert f"- [x] Human: Sample Reviewer, evidence {repo.evidence}\n" in repo.read(repo.signoffs)
+    assert f"- [x] Human: Sample Reviewer, evidence {repo.evidence}, " in repo.read(repo.signoffs)
 
 
 def test_check_says_when_only_signoffs_changed(repo):

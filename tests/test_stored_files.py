@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from xtask.core import digest
 from xtask.core.errors import InputError, Unmet
 from xtask.core.model import Proof
 from xtask.cycles import output, publish, records, store
@@ -51,17 +52,24 @@ def test_a_run_does_not_replace_a_record_that_was_written_since_it_began(repo, r
     assert repo.snapshot() == newer
 
 
+def with_checksum(record):
+    """The record as a later release would write it."""
+    del record["checksum"]
+    return json.dumps(record | {"checksum": digest.of_value(record)})
+
+
 def test_signing_and_rewording_keep_unknown_fields_and_a_run_drops_them(repo):
     receipt = json.loads(repo.read(repo.receipt))
     [question] = receipt["questions"]
     receipt["later"] = question["later"] = question["witnesses"][0]["output"]["later"] = [1]
-    before = repo.write({repo.receipt: json.dumps(receipt)}).read(repo.receipt)
+    before = repo.write({repo.receipt: with_checksum(receipt)}).read(repo.receipt)
     repo.sign("q1")
     assert repo.read(repo.receipt) == before
     repo.ask({"question_id": "a1", "manual": True}, {"question_id": "q1", "witness": "cat data"})
     repo.playback()
     assert "later" not in repo.read(repo.receipt)
-    repo.write({repo.receipt: repo.read(repo.receipt).replace('"run":', '"later": 1, "run":')})
+    later = repo.read(repo.receipt).replace('"run":', '"later": 1, "run":')
+    repo.write({repo.receipt: with_checksum(json.loads(later))})
     repo.edit(repo.scaffold, "Question 2", "Reworded").playback("--no-run")
     assert json.loads(repo.read(repo.receipt))["questions"][1]["witnesses"][0]["later"] == 1
 

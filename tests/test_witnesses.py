@@ -171,7 +171,7 @@ def test_pinned_files_are_linked_and_images_shown(repo):
     repo.write({"prompt.txt": "a\nb\n"})
     repo.ask({"witness": r"printf '\0PNG' > 'a (1).png'", "files": "*.png"}, files="prompt.txt")
     evidence = repo.playback().first["evidence"]
-    assert "![a (1).png](../../../../a%20%281%29.png)" in repo.read(repo.document)
+    assert "![The pinned image](../../../../a%20%281%29.png)" in repo.read(repo.document)
     assert repo.write({"prompt.txt": b"a\r\nb\r\n"}).playback().first["evidence"] == evidence
     assert repo.write({"prompt.txt": "a\nc\n"}).playback().first["evidence"] != evidence
 

@@ -5,12 +5,13 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from benchmark.bench import node_tests
 from benchmark.measure import Command, run
 from support import Repo
+
+from xtask.document.page import GENERATED_NOTE
 
 NPM_FLAGS = [
     "--no-save",
@@ -122,9 +123,9 @@ def one_suite(bench):
     return ours, Command(ours.folder, ["node", "--test", "a.test.js"])
 
 
-def waits(bench, jobs):
+def waits(bench):
     ours = bench.check(
-        "waits", [[{"witness": "sleep 0.1"}] * 20], flags=("--jobs", str(jobs)), parallel=True
+        "waits", [[{"witness": "sleep 0.1"}] * 20], flags=("--jobs", "8"), parallel=True
     )
     showboat, page = bench.bin / "showboat", bench.folder / "waits.md"
     if not page.exists():
@@ -134,14 +135,25 @@ def waits(bench, jobs):
     return ours, Command(bench.folder, [showboat, "verify", page])
 
 
-def status(bench):
-    files = {f"test/f{n}.test.js": node_tests(5) for n in range(2000)}
+def many_cycles(bench, name, **files):
+    files |= {f"test/f{n}.test.js": node_tests(5) for n in range(2000)}
     files |= {f"node_modules/p{n // 20}/m{n}.js": node_tests(1) for n in range(20_000)}
     cycles = [
         [{"tests": f"test/f{cycle}.test.js::case {n}"} for n in range(5)] for cycle in range(300)
     ]
-    repo = bench.project("status", cycles, files)
+    return bench.project(name, cycles, files)
+
+
+def status(bench):
+    repo = many_cycles(bench, "status")
     return bench.xtask(repo, "status"), bench.xtask(repo, "status", "c000")
+
+
+def status_by_format(bench):
+    # A cycle keeps the format of its page, and that of format 1 is known by this note alone.
+    pages = (f"docs/method/playback/c{cycle:03}/playback.md" for cycle in range(300))
+    old = many_cycles(bench, "format-1", **dict.fromkeys(pages, f"{GENERATED_NOTE}\n"))
+    return status(bench)[0], bench.xtask(old, "status")
 
 
 def binary_output(bench):
@@ -165,14 +177,8 @@ LOADS = [
     Load("40 files of NetworkX", "pytest", "CPU", "1.35", pytest),
     Load("40 files of ten one-line tests", "pytest", "CPU", "", tiny_pytest),
     Load("30 cycles on one 3-second suite", "that suite", "wall", "1.25", one_suite),
-    Load(
-        "20 waits of 0.1 s, all at once",
-        "`showboat verify`",
-        "wall",
-        "0.35",
-        partial(waits, jobs=20),
-    ),
-    Load("The same waits, 8 at once", "`showboat verify`", "wall", "", partial(waits, jobs=8)),
+    Load("20 waits of 0.1 s, 8 at once", "`showboat verify`", "wall", "0.35", waits),
     Load("`status` of 300 cycles, among 22,000 files", "that of one", "wall", "10", status),
+    Load("The same `status`, in format 2", "format 1", "CPU", "1.15", status_by_format),
     Load("A witness that prints 8 MB of NULs", "8 MB of text", "CPU", "5", binary_output),
 ]

@@ -18,8 +18,8 @@ MutantStatus = Literal["killed", "survived", "invalid"]
 PLAYBACK_FOLDER = "docs/method/playback"
 DEFAULTS_FILE = "docs/method/playback.yaml"
 NAME_PLACEHOLDER = "YOUR NAME"
-# The name of a helper that is a whole file.
-WHOLE = "*"
+# The name of a helper that is a whole file, and the start of the name of one that is an import.
+WHOLE, IMPORT = "*", "import "
 # The format of new cycles. A stored one keeps its own until it is upgraded.
 NEWEST_FORMAT = 2
 

@@ -154,8 +154,9 @@ def _state(entry: Entry, reference: Reference, *, superseded: bool) -> SeatState
         return "withheld"
     if not entry.evidence:
         return "untied"
-    by_id_alone = entry.evidence == reference.evidence and not superseded
-    return "approved" if by_id_alone or entry.reference == reference else "outdated"
+    if entry.digest:
+        return "approved" if entry.reference == reference else "outdated"
+    return "approved" if entry.evidence == reference.evidence and not superseded else "outdated"
 
 
 def _subject(record: QuestionRecord | QuestionProof | None) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from jinja2 import Template
 
 from xtask.core.commands import command_on_page
 from xtask.core.model import (
+    IMPORT,
     NAME_PLACEHOLDER,
     WHOLE,
     Answer,
@@ -95,6 +96,9 @@ def _concerns(playback: Playback) -> Iterator[str]:
         if answer.result in ("fail", "no-evidence"):
             state = "**fails**" if answer.result == "fail" else "has **no evidence**"
             yield f"{name} {state}: {escape.stable_prose(answer.question.question)}"
+        tests = answer.record.tests if answer.record and answer.result == "pass" else ()
+        if skipped := sum(test.status == "skipped" for test in tests):
+            yield f"{name} has {templates.plural(skipped, 'test')} **skipped**."
         if answer.proof and answer.proof.outdated:
             yield f"The proof of {name} is out of date."
         elif answer.proof and answer.proof.verdict == "unproven":
@@ -164,12 +168,15 @@ def _covered(record: QuestionRecord) -> list[str]:
     names: dict[str, dict[str, None]] = {}
     for helper in record.helpers:
         names.setdefault(helper.file, {})[helper.name] = None
-    lines = [
-        f"all of {escape.code(file)}"
-        if WHOLE in own
-        else f"in {escape.code(file)}: {', '.join(map(escape.code, own))}"
-        for file, own in names.items()
-    ]
+    lines = []
+    for file, own in names.items():
+        imports = [
+            escape.code(name.removeprefix(IMPORT)) for name in own if name.startswith(IMPORT)
+        ]
+        others = [escape.code(name) for name in own if not name.startswith(IMPORT)]
+        parts = (", ".join(others), f"the import of {', '.join(imports)}" if imports else "")
+        listed = f"in {escape.code(file)}: {'; '.join(filter(None, parts))}"
+        lines.append(f"all of {escape.code(file)}" if WHOLE in own else listed)
     return [*lines, *(f"the setting {escape.code(setting)}" for setting in record.settings)]
 
 

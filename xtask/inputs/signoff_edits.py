@@ -20,9 +20,9 @@ _TEXT_ON_LINE = re.compile(r"[^\S\n]*\S")
 _OPENING = """\
 # Sign-offs
 
-This file belongs to the sponsors. To approve, tick your slot and add your name
-and the evidence id from [playback.md](playback.md). To object, write why and
-leave the box empty. Keep the blank lines: they let branches merge.
+This file belongs to the sponsors. To approve, replace your slot with your line
+from [playback.md](playback.md), with your name. To object, write why and leave
+the box empty. Keep the blank lines: they let branches merge.
 """
 
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
+from xtask.core.model import IMPORT
 from xtask.discovery.canonical import CanonicalText
 from xtask.discovery.syntax import Found
 
@@ -129,7 +130,7 @@ class Builder:
         """Adds one name of an import, so that the others and their order do not matter."""
         text = f"{name}={link.module}:{'.'.join(link.path)}"
         span = (node.start_byte, node.end_byte)
-        label = f"import {name or link.module}"
+        label = IMPORT + (name or link.module)
         names = (name,) if name else ()
         self.add(Definition(label, text, span, scope, names, not name, link, test_only=test_only))
 
