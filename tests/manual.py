@@ -90,6 +90,8 @@ PARTS = {
     "redact keys": lambda: key_table(keys.REDACTION),
     "runner keys": lambda: key_table(keys.RUNNER),
     "mutant keys": lambda: key_table(keys.MUTANT),
+    "mutate keys": lambda: key_table(keys.MUTATE),
+    "dismissal keys": lambda: key_table(keys.DISMISSAL),
     "limits": limit_table,
     "variables": variables,
     "test folders": lambda: table(

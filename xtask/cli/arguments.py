@@ -48,7 +48,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--upgrade": {**_SWITCH, "help": "move to format 2, whose signatures also cover helpers, settings and criteria"},
     "--gate": {**_SWITCH, "help": "also exit 1 unless every question passes and is approved"},
     "--allow-untied": {**_SWITCH, "help": "let an approval without an evidence id meet the gate"},
-    "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores)"},
+    "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores); for prove, mutants at once in any"},
     "--as": {"dest": "seat", "metavar": "SPONSOR", "required": True, "help": "the seat that you sign for"},
     "--name": {"help": "your name (default: git's user.name)"},
     "--object": {"dest": "objection", "metavar": "REASON", "help": "record an objection, not an approval"},
@@ -96,7 +96,7 @@ COMMANDS = {
     ),
     "prove": Command(
         "Show that the evidence can fail: red at the base, before and after, mutants.",
-        None, ("--base", "--check", "--budget", "--jobs", "--json"), ("0031", "0031 --check"),
+        "*", (*_MANY, "--base", "--check", "--budget", "--jobs", "--json"), ("0031", "--all --check"),
     ),
     "schema": Command("Print the scaffold's JSON Schema, for editors.", "0", ("--json",), ("> scaffold.schema.json",)),
 }  # fmt: skip

@@ -1,6 +1,7 @@
 """What `--json` says of a cycle."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 from xtask.core.model import (
@@ -45,6 +46,12 @@ def cycle(playback: Playback) -> dict[str, Any]:
             {"file": m.file, "status": m.status, "killed_by": m.killed_by, "reason": m.reason}
             for m in proof.mutants
         ]
+    if proof and proof.generated:
+        value["generated"] = [
+            {key: own for key, own in asdict(mutant).items() if key != "line"}
+            for mutant in proof.generated.mutants
+        ]
+        value["untried"] = proof.generated.untried
     return value
 
 

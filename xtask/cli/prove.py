@@ -1,24 +1,36 @@
 """`method prove`."""
 
 from collections.abc import Iterator
+from contextlib import closing
 
 from xtask.cli import wording
 from xtask.cli.invocation import Invocation
 from xtask.core.model import Playback, Proof
+from xtask.cycles.outcomes import Outcome
+from xtask.document import generated
 from xtask.document.templates import tally
-from xtask.proof.prove import prove
+from xtask.proof.prove import Proved, prove
 
 
 def run(invocation: Invocation) -> None:
-    args, console = invocation.args, invocation.console
-    outcome = prove(
+    args = invocation.args
+    outcomes = prove(
         invocation.workspace,
-        args.cycle,
+        invocation.choice,
         invocation.options,
         base=args.base,
         check=args.check,
         seconds=args.budget,
+        workers=args.jobs,
     )
+    with closing(outcomes):
+        for outcome in outcomes:
+            _show(invocation, outcome)
+    invocation.say_count()
+
+
+def _show(invocation: Invocation, outcome: Outcome[Proved]) -> None:
+    console = invocation.console
     if outcome.value is None:
         invocation.tell(outcome)
         return
@@ -30,18 +42,29 @@ def run(invocation: Invocation) -> None:
     console.diff(diff)
     invocation.tell(outcome)
     if playback.proof:
-        console.say("not proven." if outcome.exit_code else "proven.", f"{playback.cycle}:")
+        weak = [
+            a.question.question_id
+            for a in playback.answers
+            if a.proof and a.proof.verdict == "weak"
+        ]
+        proven = f"proven, but only weakly for {', '.join(weak)}." if weak else "proven."
+        console.say("not proven." if outcome.exit_code else proven, f"{playback.cycle}:")
 
 
 def _lines(playback: Playback, proof: Proof) -> Iterator[str]:
     for answer in playback.answers:
         if answer.proof:
-            yield f"{answer.question.question_id}: at the base, {answer.proof.summary}."
+            name = answer.question.question_id
+            yield f"{name}: at the base, {answer.proof.summary}."
             if rows := [("", test.red, test.name, test.file) for test in answer.proof.record.tests]:
                 yield wording.table(rows)
+            if proof.generated:
+                yield f"  {answer.proof.verdict}. {generated.kills(proof.generated, name)}"
     for mutant, record in zip(playback.scaffold.mutants, proof.mutants, strict=True):
         killers = f" by {', '.join(record.killed_by[:5])}" if record.killed_by else ""
         where = f"{mutant.file} (line {mutant.line} of the scaffold)"
         yield f"mutant of {where}: {record.status}{killers}."
     if proof.mutants:
         yield f"Mutants: {tally(record.status for record in proof.mutants)}."
+    if proof.generated:
+        yield f"Generated mutants: {generated.summary(proof.generated)}"

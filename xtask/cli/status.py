@@ -7,7 +7,7 @@ from xtask.core.commands import command
 from xtask.core.model import NEWEST_FORMAT, Playback
 from xtask.cycles.outcomes import Outcome
 from xtask.cycles.status import Standing, Status, status
-from xtask.document import judge
+from xtask.document import proofs
 from xtask.document.templates import plural
 
 
@@ -34,7 +34,8 @@ def run(invocation: Invocation) -> None:
         upgrade = command("playback", older[0] if len(older) == 1 else "--all", "--upgrade")
         console.result(
             f"\n{plural(len(older), 'cycle')} in format 1. After `{upgrade}`, new signatures also "
-            "cover helpers, settings and criteria, and today's stay current."
+            "cover helpers, settings and criteria, a failed proof holds the gate, and today's "
+            "signatures stay current."
         )
     console.result("\nAs last recorded: nothing was run.")
 
@@ -87,15 +88,14 @@ def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
     if outcome.value is None:
         return outcome.cycle, "", "", "cannot be read: see the error"
     playback = outcome.value.playback
-    proofs = [answer.proof for answer in playback.answers if answer.proof]
     notes = {
         "stale": outcome.value.stale,
         "frozen, not re-run": playback.scaffold.frozen,
         f"lacks {len(playback.uncovered)} of the design's questions": playback.uncovered,
         "stray sign-offs": any(not stray.retired for stray in playback.strays),
         "signed by id alone": _covers_less(playback),
-        "not proven": judge.disproved(playback),
-        "proof outdated": playback.mutants_outdated or any(proof.outdated for proof in proofs),
+        "not proven": any(proofs.failures(playback)),
+        "proof outdated": proofs.is_outdated(playback),
     }
     listed = ", ".join(note for note, applies in notes.items() if applies)
     return outcome.cycle, *wording.counts(playback), listed

@@ -12,14 +12,25 @@ WitnessStatus = Literal["pass", "fail", "error"]
 Result = Literal["pass", "fail", "manual", "no-evidence"]
 SeatState = Literal["withheld", "approved", "untied", "outdated", "pending"]
 Redness = Literal["red", "red-unbuilt", "already-green", "unknown"]
-Verdict = Literal["proven", "unproven", "compared"]
-MutantStatus = Literal["killed", "survived", "invalid"]
+Verdict = Literal["proven", "unproven", "compared", "weak", "hollow"]
+MutantStatus = Literal["killed", "survived", "invalid", "timeout"]
+GeneratedStatus = Literal["killed", "survived", "timeout", "unbuilt", "unreached", "dismissed"]
+Operator = Literal[
+    "force a condition",
+    "delete a statement",
+    "swap an operator",
+    "shift a boundary",
+    "flip a literal",
+    "replace a result",
+]
 
 PLAYBACK_FOLDER = "docs/method/playback"
 DEFAULTS_FILE = "docs/method/playback.yaml"
 NAME_PLACEHOLDER = "YOUR NAME"
 # The name of a helper that is a whole file, and the start of the name of one that is an import.
 WHOLE, IMPORT = "*", "import "
+# The function of a mutant that stands in none.
+TOP_LEVEL = "(top level)"
 # The format of new cycles. A stored one keeps its own until it is upgraded.
 NEWEST_FORMAT = 2
 
@@ -147,6 +158,20 @@ class Mutant(NamedTuple):
     line: int
 
 
+class MutateSettings(NamedTuple):
+    """What narrows the generated mutants."""
+
+    files: tuple[str, ...] = ()
+    limit: int = 40
+    skip_calls: tuple[str, ...] = ()
+
+
+class Dismissal(NamedTuple):
+    id: str
+    reason: str
+    line: int
+
+
 class Scaffold(NamedTuple):
     """A cycle's scaffold with the shared defaults applied, and its questions in document order."""
 
@@ -171,6 +196,9 @@ class Scaffold(NamedTuple):
     header: str
     install: tuple[str, ...]
     protected_paths: tuple[str, ...]
+    mutate: MutateSettings | None
+    dismissed: tuple[Dismissal, ...]
+    require_proof: bool
     warnings: tuple[Problem, ...]
 
 
@@ -358,6 +386,34 @@ class MutantRecord:
 
 
 @dataclass(frozen=True)
+class GeneratedMutant:
+    """A fault in changed code, with its line `before` and `after`, and questions by their ids."""
+
+    id: str
+    file: str
+    function: str
+    status: GeneratedStatus
+    before: str
+    after: str
+    reached_by: tuple[str, ...] = ()
+    killed_by: tuple[str, ...] = ()
+    line: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Generated:
+    """The generated mutants of a proof.
+
+    `files` are the changed ones, by a digest of their code. `untried` counts the lines that a
+    question runs, and that `limit` left out.
+    """
+
+    mutants: tuple[GeneratedMutant, ...]
+    files: tuple[Pin, ...] = ()
+    untried: int = 0
+
+
+@dataclass(frozen=True)
 class Proof:
     """The stored result of `prove`.
 
@@ -368,6 +424,7 @@ class Proof:
     base: str = ""
     declared_base: str = ""
     mutants: tuple[MutantRecord, ...] = ()
+    generated: Generated | None = None
     format: int = 1
 
 
@@ -396,12 +453,16 @@ class Seat(NamedTuple):
 
 
 class ProofVerdict(NamedTuple):
-    """What the proof shows of a question. One without tests is only `compared` with the base."""
+    """What the proof shows of a question. One without tests is only `compared` with the base.
+
+    `summary` is what happened at the base, and `flaw` why generated mutants make it no proof.
+    """
 
     record: QuestionProof
     outdated: bool
     verdict: Verdict
     summary: str
+    flaw: str = ""
 
 
 class Answer(NamedTuple):

@@ -8,13 +8,27 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from xtask import runners
-from xtask.core import digest
-from xtask.core.model import Helper, Proof, Question, QuestionRecord, Receipt, RunnerSettings
+from xtask.core import digest, limits
+from xtask.core.model import (
+    Helper,
+    MutateSettings,
+    Proof,
+    Question,
+    QuestionRecord,
+    Receipt,
+    RunnerSettings,
+    Scaffold,
+)
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
+from xtask.discovery import contents
+from xtask.discovery.languages import language_of
+from xtask.discovery.source import read_source
 from xtask.evidence import receipts
+from xtask.system import files
 
 
 def added(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Receipt:
@@ -55,17 +69,37 @@ def changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Iterator[st
             now = _covered(workspace, cycle, question, then)
             differing = sorted({helper.title for helper in set(then.helpers) ^ set(now.helpers)})
             yield from differing
-            if not differing and (now.reach, now.settings) != (then.reach, then.settings):
+            if now.settings != then.settings:
+                yield "the settings that signatures cover"
+            elif not differing and now.reach != then.reach:
                 yield f"what the tests of {then.question_id} lean on"
 
 
-def proof_for(receipt: Receipt, proof: Proof) -> Proof:
-    """The proof in the receipt's format. It then goes out of date with its tests' helpers too."""
+def proof_for(root: Path, receipt: Receipt, proof: Proof) -> Proof:
+    """The proof in the receipt's format, where helpers outdate it and comments do not."""
     if proof.format >= receipt.format:
         return proof
     reaches = {record.question_id: record.reach for record in receipt.questions}
     questions = (replace(q, reach=reaches.get(q.question_id, "")) for q in proof.questions)
-    return replace(proof, questions=tuple(questions), format=receipt.format)
+    mutants = (
+        replace(mutant, sha256=code_digest(root, mutant.file))
+        if mutant.sha256 == files.content_digest(root, mutant.file)
+        else mutant
+        for mutant in proof.mutants
+    )
+    return replace(proof, questions=tuple(questions), mutants=tuple(mutants), format=receipt.format)
+
+
+def code_digest(root: Path, path: str) -> str:
+    """The digest of a file without its comments and layout. Empty if it is missing."""
+    data = files.read_bytes(root, path, limits.TEST_FILE_BYTES)
+    if data is None:
+        return ""
+    return (
+        read_source(path, data).fingerprint
+        if language_of(path).is_parsed
+        else contents.of_data(path, data)
+    )
 
 
 def _covered(
@@ -92,12 +126,25 @@ def _covered(
             settings.append(f"{name} command: {runner.command.strip()}")
         if runner.args:
             settings.append(f"{name} args: {shlex.join(runner.args)}")
+    settings += _narrowings(scaffold)
     return replace(
         record,
         helpers=tuple(sorted(helpers)),
         settings=tuple(settings),
         reach=digest.of_value([sorted(by_test), identities(named, ""), settings]),
     )
+
+
+def _narrowings(scaffold: Scaffold) -> Iterator[str]:
+    """Whatever keeps generated mutants from being tried."""
+    mutate, usual = scaffold.mutate or MutateSettings(), MutateSettings()
+    if mutate.files:
+        yield f"mutate files: {shlex.join(sorted(mutate.files))}"
+    if mutate.limit != usual.limit:
+        yield f"mutate limit: {mutate.limit}"
+    if mutate.skip_calls:
+        yield f"mutate skip_calls: {shlex.join(sorted(mutate.skip_calls))}"
+    yield from sorted(f"dismissed {own.id}: {own.reason}" for own in scaffold.dismissed)
 
 
 def _runners_used(

@@ -7,7 +7,7 @@ from xtask.core.model import Playback, Problem, Proof, Receipt
 from xtask.cycles import coverage, records, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
-from xtask.document import judge
+from xtask.document import judge, proofs
 from xtask.inputs.signoffs import Signoffs
 from xtask.system import files
 
@@ -22,9 +22,10 @@ class Recorded(NamedTuple):
 def judged(
     root: Path, cycle: Cycle, receipt: Receipt | None, signoffs: Signoffs, proof: Proof | None
 ) -> Playback:
-    mutated = {mutant.file: mutant.sha256 for mutant in proof.mutants} if proof else {}
-    if not cycle.scaffold.frozen:
-        mutated = {path: files.content_digest(root, path) for path in mutated}
+    mutated = proofs.mutated_files(proof) if proof else {}
+    if proof and not cycle.scaffold.frozen:
+        digest_of = files.content_digest if proof.format == 1 else coverage.code_digest
+        mutated = {path: digest_of(root, path) for path in mutated}
     return judge.judge(
         cycle.name, cycle.design, cycle.scaffold, receipt, signoffs.entries, proof, mutated
     )

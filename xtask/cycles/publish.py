@@ -70,7 +70,7 @@ def draft(
     if proof:
         updates += record_updates(root, paths.proof, proof)
     elif (proof := records.read_proof(root, cycle.name)) and _is_an_upgrade(root, cycle, proof):
-        proof = coverage.proof_for(receipt, proof)
+        proof = coverage.proof_for(root, receipt, proof)
         updates += record_updates(root, paths.proof, proof, keep_unknown=True)
     playback = judging.judged(root, cycle, receipt, signoffs, proof)
     document = TextFile(paths.document, render.render(playback))

@@ -32,7 +32,8 @@ class FileReport(NamedTuple):
 
     `rest` is the state of declared tests that have no case. `file_failed` means a failure that
     belongs to no one test, `cut_short` that the run ended early, and `unbuilt` that the file did
-    not build or load. It is `focused` if the runner saw a `.only`.
+    not build or load. It is `focused` if the runner saw a `.only`, and `timed_out` if we
+    stopped it.
     """
 
     cases: Sequence[Case] = ()
@@ -42,6 +43,7 @@ class FileReport(NamedTuple):
     cut_short: bool = False
     unbuilt: bool = False
     focused: bool = False
+    timed_out: bool = False
 
     @classmethod
     def broken(cls, detail: str, *, unbuilt: bool = False) -> "FileReport":

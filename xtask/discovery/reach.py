@@ -76,6 +76,10 @@ class Reach:
         steps = [(Target(path, WHOLE_FILE), True) for path in paths]
         return self._as_helpers(self._closure(steps, [], [])[0]) if paths else set()
 
+    def holds_only_tests(self, path: str) -> bool:
+        """True of a Rust file, or of one that is cited, if none of it is code under test."""
+        return self._resolver.is_test_code(Target(path, WHOLE_FILE))
+
     def _roots(self, test: TestRecord) -> list[Definition]:
         """The declarations that the test came from. None if it is only known to be of its file."""
         if test.doc:

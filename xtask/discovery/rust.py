@@ -148,6 +148,19 @@ def items(root: Node) -> Iterator[Item]:
             yield item
 
 
+def item_of(node: Node) -> Item:
+    """Any node as an item, with the attributes above it and those at the top of its body."""
+    attributes, above = [], node.prev_named_sibling
+    while above and above.type in ("attribute_item", "line_comment", "block_comment"):
+        attributes.append(above)
+        above = above.prev_named_sibling
+    attributes += [child for child in node.named_children[:1] if child.type == "attribute_item"]
+    body = node if node.type == "source_file" else node.child_by_field_name("body")
+    inner = _inner_attributes(body) if body and node.type in ("source_file", "mod_item") else []
+    outer = (_compact(own) for own in attributes if own.type == "attribute_item")
+    return Item(node, (*outer, *inner), node.start_byte, ())
+
+
 def module_links(path: str, data: bytes, owns_folder: bool) -> list[ModuleLink]:
     """The links from a file to others.
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from xtask.core.commands import command
 from xtask.core.model import Answer, CycleFiles, Playback, Problem, Seat
+from xtask.document import proofs
 
 _SETTLE = "Delete it, or make it a tick. If it is no objection, put it into an HTML comment."
 
@@ -21,6 +22,8 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
         for seat in answer.seats:
             for message, line in _demands(playback.cycle, answer, seat, allow_untied):
                 points.append(Problem(message, signoffs, line))
+    if results:
+        points += _of_the_proof(playback)
     for question in playback.uncovered:
         message = f'The author must add "{question.text}" to the scaffold (`init`, or `covers`).'
         points.append(Problem(message, playback.design.file, question.line))
@@ -46,6 +49,13 @@ def failing(playback: Playback, answer: Answer) -> Problem | None:
         message = f"The author must give {name} a test or a witness, or `manual: true`."
         return Problem(message, *where)
     return None
+
+
+def proof_failures(playback: Playback) -> list[str]:
+    """Why the recorded proof holds the gate, if it does. None does in format 1."""
+    return (
+        list(proofs.failures(playback)) if playback.receipt and playback.receipt.format > 1 else []
+    )
 
 
 def hints(playback: Playback) -> list[Problem]:
@@ -81,6 +91,35 @@ def hints(playback: Playback) -> list[Problem]:
             message = f"This text stands under no question, and holds the gate. {_SETTLE}"
         found.append(Problem(message, file, entry.line))
     return found
+
+
+def _of_the_proof(playback: Playback) -> Iterator[Problem]:
+    proof, file = playback.proof, CycleFiles.of(playback.cycle).proof
+    prove = f"`{command('prove', playback.cycle)}`"
+    if failures := proof_failures(playback):
+        listed = "; ".join(failures[:5]) + ("; …" if failures[5:] else "")
+        yield Problem(
+            f"The proof failed: {listed}. The author must mend that, and run {prove}.", file
+        )
+    if not playback.scaffold.require_proof:
+        return
+    if playback.receipt and playback.receipt.format == 1:
+        upgrade = command("playback", playback.cycle, "--upgrade")
+        yield Problem(f"`require_proof` needs format 2. The author must run `{upgrade}`.", file)
+    elif proof is None or proof.generated is None:
+        message = (
+            "A proof with generated mutants is required. The author must set `base` and `mutate`"
+        )
+        yield Problem(f"{message}, and run {prove}.", file)
+    elif proofs.is_outdated(playback):
+        yield Problem(f"The proof is outdated. The author must run {prove}.", file)
+    for answer in playback.answers:
+        if answer.proof and answer.proof.verdict == "weak":
+            name = answer.question.question_id
+            message = (
+                f"The proof of {name} is weak. The author must make its evidence kill a mutant."
+            )
+            yield Problem(message, playback.scaffold.file, answer.question.line)
 
 
 def _demands(

@@ -1,4 +1,4 @@
-"""Decides each question's result, each seat's state, and what a proof shows."""
+"""Decides each question's result and each seat's state."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,14 +9,10 @@ from xtask.core.model import (
     Design,
     DesignQuestion,
     Entry,
-    Mutant,
-    MutantRecord,
     Pin,
     Playback,
     Proof,
-    ProofVerdict,
     Question,
-    QuestionProof,
     QuestionRecord,
     Receipt,
     Reference,
@@ -26,8 +22,8 @@ from xtask.core.model import (
     SeatState,
     Stray,
     TestRecord,
-    Verdict,
 )
+from xtask.document import proofs
 
 _SEAT_PRECEDENCE: tuple[SeatState, ...] = ("withheld", "approved", "untied", "outdated", "pending")
 
@@ -46,7 +42,7 @@ def judge(
     `mutated_files` holds today's digest of each file that the proof mutated.
     """
     records = {record.question_id: record for record in receipt.questions} if receipt else {}
-    proofs = {proved.question_id: proved for proved in proof.questions} if proof else {}
+    proved_by_id = {proved.question_id: proved for proved in proof.questions} if proof else {}
     by_id: dict[str, list[Entry]] = {
         question.question_id.casefold(): [] for question in scaffold.questions
     }
@@ -62,16 +58,15 @@ def judge(
             strays.append(Stray(entry, name in retired))
     answers = []
     for question in scaffold.questions:
-        record, proved = records.get(question.question_id), proofs.get(question.question_id)
+        record, proved = records.get(question.question_id), proved_by_id.get(question.question_id)
         reference = record.reference if record else Reference()
         verdict = None
         if proof and proof.base and proved:
-            outdated = _subject(proved) != _subject(record) or not _same_base(proof, scaffold)
-            verdict = ProofVerdict(proved, outdated, *_verdict(question, proved, proof))
+            verdict = proofs.verdict(question, record, proved, proof, scaffold)
         seats = _seats(question, by_id[question.question_id.casefold()], reference)
         outcome = result(question, record, receipt.files) if record and receipt else None
         answers.append(Answer(question, record, outcome, seats, verdict))
-    outdated = bool(proof and _mutants_outdated(proof, scaffold, records, mutated_files))
+    outdated = bool(proof and proofs.mutants_outdated(proof, scaffold, records, mutated_files))
     missed = uncovered(design, scaffold)
     return Playback(
         cycle, design, scaffold, receipt, tuple(answers), missed, tuple(strays), proof, outdated
@@ -100,13 +95,6 @@ def holds(playback: Playback) -> bool:
     """True if every question passes or is manual, and no other test fails."""
     answered = all(answer.result in ("pass", "manual") for answer in playback.answers)
     return answered and not failing_others(playback.receipt)
-
-
-def disproved(playback: Playback) -> bool:
-    """True if the recorded proof has a surviving mutant, or a question that it does not prove."""
-    verdicts = [answer.proof.verdict for answer in playback.answers if answer.proof]
-    mutants = [mutant.status for mutant in playback.proof.mutants] if playback.proof else []
-    return "unproven" in verdicts or "survived" in mutants
 
 
 def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
@@ -157,59 +145,3 @@ def _state(entry: Entry, reference: Reference, *, superseded: bool) -> SeatState
     if entry.digest:
         return "approved" if entry.reference == reference else "outdated"
     return "approved" if entry.evidence == reference.evidence and not superseded else "outdated"
-
-
-def _subject(record: QuestionRecord | QuestionProof | None) -> tuple[str, str]:
-    """What a proof is a proof of."""
-    return (record.evidence, record.reach) if record else ("", "")
-
-
-def _verdict(question: Question, proved: QuestionProof, proof: Proof) -> tuple[Verdict, str]:
-    verdict, summary = _at_base(question, proved)
-    aimed = (mutant for mutant in proof.mutants if mutant.question_id == question.question_id)
-    if any(mutant.status == "survived" for mutant in aimed):
-        return "unproven", f"{summary}; but a mutant aimed at it survived"
-    return verdict, summary
-
-
-def _at_base(question: Question, proved: QuestionProof) -> tuple[Verdict, str]:
-    counts = Counter(test.red for test in proved.tests)
-    if question.invariant:
-        if proved.moved:
-            return "unproven", "the invariant moved"
-        return "proven", "the invariant holds, with the same evidence before and after"
-    if not proved.tests:
-        return "compared", f"its evidence {'differed' if proved.moved else 'was the same'}"
-    if counts["red"]:
-        return "proven", f"{counts['red']} of {len(proved.tests)} tests failed"
-    if counts["red-unbuilt"]:
-        return "proven", "its tests did not build or load, which is weaker than failing"
-    return "unproven", "none of its tests was red"
-
-
-def _same_base(proof: Proof, scaffold: Scaffold) -> bool:
-    """True if the proof's base is still the scaffold's.
-
-    A base given with `--base` stands until the scaffold names another.
-    """
-    if not scaffold.base:
-        return not proof.declared_base
-    return scaffold.base == proof.declared_base or proof.base.startswith(scaffold.base.lower())
-
-
-def _mutants_outdated(
-    proof: Proof,
-    scaffold: Scaffold,
-    records: Mapping[str, QuestionRecord],
-    mutated_files: Mapping[str, str],
-) -> bool:
-    declared = [_declaration(mutant) for mutant in scaffold.mutants]
-    tried = [_declaration(mutant) for mutant in proof.mutants]
-    then = {proved.question_id: _subject(proved) for proved in proof.questions}
-    now = {name: _subject(record) for name, record in records.items()}
-    edited = any(mutated_files.get(mutant.file) != mutant.sha256 for mutant in proof.mutants)
-    return declared != tried or (bool(tried) and (edited or then != now))
-
-
-def _declaration(mutant: Mutant | MutantRecord) -> tuple[str, ...]:
-    return mutant.file, mutant.find, mutant.replace, mutant.question_id, mutant.precheck

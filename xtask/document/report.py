@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xtask.core import digest
 from xtask.core.model import Answer, CycleFiles, Playback, Problem, SinceSigning
-from xtask.document import changes, gate, judge, templates
+from xtask.document import changes, gate, generated, judge, templates
 from xtask.document.page import paste_line
 
 # How a cycle can stand, most urgent first. Each has a sign, so that none is told by colour alone.
@@ -69,6 +69,7 @@ def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
         script=script,
         policy=f"default-src 'none'; img-src data:; "
         f"style-src {_policy_hash(style)}; script-src {_policy_hash(script)}",
+        mutants=generated,
         paste_line=paste_line,
         line_diff=changes.line_diff,
         files_of=CycleFiles.of,
@@ -79,7 +80,7 @@ def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
 def _standing(page: Page) -> str:
     playback = page.playback
     states = {seat.state for answer in playback.answers for seat in answer.seats if seat.counts}
-    if playback.receipt and not judge.holds(playback):
+    if (playback.receipt and not judge.holds(playback)) or gate.proof_failures(playback):
         return "failing"
     if "withheld" in states:
         return "objected"

@@ -104,7 +104,7 @@ class Batcher(NamedTuple):
         try:
             [report] = runner.run([job])
         except RunFailed as failure:
-            report = FileReport.broken(str(failure))
+            report = failure.report()
         except InputError as error:
             return error
         tested = self._joined(job, report)

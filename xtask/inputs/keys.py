@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from xtask.core import digest
-from xtask.core.model import RunnerSettings
+from xtask.core.model import MutateSettings, RunnerSettings
 from xtask.inputs import kinds
-from xtask.inputs.kinds import Key, Many, Record, Table, TableValues, Text, Values, WithLine
+from xtask.inputs.kinds import FlagOr, Key, Many, Record, Table, TableValues, Text, Values, WithLine
 
 # An id needs at least one letter or digit: `q-001`, `1.10`.
 ID_PATTERN = r"[A-Za-z0-9._-]*[A-Za-z0-9][A-Za-z0-9._-]*"
@@ -41,7 +41,13 @@ _PATH = Text(kinds.path)
 _SELECTORS = Many(WithLine(Text(str, selector=True)))
 _SEATS = Many(Text(_seat), at_least_one=True)
 _ENV = Table(Text(_variable), Text(str, allow_empty=True))
+_COUNT = Text(kinds.count, schema={"type": "integer", "minimum": 1, "maximum": 999_999})
+_MUTANT_ID = Text(
+    kinds.matching("[0-9a-f]{12}", "Copy its 12 digits from the page."),
+    schema={"type": ["string", "number"], "pattern": "^[0-9a-f]{12}$"},
+)
 _UNSET_RUNNER = RunnerSettings()
+_UNSET_MUTATE = MutateSettings()
 
 
 # fmt: off
@@ -103,6 +109,27 @@ class MutantValues(Values):
 MUTANT = Record(MutantValues)
 
 
+class MutateValues(Values):
+    """The mapping under `mutate`."""
+
+    files = Key(Many(_PATH), _UNSET_MUTATE.files, "Globs or folders of the changed files to mutate.", shown_default="all")
+    limit = Key(_COUNT, _UNSET_MUTATE.limit, "How many lines get a mutant. More are tried before anything is called hollow.")
+    skip_calls = Key(Many(Text(str)), _UNSET_MUTATE.skip_calls, "Calls to leave alone, as logging is: `audit`, `metrics.*`.")
+
+
+MUTATE = Record(MutateValues)
+
+
+class DismissalValues(Values):
+    """One entry of `dismissed`."""
+
+    id = Key(_MUTANT_ID, "", "The generated mutant's id, as `prove` and the page give it.", required=True)
+    reason = Key(_PROSE, "", "Why no evidence need notice it. Sponsors read this, and sign for it.", required=True)
+
+
+DISMISSAL = Record(DismissalValues)
+
+
 class RunnerValues(Values):
     """The settings of one runner under `runners`."""
 
@@ -126,6 +153,7 @@ class CycleValues(Values):
     frozen = Key(_FLAG, False, "A closed cycle: its receipt stands, and nothing is run.")
     base = Key(Text(_revision), "", "The id of the commit before the change.")
     mutants = Key(Many(MUTANT), (), "Faults that the evidence must notice; see `prove`.")
+    dismissed = Key(Many(DISMISSAL), (), "Generated mutants that are set aside.")
     allowed_paths = Key(Many(_PATH), None, "The only paths that may differ from `base` in a replay.")
     sponsors = Key(_SEATS, ("Sponsor 1", "Sponsor 2"), "The seats that sign.", shared=True)
     timeout = Key(_SECONDS, 600, "Seconds for each command or test run.", shared=True)
@@ -137,6 +165,8 @@ class CycleValues(Values):
     header = Key(_PROSE, "", "Text at byte 0 of `playback.md` and of a new sign-off file.", shared=True)
     install = Key(Many(_PROSE), (), "Commands that prepare a fresh clone for `replay` and `prove`.", shared=True)
     protected_paths = Key(Many(_PATH), (), "Paths that must not differ from `base` in a replay.", shared=True)
+    mutate = Key(FlagOr(_FLAG, MUTATE), False, "`true`, or a mapping: `prove` makes mutants of the code that changed since `base`.", shared=True)
+    require_proof = Key(_FLAG, False, "The gate needs a current proof with generated mutants, and no `weak` question.", shared=True)
 # fmt: on
 
 

@@ -183,6 +183,21 @@ class Many(Generic[T]):
         return {"anyOf": [one, many]}
 
 
+class FlagOr(Generic[T]):
+    """`true`, `false`, or a mapping that says more."""
+
+    def __init__(self, flag: Kind[bool], mapping: Kind[T]) -> None:
+        self._flag, self._mapping = flag, mapping
+
+    def read(self, node: Node, key: str, reader: Reader) -> T | bool | None:
+        if node.kind == "text":
+            return self._flag.read(node, key, reader)
+        return self._mapping.read(node, key, reader)
+
+    def schema(self) -> dict[str, Any]:
+        return {"anyOf": [self._flag.schema(), self._mapping.schema()]}
+
+
 class TableValues(dict[str, T]):
     """What a `Table` holds, with the line of each key."""
 
@@ -340,6 +355,10 @@ def exit_code(text: str) -> int:
     # 0 to 255, without a sign or padding to three digits.
     pattern = r"25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9]"
     return int(matching(pattern, "Write a whole number from 0 to 255.")(text))
+
+
+def count(text: str) -> int:
+    return int(matching("[1-9][0-9]{0,5}", "Write a whole number above 0.")(text))
 
 
 def seconds(text: str) -> float:

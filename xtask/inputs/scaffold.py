@@ -7,7 +7,9 @@ from typing import NamedTuple
 from xtask.core import digest, globs
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.model import (
+    Dismissal,
     Mutant,
+    MutateSettings,
     Question,
     Redaction,
     RunnerSettings,
@@ -19,6 +21,7 @@ from xtask.inputs import keys, kinds
 from xtask.inputs.keys import (
     CycleValues,
     MutantValues,
+    MutateValues,
     QuestionValues,
     RedactionValues,
     WitnessValues,
@@ -100,6 +103,9 @@ def read_scaffold(
         header=values.header,
         install=_commands(values.install),
         protected_paths=values.protected_paths,
+        mutate=_mutate(values.mutate),
+        dismissed=tuple(Dismissal(d.id, digest.one_line(d.reason), d.line) for d in own.dismissed),
+        require_proof=values.require_proof,
         warnings=tuple(reader.warnings),
     )
     _raise_errors(reader)
@@ -177,6 +183,12 @@ def _mutant(values: MutantValues, questions: list[Question], reader: Reader) -> 
         precheck=values.precheck,
         line=values.line,
     )
+
+
+def _mutate(values: MutateValues | bool) -> MutateSettings | None:
+    if isinstance(values, bool):
+        return MutateSettings() if values else None
+    return MutateSettings(values.files, values.limit, values.skip_calls)
 
 
 def _selectors(

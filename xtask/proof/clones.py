@@ -65,6 +65,10 @@ class Clone(NamedTuple):
     def root(self) -> Path:
         return self.top / self.origin.prefix
 
+    def beside(self, name: str) -> Path:
+        """A place outside the clone, which is removed with it."""
+        return self.top.with_name(f"{self.top.name}.{name}")
+
     @contextmanager
     def session(self, options: Options, workspace: Workspace | None = None) -> Iterator[Session]:
         """A new session in the clone, whose environment does not lead back to the user's files."""
@@ -73,7 +77,7 @@ class Clone(NamedTuple):
             for name in _SEARCH_PATHS & set(caller):
                 caller[name] = os.pathsep.join(map(self._moved, caller[name].split(os.pathsep)))
         caller |= self._cargo.redirected(caller)
-        env = self._cargo.over_projects_config()
+        env = {**(options.env or {}), **self._cargo.over_projects_config()}
         if editable := os.pathsep.join(self._editable_installs(caller.get("PATH", ""))):
             env["PYTHONPATH"] = editable
             if "PYTHONPATH" in caller:

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from itertools import filterfalse
 from typing import NamedTuple
 
 from xtask.core import limits
 from xtask.core.errors import InputError, Unmet
 from xtask.core.model import Mutant, MutantRecord, Receipt, TestRecord, WitnessRecord
+from xtask.discovery.declarations import key_of
 from xtask.discovery.language import UNKNOWN
 from xtask.discovery.languages import LANGUAGES, language_of
 from xtask.discovery.source import read_source
+from xtask.document import proofs
 from xtask.document.changes import output_lines
 from xtask.evidence import receipts
 from xtask.evidence.plan import Plan
@@ -20,13 +23,12 @@ from xtask.evidence.shell import CommandFailed
 from xtask.proof import clones
 from xtask.proof.clones import Clone
 from xtask.system import files
+from xtask.system.process import Fault
 
 # A witness, by its question's id and its place there.
 WitnessKey = tuple[str, int]
 
-_BUILD_ERROR = re.compile(
-    "|".join(language.build_error for language in (*LANGUAGES, UNKNOWN)), re.M
-)
+BUILD_ERROR = re.compile("|".join(language.build_error for language in (*LANGUAGES, UNKNOWN)), re.M)
 _BUILD_WARNING = re.compile(
     "|".join(language.build_warning for language in LANGUAGES if language.build_warning), re.M
 )
@@ -42,6 +44,10 @@ class Observation(NamedTuple):
         questions = (q for q in self.receipt.questions if question_id in ("", q.question_id))
         own = [test for question in questions for test in question.tests]
         return own if question_id else [*own, *self.receipt.other_tests]
+
+    def was_stopped(self, test: TestRecord) -> bool:
+        tested = self.evidence.tests.get(key_of(test))
+        return bool(tested and tested.report.timed_out)
 
     def witnesses(self, question_id: str = "") -> dict[WitnessKey, WitnessRecord]:
         return {
@@ -77,13 +83,13 @@ def try_all(copy: Clone, plan: Plan, baseline: Observation, options: Options) ->
             if records:
                 control = observe(copy, plan, unchanged)
             if records and not (
-                _same_states(control, baseline) and steady <= _same_witnesses(control, baseline)
+                same_states(control, baseline) and steady <= _same_witnesses(control, baseline)
             ):
                 copy = cleanup.enter_context(clones.of_working_tree(copy.origin))
                 with suppress(CommandFailed):
                     copy.install(plan.cycle, plan.scaffold, options)
                 control = observe(copy, plan, unchanged)
-            if not _same_states(control, baseline):
+            if not same_states(control, baseline):
                 raise Unmet(
                     "The unchanged code does not pass every time, so a failure would say nothing "
                     "about a mutant. Run `verify` to see what varies.",
@@ -119,7 +125,17 @@ def _try(
     if _unbuilt(seen, control):
         return replace(record, reason="it does not build")
     killers = tuple(dict.fromkeys(_killers(seen, control, steady, mutant.question_id)))
-    return replace(record, status="killed" if killers else "survived", killed_by=killers)
+    if killers:
+        return replace(record, status="killed", killed_by=killers)
+    late = any(map(seen.was_stopped, seen.tests(mutant.question_id)))
+    late = late or any(map(timed_out, seen.witnesses(mutant.question_id).values()))
+    return replace(record, status="timeout" if late else "survived")
+
+
+def timed_out(witness: WitnessRecord) -> bool:
+    """True if a witness was stopped, and so noticed nothing."""
+    faults: tuple[Fault, ...] = ("timed out", "went over the output limit")
+    return witness.reason in faults
 
 
 def _observe_mutant(copy: Clone, plan: Plan, mutant: Mutant, options: Options) -> Observation:
@@ -161,7 +177,7 @@ def _parses(path: str, data: bytes) -> bool:
     return is_valid(data) if is_valid else not read_source(path, data).warnings
 
 
-def _same_states(one: Observation, other: Observation) -> bool:
+def same_states(one: Observation, other: Observation) -> bool:
     def states(seen: Observation) -> list[str]:
         tests = [test.status for test in seen.tests()]
         return [*tests, *(witness.status for witness in seen.witnesses().values())]
@@ -176,9 +192,7 @@ def _same_witnesses(one: Observation, other: Observation) -> set[WitnessKey]:
 
 def _unbuilt(seen: Observation, control: Observation) -> bool:
     def build_errors(run: Observation) -> int:
-        return sum(
-            bool(_BUILD_ERROR.search(witness.detail)) for witness in run.witnesses().values()
-        )
+        return sum(bool(BUILD_ERROR.search(witness.detail)) for witness in run.witnesses().values())
 
     if seen.evidence.setup_failure or build_errors(seen) > build_errors(control):
         return True
@@ -191,17 +205,17 @@ def _killers(
     passed = {
         (test.file, test.name) for test in control.tests(question_id) if test.status == "pass"
     }
-    for test in seen.tests(question_id):
+    for test in filterfalse(seen.was_stopped, seen.tests(question_id)):
         if test.status in ("fail", "error", "not-run") and (test.file, test.name) in passed:
             yield f"test {test.name}"
     before = control.witnesses(question_id)
     for key, witness in seen.witnesses(question_id).items():
-        if witness.status != "pass" or (key in steady and _says_otherwise(witness, before[key])):
-            first, *more = witness.run.split("\n")
-            yield f"witness {first}{' …' if more else ''}"
+        differs = key in steady and says_otherwise(witness, before[key])
+        if (witness.status != "pass" or differs) and not timed_out(witness):
+            yield proofs.witness_name(witness.run)
 
 
-def _says_otherwise(now: WitnessRecord, before: WitnessRecord) -> bool:
+def says_otherwise(now: WitnessRecord, before: WitnessRecord) -> bool:
     """True if a witness changed by more than a compiler's warning.
 
     To drop a check often leaves a variable unused, and a warning of that kills nothing.

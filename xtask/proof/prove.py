@@ -1,6 +1,6 @@
 """`prove`: shows that a cycle's evidence can fail, at the base commit and under mutants."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,7 @@ from xtask.core.commands import command
 from xtask.core.errors import InputError, OverBudget, Unmet
 from xtask.core.model import Playback, Problem, Proof, QuestionProof, Receipt, Scaffold
 from xtask.cycles import coverage, findings, formats, judging, pipeline, publish, records, staleness
+from xtask.cycles.choice import Choice, choose
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Finding, Outcome, attempt, unmet, warnings
 from xtask.cycles.publish import Draft
@@ -20,9 +21,11 @@ from xtask.document import changes, judge
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
 from xtask.inputs.signoffs import Signoffs
-from xtask.proof import clones, mutants, red
+from xtask.proof import clones, mutants, red, shortfalls
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Origin
+from xtask.proof.generated import search
+from xtask.proof.generated.worker import Worker
 from xtask.proof.mutants import Observation
 
 
@@ -44,46 +47,62 @@ class _Trials(NamedTuple):
 
 def prove(
     workspace: Workspace,
-    cycle_name: str,
+    choice: Choice,
     options: Options,
     *,
     base: str | None = None,
     check: bool = False,
     seconds: float | None = None,
-) -> Outcome[Proved]:
-    name = workspace.repository.resolve(cycle_name)
+    workers: int | None = None,
+) -> Generator[Outcome[Proved], None, None]:
+    """Proves each cycle. Without `workers`, only a parallel cycle tries mutants side by side."""
+    names, unknown = choose(workspace, choice)
+    yield Outcome("", None, unknown)
     budget = Budget(seconds, options)
-    try:
-        return attempt(workspace.root, name, partial(_prove, workspace, name, budget, base, check))
-    except OverBudget:
-        return Outcome(name, None, [unmet(Problem(f"The budget {budget.ran_out}."))])
+
+    def one(name: str) -> Outcome[Proved]:
+        scaffold = workspace.cycle(name).scaffold
+        if why_not := _why_not_provable(scaffold, base):
+            if not choice.all:
+                raise InputError([why_not])
+            return Outcome(name, None, [Finding(why_not, "note")])
+        jobs = workers or (options.jobs if scaffold.parallel else 1)
+        return _prove(workspace, name, budget, base, check, jobs)
+
+    for name in names:
+        try:
+            yield attempt(workspace.root, name, partial(one, name))
+        except OverBudget:
+            yield Outcome(name, None, [unmet(Problem(f"The budget {budget.ran_out}."))])
+            return
 
 
 def _prove(
-    workspace: Workspace, name: str, budget: Budget, base: str | None, check: bool
+    workspace: Workspace, name: str, budget: Budget, base: str | None, check: bool, jobs: int
 ) -> Outcome[Proved]:
     root, cycle = workspace.root, workspace.cycle(name)
     pipeline.check_before_running(workspace, cycle)
     with suppress(formats.Damaged):
         # Raises if a newer xtask wrote it.
         records.read_proof(root, name)
-    _check_provable(cycle.scaffold, base)
+    if cycle.scaffold.mutate and cycle.format == 1:
+        upgrade = command("playback", name, "--upgrade")
+        raise InputError(f"`mutate` needs format 2. Run `{upgrade}`.", cycle.scaffold.file)
     with budget.enforced():
-        baseline, proof, problems = _try(workspace, cycle, base, budget.options)
+        baseline, proof, problems = _try(workspace, cycle, base, jobs, budget.options)
     # Judged against the base that was used, whatever the scaffold says.
     used = replace(
         cycle, scaffold=cycle.scaffold._replace(base=proof.declared_base if proof else "")
     )
     receipt = coverage.added(workspace, cycle, baseline.receipt)
-    proof = proof and coverage.proof_for(receipt, proof)
+    proof = proof and coverage.proof_for(root, receipt, proof)
     playback = judging.judged(root, used, receipt, workspace.signoffs(cycle)[1], proof)
     if proof is None:
         found = findings.failing_evidence(playback, baseline.evidence.setup_failure, errors.UNMET)
         return Outcome(name, Proved(playback), [*found, unmet(_not_passing(cycle))])
     found = [
         *warnings(problems),
-        *_of_questions(playback, proof),
-        *_of_mutants(cycle.scaffold, proof),
+        *shortfalls.find(playback, proof),
     ]
     if any(mutant.status == "invalid" for mutant in proof.mutants):
         return Outcome(name, Proved(playback), found)
@@ -91,20 +110,20 @@ def _prove(
     return Outcome(name, Proved(playback, stored.value or ()), [*found, *stored.findings])
 
 
-def _check_provable(scaffold: Scaffold, base: str | None) -> None:
+def _why_not_provable(scaffold: Scaffold, base: str | None) -> Problem | None:
     if scaffold.frozen:
-        raise InputError(
+        return Problem(
             "The cycle is frozen, not re-run. Remove `frozen` to prove it.", scaffold.file
         )
     if not (base or scaffold.base or scaffold.mutants):
-        raise InputError(
-            "There is nothing to prove. Add `base`, the id of the commit before the change, "
-            "or `mutants`.",
-            scaffold.file,
-        )
+        remedy = "Add `base`, the id of the commit before the change, or `mutants`."
+        return Problem(f"There is nothing to prove. {remedy}", scaffold.file)
+    return None
 
 
-def _try(workspace: Workspace, cycle: Cycle, base: str | None, options: Options) -> _Trials:
+def _try(
+    workspace: Workspace, cycle: Cycle, base: str | None, jobs: int, options: Options
+) -> _Trials:
     """Runs the evidence on the unchanged code and, if that passes, at the base and on mutants."""
     scaffold, origin = cycle.scaffold, Origin.of(workspace.root)
     named = base or scaffold.base
@@ -117,6 +136,7 @@ def _try(workspace: Workspace, cycle: Cycle, base: str | None, options: Options)
         except CommandFailed as failure:
             message = f"In a copy of the working tree the install failed: {failure}"
             raise Unmet(message, scaffold.file) from None
+        worker = Worker(copy, plan, options) if scaffold.mutate and commit else None
         baseline = mutants.observe(copy, plan, options.labelled("unchanged"))
         if not _passes(workspace.root, cycle, baseline.receipt):
             return _Trials(baseline, None)
@@ -126,8 +146,15 @@ def _try(workspace: Workspace, cycle: Cycle, base: str | None, options: Options)
             at_base = options.labelled("at the base")
             questions, problems = red.at_base(copy, plan, baseline.receipt, commit, at_base)
         tried = mutants.try_all(copy, plan, baseline, options) if scaffold.mutants else []
+        generated = None
+        if worker:
+            generated, more = search.try_all(worker, plan, baseline, commit, jobs, options)
+            problems += more
+        elif scaffold.mutate:
+            problems.append(Problem("No mutants are generated without a `base`.", scaffold.file))
     declared_base = "" if base else scaffold.base
-    return _Trials(baseline, Proof(tuple(questions), commit, declared_base, tuple(tried)), problems)
+    proof = Proof(tuple(questions), commit, declared_base, tuple(tried), generated)
+    return _Trials(baseline, proof, problems)
 
 
 def _passes(root: Path, cycle: Cycle, receipt: Receipt) -> bool:
@@ -141,35 +168,6 @@ def _not_passing(cycle: Cycle) -> Problem:
         "make that with `install` or `setup`.",
         cycle.scaffold.file,
     )
-
-
-def _of_questions(playback: Playback, proof: Proof) -> Iterator[Finding]:
-    for answer in playback.answers:
-        question, verdict = answer.question, answer.proof
-        if verdict is None:
-            continue
-        name, where = question.question_id, (playback.scaffold.file, question.line)
-        aimed = [mutant.status for mutant in proof.mutants if mutant.question_id == name]
-        if verdict.verdict == "compared" and not (verdict.record.moved or question.manual or aimed):
-            message = f"Nothing shows that {name} can fail. Add a test or a mutant."
-            yield Finding(Problem(message, *where), "warning")
-        if verdict.verdict == "unproven":
-            remedy = "It needs evidence that fails without the change, or `invariant: true`."
-            if "survived" in aimed:
-                remedy = "Its evidence must notice that."
-            elif question.invariant:
-                remedy = f"Not the same there: {', '.join(verdict.record.moved[:5])}."
-            yield unmet(Problem(f"{name}: at the base, {verdict.summary}. {remedy}", *where))
-
-
-def _of_mutants(scaffold: Scaffold, proof: Proof) -> Iterator[Finding]:
-    for mutant, record in zip(scaffold.mutants, proof.mutants, strict=True):
-        if record.status == "survived":
-            message = f"This mutant of {mutant.file} survived. Add evidence that notices it."
-            yield unmet(Problem(message, scaffold.file, mutant.line))
-        elif record.status == "invalid":
-            message = f"This mutant of {mutant.file} is invalid: {record.reason}. Correct it."
-            yield Finding(Problem(message, scaffold.file, mutant.line), "error", errors.BAD_INPUT)
 
 
 def _store(

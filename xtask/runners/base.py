@@ -34,6 +34,13 @@ class Runner(Protocol):
 class RunFailed(Exception):
     """The runner gave nothing that can be trusted. For a file run alone, every test is `error`."""
 
+    def report(self) -> FileReport:
+        return FileReport.broken(str(self))._replace(timed_out=isinstance(self, TimedOut))
+
+
+class TimedOut(RunFailed):
+    """The runner was stopped, for its time or the size of its output."""
+
 
 class CannotBatch(RunFailed):
     """The project's files would share state in one run. The argument says why."""
@@ -51,7 +58,10 @@ class RunnerExit(NamedTuple):
 
 
 class Job(NamedTuple):
-    """One test file to run. `memo` is shared by all jobs with the same setup and environment."""
+    """One test file to run. `memo` is shared by all jobs with the same setup and environment.
+
+    If it runs alone, it may name the `only` tests that matter. A runner is free to run more.
+    """
 
     root: Path
     source: SourceFile
@@ -60,6 +70,7 @@ class Job(NamedTuple):
     timeout: float
     scratch: Scratch
     memo: Memo
+    only: frozenset[str] | None = None
 
     @property
     def file(self) -> Path:
@@ -91,7 +102,8 @@ class Job(NamedTuple):
         with process.run(argv, cwd, env, timed_out or self.timeout) as done:
             if done.exit is None:
                 said = done.tail().decode(errors="backslashreplace")
-                raise RunFailed(f"The test run {done.fault}.\n{said}")
+                failure = RunFailed if done.fault == "could not start" else TimedOut
+                raise failure(f"The test run {done.fault}.\n{said}")
             return RunnerExit(done.exit, done.read().decode(errors="backslashreplace"))
 
 
@@ -102,7 +114,7 @@ def one_by_one(run: Callable[[Job], FileReport], jobs: Sequence[Job]) -> list[Fi
         try:
             reports.append(run(job))
         except RunFailed as failure:
-            reports.append(FileReport.broken(str(failure)))
+            reports.append(failure.report())
     return reports
 
 

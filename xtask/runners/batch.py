@@ -1,7 +1,8 @@
 """One start of a runner for one or more files, and how our modules inside it talk to us.
 
 `XTASK_BATCH` names a JSON file with a `log` and the `files`. Each of those has its `number`, its
-`path`, the `env` that is its own, and a `report` for its events (see `events.py`). With several
+`path`, the `env` that is its own, and a `report` for its events (see `events.py`). A lone file may
+have the names of the `only` tests to run. With several
 files, the runner's side appends lines to the log: `start N` and `end N` for each, so that each has
 its own timeout, or `refuse WHY` if they would not be kept apart.
 """
@@ -35,7 +36,9 @@ class Batch:
             {"number": n, "path": str(job.file), "env": job.own_variables(), "report": str(report)}
             for n, (job, report) in enumerate(zip(self.jobs, self.reports, strict=True))
         ]
-        manifest.write_text(json.dumps({"log": str(log), "files": files}), "ascii")
+        manifest.write_text(
+            json.dumps({"log": str(log), "files": files, "only": sorted(first.only or ())}), "ascii"
+        )
         variables = {**(variables or {}), "XTASK_BATCH": str(manifest)}
         if not self.is_shared:
             return first.execute(argv, cwd, variables)

@@ -71,7 +71,7 @@ def _run_in(job: Job, place: Place) -> FileReport:
         return FileReport.broken(listing.tail, unbuilt="could not compile" in listing.output)
     every = libtest.listed(listing.output)
     own = {name: case for name in every if (case := place.case(name))}
-    names = list(own)
+    names = [n for n, case in own.items() if not job.only or job.source.name(case.path) in job.only]
     step = len(names) if len(names) == len(every) else _NAMES_AT_ONCE
     declared = _test_paths(job.source)
     cases = [

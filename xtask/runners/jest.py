@@ -84,6 +84,7 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     batch, first = Batch(jobs), jobs[0]
     report = batch.folder / "report.json"
     argv = [program(first), *start.flags, *first.settings.args, *_FLAGS, f"--outputFile={report}"]
+    argv += npm.name_filter("--testNamePattern", first.only or ())
     if batch.is_shared:
         argv.append(f"--reporters={npm.SCRIPTS / 'jest-reporter.cjs'}")
     argv += ["--runTestsByPath", *(str(job.file) for job in jobs)]

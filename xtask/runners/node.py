@@ -33,6 +33,7 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
         f"--require={npm.SCRIPTS / 'node-preload.cjs'}",
         *args,
         "--test",
+        *npm.name_filter("--test-name-pattern", _own_names(first)),
         f"--test-reporter={(npm.SCRIPTS / 'node-reporter.mjs').as_uri()}",
         *(str(_argument_for(job)) for job in jobs),
     ]
@@ -41,6 +42,20 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
     forced = [{"finished": True}] if "--test-force-exit" in args else []
     reports = [events.file_report(events.read(path, ran) + forced, ran) for path in batch.reports]
     return reconciled(reports, ran)
+
+
+def _own_names(job: Job) -> set[str]:
+    """The titles of the only tests to run, and of tests round them. A suite's would run it all."""
+    suites = {own.path for own in job.source.declarations if own.kind == "suite"}
+    paths = [tuple(name.split(" > ")) for name in job.only or ()]
+    return {
+        # A title may hold ` > ` itself.
+        " > ".join(path[start:end])
+        for path in paths
+        for end in range(1, len(path) + 1)
+        if path[:end] not in suites
+        for start in range(end)
+    }
 
 
 def _argument_for(job: Job) -> Path:

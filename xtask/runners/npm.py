@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ _INSTALL_COMMANDS = {
     "yarn.lock": "yarn install",
     "bun.lock": "bun install",
 }
+# Well within the system's limit on one argument.
+_PATTERN_LENGTH = 30_000
 _CONFIG_EXTENSIONS = ("js", "ts", "mjs", "mts", "cjs", "cts", "json")
 # `--config a.js`, `--config=a.js`, `-c 'a b.js'`
 _CONFIG_FLAG = r"""\s(?:--config|-c)[ =]\s*(?:"([^"]+)"|'([^']+)'|([^\s;&|]+))"""
@@ -131,6 +133,14 @@ def run_in_turn(
             pairs = zip(rest, run(way, rest), strict=True)
             reports |= {job.file: report for job, report in pairs if report}
     return [reports.get(job.file) or FileReport.broken(left_out) for job in jobs]
+
+
+def name_filter(flag: str, names: Iterable[str]) -> list[str]:
+    """The flag with a pattern for these tests, whose suites a runner may join with spaces."""
+    escaped = (re.sub(r"[][\\/^$.*+?(){}|]", r"\\\g<0>", name) for name in sorted(names))
+    either = "|".join(name.replace(" > ", "(?: >)? ") for name in escaped)
+    is_usable = either and len(either) < _PATTERN_LENGTH and either.isprintable()
+    return [f"{flag}=^ ?(?:{either})$"] if is_usable else []
 
 
 def _scripted_starts(folder: Path, runner: str) -> tuple[list[Start], list[Start]]:

@@ -41,6 +41,7 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
         *(str(job.file) for job in jobs),
         *start.flags,
         *first.settings.args,
+        *npm.name_filter("--testNamePattern", first.only or ()),
         f"--reporter={npm.SCRIPTS / 'vitest-reporter.mjs'}",
         # Some files alone cannot meet a threshold that is set for the whole project.
         "--coverage.enabled=false",

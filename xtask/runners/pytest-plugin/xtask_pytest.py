@@ -44,6 +44,13 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     exit_codes.append((yield).get_result())
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    # Doc tests have other names here, and all run.
+    if chosen := [item for item in items if "::".join(_path(item)) in BATCH["only"]]:
+        items[:] = chosen
+
+
 class Recorder:
     """Writes the events of one file. Under xdist, each worker writes those of the tests it runs."""
 

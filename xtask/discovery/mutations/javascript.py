@@ -1,0 +1,162 @@
+"""JavaScript's and TypeScript's operators and probes."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from xtask.discovery import syntax
+from xtask.discovery.mutations import model
+from xtask.discovery.mutations.model import Edit, Site
+
+_DECLARED = {"function_declaration", "generator_function_declaration", "method_definition"}
+_UNNAMED = {"arrow_function", "function_expression", "generator_function"}
+FUNCTIONS = _DECLARED | _UNNAMED
+LOOPS = {"while_statement", "do_statement"}
+
+_LEFT_ALONE = {
+    *("import_statement", "decorator", "formal_parameters", "enum_declaration", "literal_type"),
+    *("type_annotation", "type_alias_declaration", "type_arguments", "type_parameters"),
+    *("interface_declaration", "ambient_declaration"),
+}
+_SWITCHED_OFF = re.compile(r"\(\s*(?:false|0|import\.meta\.vitest)\s*\)")
+_IS_MAIN = re.compile(r"require\.main\b|import\.meta\.(?:url|main)\b")
+_SWAPS = model.SWAPS | {"===": "!==", "!==": "==="}
+_LISTS = {"statement_block", "program", "switch_case", "switch_default"}
+_ACTIONS = {"call_expression", "await_expression", "update_expression", "yield_expression"}
+_ACTIONS |= {"assignment_expression", "augmented_assignment_expression", "unary_expression"}
+# A statement that is part of how modules and classes are put together.
+_WIRING = re.compile(r"(?:super|require)\s*\(|(?:module\.)?exports\b|[\w$.]+\.prototype\b")
+_RESULTS = {
+    **dict.fromkeys(("string", "template_string"), ('""',)),
+    **dict.fromkeys(("true", "false", "number", "null", "undefined", *_UNNAMED), ()),
+    "array": ("[]",),
+    "object": ("({})",),
+}
+_COMPARISONS = {"<", "<=", ">", ">=", "==", "!=", "===", "!==", "!", "in", "instanceof"}
+# A declaration at the end moves no line, and is hoisted. Tests mock `fs` by its import.
+_REPORTER = """
+;function __xtaskProbe(marker) {
+  if (__xtaskProbe[marker]) return;
+  __xtaskProbe[marker] = true;
+  try {
+    (globalThis.process.getBuiltinModule || require)("fs").mkdirSync(marker);
+  } catch (error) {}
+}
+"""
+
+
+def name_of(node: Node) -> str:
+    if node.type in _DECLARED or node.type.endswith(("class", "class_declaration")):
+        return syntax.field(node, "name")
+    parent = node.parent if node.type in _UNNAMED else None
+    if parent is None:
+        return ""
+    if parent.type == "variable_declarator":
+        return syntax.field(parent, "name")
+    if _is_in_a_function(node):
+        return ""
+    if parent.type == "arguments" and parent.parent:
+        return f"(callback of {callee(parent.parent).rpartition('.')[2][:40]})"
+    named = (syntax.field(parent, field) for field in ("key", "name", "property", "left"))
+    return re.sub(r"^(?:module\.)?exports\.", "", next(filter(None, named), "(default)"))
+
+
+def is_left_alone(node: Node) -> bool:
+    if node.type == "if_statement" and not node.child_by_field_name("alternative"):
+        return bool(_SWITCHED_OFF.fullmatch(syntax.field(node, "condition")))
+    if node.type == "parenthesized_expression" and model.is_field(node, "condition"):
+        return bool(_IS_MAIN.search(syntax.text(node)))
+    return node.type in _LEFT_ALONE
+
+
+def is_switchable(node: Node) -> bool:
+    return False
+
+
+def callee(node: Node) -> str:
+    while node.type in ("expression_statement", "await_expression") and node.named_children:
+        node = node.named_children[0]
+    return syntax.field(node, "function") if node.type == "call_expression" else ""
+
+
+def site(node: Node, data: bytes) -> Site | None:
+    parent = model.parent_type(node)
+    if node.type.endswith(("_statement", "_declaration")):
+        if parent in _LISTS:
+            return Site.of(node, "{};")
+        if _is_a_branch(node):
+            return Site.of(node, "{{};", "}")
+    if parent == "arrow_function" and _is_a_result(node):
+        return Site.of(node, "({},", ")")
+    return None
+
+
+def edits(node: Node) -> Iterator[Edit]:
+    parent = model.parent_type(node)
+    if node.type in ("if_statement", "while_statement", "ternary_expression"):
+        condition = node.child_by_field_name("condition")
+        if condition and not is_left_alone(condition):
+            inner = (
+                condition if node.type == "ternary_expression" else model.statements(condition)[0]
+            )
+            yield from model.forced(inner, "false", *(() if node.type in LOOPS else ("true",)))
+    if (parent in _LISTS or _is_a_branch(node)) and _can_be_deleted(node):
+        yield Edit("delete a statement", node, ";")
+    if node.type in ("binary_expression", "augmented_assignment_expression"):
+        yield from model.swapped(node, _SWAPS)
+    elif node.type in ("true", "false", "number") and parent != "subscript_expression":
+        yield from model.flipped(node)
+    elif node.type == "string" and parent == "variable_declarator" and node.named_children:
+        yield Edit("flip a literal", node, '""', node.parent)
+    if _is_a_result(node):
+        is_a_test = syntax.field(node, "operator") in _COMPARISONS
+        values = ("false", "true") if is_a_test else _RESULTS.get(node.type, ("undefined",))
+        yield from model.replaced(node, *values)
+
+
+def probe(marker: str) -> str:
+    # A function may be sent as text to where the reporter is not, as to a browser.
+    return f'typeof __xtaskProbe=="function"&&__xtaskProbe({json.dumps(marker)})'
+
+
+def with_probes(data: bytes, loaded: str) -> bytes:
+    return data + f"{_REPORTER}{probe(loaded)};\n".encode()
+
+
+def lenient(path: str, data: bytes) -> bytes:
+    if not path.endswith(("ts", "tsx")):
+        return data
+    return re.sub(rb"\A(?:#!.*\n)?", rb"\g<0>// @ts-nocheck\n", data)
+
+
+def _is_in_a_function(node: Node) -> bool:
+    outer = node.parent
+    while outer and outer.type not in FUNCTIONS:
+        outer = outer.parent
+    return outer is not None
+
+
+def _is_a_branch(node: Node) -> bool:
+    """True of a statement that stands without braces under an `if`, an `else` or a loop."""
+    if not node.type.endswith("_statement"):
+        return False
+    parent = model.parent_type(node)
+    is_a_body = parent != "labeled_statement" and model.is_field(node, "consequence", "body")
+    return is_a_body or parent == "else_clause"
+
+
+def _is_a_result(node: Node) -> bool:
+    parent = model.parent_type(node)
+    if parent == "arrow_function":
+        return node.type != "statement_block" and model.is_field(node, "body")
+    return parent == "return_statement" and node.type != "comment"
+
+
+def _can_be_deleted(node: Node) -> bool:
+    if node.type == "return_statement":
+        return not model.statements(node)
+    if node.type != "expression_statement":
+        return node.type in ("throw_statement", "continue_statement")
+    return node.named_children[0].type in _ACTIONS and not _WIRING.match(syntax.text(node))

@@ -1,0 +1,63 @@
+"""Puts a copy back as it was, so that nothing which one mutant leaves behind can kill the next."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from xtask.proof import checkout
+
+# What keeps a copy warm. The tools that own these tell for themselves when they are stale.
+_KEPT = {".git", "node_modules", "Cargo.lock"}
+_SIGNS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg", ".rustc_info.json")
+
+
+class Snapshot:
+    """The files of a folder, saved in `store`."""
+
+    def __init__(self, top: Path, store: Path) -> None:
+        self._top, self._store = top, store
+        self._files, self._folders = self._survey()
+        store.mkdir(exist_ok=True)
+        for path in self._files:
+            checkout.make_room(store, path)
+            shutil.copy2(top / path, store / path, follow_symlinks=False)
+
+    def restore(self, edited: frozenset[str]) -> None:
+        """Restores every file. Those that were `edited` get a new time, so that builds notice."""
+        files, folders = self._survey()
+        for path in files.keys() - self._files.keys():
+            (self._top / path).unlink()
+        for path in sorted(folders - self._folders, reverse=True):
+            # It may hold a cache.
+            with suppress(OSError):
+                (self._top / path).rmdir()
+        for path in self._folders - folders:
+            (self._top / path).mkdir(parents=True, exist_ok=True)
+        for path, state in self._files.items():
+            if files.get(path) != state or path in edited:
+                checkout.make_room(self._top, path)
+                copy = shutil.copy if path in edited else shutil.copy2
+                copy(self._store / path, self._top / path, follow_symlinks=False)
+                self._files[path] = _state(self._top / path)
+
+    def _survey(self) -> tuple[dict[str, tuple[int, ...]], set[str]]:
+        files, folders, pending = {}, set(), [""]
+        while pending:
+            folder = pending.pop()
+            entries = list(os.scandir(self._top / folder))
+            if folder and any(entry.name in _SIGNS_OF_A_CACHE for entry in entries):
+                continue
+            folders.add(folder)
+            for entry in (entry for entry in entries if entry.name not in _KEPT):
+                path = f"{folder}/{entry.name}" if folder else entry.name
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(path)
+                elif entry.is_symlink() or entry.is_file():
+                    files[path] = _state(entry.path)
+        return files, folders
+
+
+def _state(place: str | Path) -> tuple[int, ...]:
+    stat = os.lstat(place)
+    return stat.st_size, stat.st_mode, stat.st_mtime_ns, stat.st_ctime_ns
