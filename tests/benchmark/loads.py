@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
+from benchmark import mutants
 from benchmark.bench import node_tests
 from benchmark.measure import Command, run
 from support import Repo
@@ -180,5 +181,8 @@ LOADS = [
     Load("20 waits of 0.1 s, 8 at once", "`showboat verify`", "wall", "0.35", waits),
     Load("`status` of 300 cycles, among 22,000 files", "that of one", "wall", "10", status),
     Load("The same `status`, in format 2", "format 1", "CPU", "1.15", status_by_format),
+    Load("Mutants of a module, node:test", "Stryker", "CPU", "0.6", mutants.node),
+    Load("Mutants of a module, vitest", "Stryker", "CPU", "1.2", mutants.vitest),
+    Load("Mutants of a module, pytest", "mutmut", "CPU", "2.5", mutants.pytest),
     Load("A witness that prints 8 MB of NULs", "8 MB of text", "CPU", "5", binary_output),
 ]
