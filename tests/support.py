@@ -158,7 +158,7 @@ class Repo:
             env = environment(**self.env | (env or {}))
             done = forked.run(["method", *args], self.root, env, TIMEOUT_SECONDS)
         result = Result(done)
-        assert code is None or result.code == code, f"{result.err}\n{result.out[-3000:]}"
+        assert code is None or result.code == code, f"{result.err}\n{result.out[-1500:]}"
         return result
 
     def playback(self, *args, **settings):

@@ -93,7 +93,7 @@ def test_the_code_comments_a_wrapped_design_and_a_renamed_cycle_outdate_nothing(
 
 def test_a_digest_is_for_ever(signed):
     question = signed.status().first
-    assert question["digest"] == "d0cd36a1418f76df3a209b3f27fba7c77f72a0d1db1989d1e07dd3d5c0ff072e"
+    assert question["digest"] == "e9c1a5133cf72e0e825b369ed74b00734d3c769a72214f31f0128137a4ed6c67"
     line = f"evidence {question['evidence']}, digest {question['digest'][:12]}"
     assert f"- [x] Sponsor 1: Sample, {line}\n" in signed.read(signed.signoffs)
 
@@ -109,6 +109,7 @@ def test_a_digest_is_for_ever(signed):
         ("evidence 0123456789ab, digest {digest}", "outdated"),
         ("evidence {id}, digest {short}", "withheld"),
         ("digest {digest}", "untied"),
+        ("evidence {id} (checked the digest sha256)", "approved"),
         ("evidence {id}\n- [x] Sponsor 1: Sample, evidence {id}, digest 0123456789ab", "outdated"),
     ],
 )

@@ -11,6 +11,7 @@ from support import CARGO_TOML, Repo
 
 from xtask.core import model
 from xtask.cycles.workspace import Workspace
+from xtask.discovery.declarations import DOC
 
 RUST = {
     "a helper and what it calls": {"tests/a.rs": "fn inner() { COVERED; } fn check() { inner() } fn other() { IDLE; }\n#[test] fn cited() { check() }\n#[test] fn beside() { other(); IDLE; }"},
@@ -35,6 +36,23 @@ RUST = {
     },
     "methods, and Drop as a hook": {"tests/a.rs": "struct Rig; impl Rig { fn new() -> Rig { COVERED; Rig } fn check(&self) { COVERED; } fn other(&self) { IDLE; } }\nimpl Drop for Rig { fn drop(&mut self) { COVERED; } }\n#[test] fn cited() { Rig::new().check() }"},
     "a trait's method": {"tests/a.rs": "trait Check { fn check(&self) { COVERED; } } impl Check for i32 {}\n#[test] fn cited() { 1.check() }"},
+    "an impl and a trait in another module": {
+        "tests/a.rs": "mod common; mod more; use common::{Check as _, Want};\n#[test] fn cited() { 1.check(); assert!(1 == Want) }",
+        "tests/common/mod.rs": "pub struct Want; pub trait Check { fn check(&self); }",
+        "tests/more.rs": "impl Check for i32 { fn check(&self) { COVERED; } } impl PartialEq<Want> for i32 { fn eq(&self, _: &Want) -> bool { COVERED } } fn other() { IDLE; }",
+    },
+    "the impl of its own type alone": {"tests/a.rs": "struct A; struct B; impl Default for A { fn default() -> A { COVERED } } impl Default for B { fn default() -> B { IDLE } }\n#[test] fn cited() { A::default(); }"},
+    "what macros define": {
+        "tests/a.rs": 'lazy_static! { static ref WANT: i32 = COVERED; } thread_local! { static MORE: i32 = IDLE; } include!("rig.rs");\n#[ctor] fn boot() { COVERED; }\n#[test] fn cited() { check(*WANT) }',
+        "tests/rig.rs": "fn check(n: i32) { COVERED; }",
+    },
+    "a name that a macro takes from its caller": {
+        "tests/a.rs": "#[macro_use] mod common; fn same() { COVERED; }\n#[test] fn cited() { check!(); }",
+        "tests/common/mod.rs": "macro_rules! check { () => { same() } }",
+    },
+    "the condition of a use": {"tests/a.rs": '#[cfg(feature = "COVERED")] use a::check;\n#[test] fn cited() { check() }'},
+    "a named snapshot": {"tests/a.rs": '#[test] fn cited() { assert_snapshot!("sum", 1); }', "tests/snapshots/a__sum.snap": "COVERED"},
+    "inline, outside src": {"lib/add.rs": "pub fn add() { IDLE; }\n#[cfg(test)] mod tests { use super::*; fn check() { add(); COVERED; }\n#[test] fn cited() { check() } }"},
     "an rstest fixture": {"tests/a.rs": "#[fixture] fn rig() -> i32 { COVERED } #[fixture] fn other() -> i32 { IDLE }\n#[rstest] fn cited(rig: i32) {}"},
     "inline, but not the code under test": {"src/lib.rs": "pub fn add() { IDLE; }\n#[cfg(test)] fn shared() { COVERED; }\n#[cfg(test)] mod tests { use super::*; fn check() { add(); shared(); COVERED; }\n#[test] fn cited() { check() } }"},
     "a cfg(test) module in a file of its own": {
@@ -82,6 +100,23 @@ JAVASCRIPT = {
         "test/one.js": "function check() { COVERED; } function other() { IDLE; } module.exports = { check, other };",
         "test/two.js": "exports.deep = () => COVERED; exports.more = () => IDLE;",
     },
+    "one export that calls another": {
+        "test/a.test.js": "const { check } = require('./rig');\ntest('cited', () => check());",
+        "test/rig.js": "exports.one = () => COVERED; exports.two = () => COVERED; exports.other = () => IDLE; exports.check = () => exports.one(module.exports.two());",
+    },
+    "the callers of a shared suite": {"a.test.js": "function shared(n) {\nit('cited', () => n); }\ndescribe('a', () => { beforeEach(() => COVERED); shared(COVERED); });\ndescribe('b', () => { beforeEach(() => IDLE); });"},
+    "hooks that a helper installs": {"a.test.js": "function rig() { afterEach(() => COVERED); } function make() { return IDLE; } const a = rig(), b = make();\ntest('cited', () => {});"},
+    "a global setup": {
+        "src/a.test.js": "test('cited', () => {});",
+        "vitest.config.mjs": "export default { test: { globalSetup: './boot.js' } };", "boot.js": "export function setup() { COVERED; } export const teardown = () => COVERED; function other() { IDLE; }",
+    },
+    "a mock by an alias": {"src/a.test.js": "vi.mock('@/add');\ntest('cited', () => {});", "src/__mocks__/add.js": "export default COVERED;"},
+    "data beside its folder, with a space, or in a command": {
+        "test/unit/a.test.js": "test('cited', () => read(join(top, 'the want.txt'), exec('sh test/check.sh -q')));",
+        "test/fixtures/the want.txt": "COVERED", "test/check.sh": "echo COVERED", "test/other.sh": "echo IDLE",
+    },
+    "no file that git ignores": {"test/a.test.js": "test('cited', () => write('./out.json'));", "test/out.json": "IDLE", ".gitignore": "out.json"},
+    "the whole file, where the grammar fails": {"a.test.js": "const other = () => COVERED; a ## b\ntest('cited', () => {});"},
     "a base class": {"a.test.js": "class Base { check() { COVERED; } } class Rig extends Base {} class Other { a() { IDLE; } }\ntest('cited', () => new Rig().check());"},
     "a fixture": {
         "test/a.test.js": "import { test } from './rig.js';\ntest('cited', ({ rig }) => rig);",
@@ -105,7 +140,7 @@ JAVASCRIPT = {
     },
     "a snapshot": {
         "a.test.js": "test('cited', () => expect(1).toMatchSnapshot());",
-        "__snapshots__/a.test.js.snap": "exports[`beside 1`] = `IDLE`;\n\nexports[`cited 1`] = `COVERED`;\n",
+        "__snapshots__/a.test.js.snap": "exports[`cited twice 1`] = `IDLE`;\n\nexports[`cited 1`] = `COVERED`;\n",
     },
     "in-source tests, but not the code under test": {"src/a.js": "export const add = () => IDLE;\nif (import.meta.vitest) { const { test } = import.meta.vitest; const check = () => COVERED;\ntest('cited', () => check(add())); }"},
     "the whole file, where the name is not found": {
@@ -157,6 +192,18 @@ PYTHON = {
         "tests/rig/__init__.py": "from .one import check as same", "tests/rig/one.py": "def check(): COVERED\ndef other(): IDLE",
         "tests/more.py": "from two import *", "tests/two.py": "def deep(): COVERED\ndef other(): IDLE", "add.py": "def add(): IDLE",
     },
+    "a fixture on a base class, by a call, or by an alias": {
+        "tests/test_a.py": "from base import Base\nclass TestA(Base):\n    def test_cited(self, rig, made, third): pass",
+        "tests/base.py": "class Base:\n    @pytest.fixture\n    def rig(self): COVERED\n    @pytest.fixture\n    def other(self): IDLE",
+        "conftest.py": "def _made(): COVERED\nmade = pytest.fixture(_made)\n@fx\ndef third(): COVERED",
+    },
+    "no fixture by a helper's parameter": {"test_a.py": "def check(rig): COVERED\ndef test_cited(): check(0)", "conftest.py": "@pytest.fixture\ndef rig(): IDLE"},
+    "a package, a patch and a registry": {
+        "tests/test_a.py": "_p = patch('a', COVERED).start()\n@case\ndef one(): COVERED\n@contextmanager\ndef other(): IDLE\ndef test_cited(): pass",
+        "tests/__init__.py": "add.add = COVERED",
+    },
+    "its own condition alone": {"test_a.py": "if COVERED:\n    def test_cited(): pass\nif IDLE:\n    def test_beside(): pass"},
+    "code that is data": {"tests/test_a.py": "def test_cited(): lint('data/bad.py')", "tests/data/bad.py": "# COVERED"},
     "a later definition of the name": {"test_a.py": "def check(): COVERED\ndef test_cited(): check()\nif True:\n    def check(): COVERED"},
     "a patch at import": {"test_a.py": "import add\nadd.add = lambda: COVERED\ndef test_cited(): add.add()"},
     "a file of data": {
@@ -226,3 +273,56 @@ def test_comments_layout_names_order_and_neighbours_change_nothing(tmp_path, pat
 def test_a_comma_that_makes_a_tuple_is_no_layout(tmp_path, text):
     one, other = (leaned_on(tmp_path, {"test_a.py": text.format(key)}) for key in ("1", "1,"))
     assert one != other
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.test.ts", "interface A { a: 1, b(): 2 }\ntype B = | A | 2\nclass C { a = 1 }\nconst check = (b: B) => new C(b || {} as any)",
+         "interface A { a: 1; b(): 2; }\ntype B = A | 2;\nclass C { a = 1; }\nconst check = (b: B) => new C(b || ({} as any));"),
+        ("test_a.py", """def check():\n    with a as b, c as d: g(lambda: g(), "a" f"{b['c']}", f"{b['c']}")""",
+         """def check():\n    with (a as b, c as d,): g(lambda: (g()), f"a{b['c']}", f'{b["c"]}')"""),
+        ("tests/a.rs", "fn check<T>() where T: Copy { g::<T>() }", "fn check<T,>() where T: Copy, { g::<T,>() }"),
+    ],
+)  # fmt: skip
+def test_a_formatter_changes_no_helper(tmp_path, path, before, after):
+    test = {"s": "test('cited', () => check())", "y": "def test_cited(): check()"}[path[-1]]
+    test = "#[test] fn cited() { check() }" if path.endswith(".rs") else test
+    one, other = (leaned_on(tmp_path, {path: f"{text}\n{test}"}) for text in (before, after))
+    assert one[0]
+    assert one == other
+
+
+def test_the_order_of_hooks_counts(tmp_path):
+    hooks = ["beforeEach(() => a());", "beforeEach(() => b());"]
+    one, other = (
+        leaned_on(tmp_path, {"a.test.js": f"{''.join(order)}\ntest('cited', () => {{}});"})
+        for order in (hooks, hooks[::-1])
+    )
+    assert one != other
+
+
+@pytest.mark.parametrize(
+    ("command", "covered"),
+    [
+        ("python -m tests.check", {"tests/check.py"}),
+        ("cd tests && sh check.sh", {"tests/check.sh"}),
+        ("pytest -q tests", {"tests/check.py", "tests/check.sh", "tests/wide.js"}),
+        ("node tests/wide.js", {"tests/wide.js"}),
+        ("PYTHONPATH=tests python add.py > tests/check.sh", set()),
+    ],
+)
+def test_a_witness_leans_on_the_test_code_that_it_names(tmp_path, command, covered):
+    Repo(tmp_path).write({"docs/design/c1.md": "", "tests/check.py": "a", "tests/check.sh": "a"})
+    (tmp_path / "tests/wide.js").write_text("a", encoding="utf-16")
+    helpers = Workspace(tmp_path).discovery.reach.of_command(command, with_folders=True)
+    assert {helper.file for helper in helpers} == covered
+
+
+def test_a_doc_test_leans_on_the_test_code_that_it_imports(tmp_path):
+    files = {"add.py": '""">>> from tests.rig import check"""', "tests/rig.py": "check = 1"}
+    Repo(tmp_path).write({"docs/design/c1.md": "", **files})
+    discovery = Workspace(tmp_path).discovery
+    [example] = discovery.sources["add.py" + DOC].declarations
+    record = model.TestRecord("add.py", "module (doc)", "pass", example.fingerprint, doc=True)
+    assert [helper.file for helper in discovery.reach.of_test(record)[0]] == ["tests/rig.py"]

@@ -114,7 +114,8 @@ def _covered(
     commands = [*scaffold.setup, *(" ".join([own.command, *own.args]) for own in used.values())]
     named = {helper for command in commands for helper in reach.of_command(command)}
     for witness in question.witnesses:
-        named |= reach.of_command(witness.run, "" if witness.cwd == "." else witness.cwd)
+        folder = "" if witness.cwd == "." else witness.cwd
+        named |= reach.of_command(witness.run, folder, with_folders=True)
     helpers, by_test = set(named), []
     for test in record.tests:
         own, text = reach.of_test(test)

@@ -96,17 +96,20 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
         enclosing.append(index)
     builder = Builder(canonical, found)
     if outline.finer:
-        builder = Builder(CanonicalText(data, [*outline.rewrites, *outline.finer]), found)
+        replaced = {(start, end) for start, end, _ in outline.finer if start < end}
+        kept = (own for own in outline.rewrites if (own.start, own.end) not in replaced)
+        builder = Builder(CanonicalText(data, [*kept, *outline.finer]), found)
         texts = [builder.text(item.start, item.end) for item in found]
     _DEFINE[source.language](outline.root, builder)
+    whole = canonical.between(0, len(data))
     return source._replace(
         declarations=tuple(declarations),
-        text=canonical.between(0, len(data)),
+        text=whole,
         markers=tuple(whole_file),
         unattached_markers=tuple(unattached_markers),
         imports=outline.imports,
         warnings=tuple(_syntax_warnings(source.path, outline.root, lines)),
-        code=builder.finished(texts),
+        code=builder.finished(texts, whole if outline.root.has_error else ""),
     )
 
 

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from xtask.core import digest
@@ -12,6 +12,9 @@ from xtask.discovery.definitions.model import Code
 from xtask.system import files
 
 SHELL_ENDINGS = (".sh", ".bash", ".bats")
+
+# Code in such a folder is read as text, so its comments and layout count.
+DATA_FOLDER = re.compile(r"(?:^|/)(?:data|testdata|cases|golden|expected|samples|ui)/")
 
 # jest's, vitest's and node's: exports[`suite name 1`] = `value`;
 _JS_ENTRY = re.compile(r"^exports\[`((?:[^`\\]|\\.)*) \d+`\] = `((?:[^`\\]|\\.)*)`;", re.M | re.S)
@@ -23,6 +26,8 @@ _INSTA_HEADER = re.compile(r"\A---\n.*?^---\n", re.M | re.S)
 
 def of_code(code: Code) -> str:
     """The digest of a parsed file, in which the order of the imports does not count."""
+    if code.unsure:
+        return digest.of_text(code.unsure)
     imports = sorted({definition.text for definition in code.definitions if definition.link})
     others = [d.text for d in (*code.definitions, *code.tests) if not d.link]
     return digest.of_value([imports, others])
@@ -39,8 +44,8 @@ def of_data(path: str, data: bytes) -> str:
     return digest.of_content([data])
 
 
-def snapshot_patterns(test: TestRecord) -> Iterator[str]:
-    """Globs of the files that may hold the test's snapshots."""
+def snapshot_patterns(test: TestRecord, strings: Iterable[str]) -> Iterator[str]:
+    """Globs of the files that may hold the test's snapshots. insta may name one by a string."""
     folder, name = posixpath.split(test.file)
     stem, own = name.rpartition(".")[0], test.name.rpartition("::")[2].removeprefix("test_")
     yield posixpath.join(folder, "__snapshots__", f"{name}.snap")
@@ -49,6 +54,9 @@ def snapshot_patterns(test: TestRecord) -> Iterator[str]:
     yield f"tap-snapshots/{test.file}.test.cjs"
     if own.isidentifier():
         yield posixpath.join(folder, "snapshots", f"*__{{,test_}}{own}{{,-*}}.snap")
+    for string in sorted(strings) if name.endswith(".rs") else ():
+        if re.fullmatch(r"[\w -]{1,100}", string):
+            yield posixpath.join(folder, "snapshots", f"*__{string}.snap")
 
 
 def snapshots(path: str, data: bytes) -> list[tuple[str, str]]:
@@ -62,11 +70,8 @@ def snapshots(path: str, data: bytes) -> list[tuple[str, str]]:
 
 def is_snapshot_of(entry: str, test: TestRecord) -> bool:
     """True if the entry has the test's name, perhaps with a hint or a number after it."""
-
-    def words(name: str) -> str:
-        return re.sub(r" > |::|[.:]", " ", name).replace("  ", " ") + " "
-
-    return not entry or words(entry).startswith(words(test.name))
+    name = "(?: > |::|[. ])".join(map(re.escape, re.split(" > |::", test.name)))
+    return not entry or bool(re.match(rf"{name}(?:$|: | > |[.\[])", entry))
 
 
 def of_snapshot(number: int, value: str) -> str:

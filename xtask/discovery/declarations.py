@@ -24,7 +24,8 @@ class Declaration(NamedTuple):
     `path` names it from the outermost suite in; `pieces` has an entry for each of those names.
     `head` is where the call stands, as two (line, column) pairs. A macro keeps its canonical
     `text`, since the names to leave out of its fingerprint are only known after a run. It is
-    `focused` by a `.only`, and an `expected_failure` if it is marked as known to fail.
+    `focused` by a `.only`, and an `expected_failure` if it is marked as known to fail. A doc test
+    keeps its `text` too.
     """
 
     kind: Kind

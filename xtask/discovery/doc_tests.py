@@ -51,6 +51,7 @@ def read(path: str, data: bytes) -> SourceFile:
                 conditional=False,
                 repeats=False,
                 parent=None,
+                text=test.text,
             )
         )
     return SourceFile(path, language, tuple(declarations), "", doc=True)

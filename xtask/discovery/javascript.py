@@ -25,6 +25,17 @@ _QUERY = """
 [(expression_statement) (lexical_declaration) (variable_declaration) (return_statement)
  (throw_statement) (break_statement) (continue_statement) (do_statement)] @statement
 """
+_TYPESCRIPT_QUERY = """
+(object_type "," @separator)
+(interface_body "," @separator)
+[(property_signature) (method_signature) (call_signature) (index_signature) (construct_signature)
+ (type_alias_declaration) (public_field_definition)] @member
+(union_type . "|" @idle)
+(intersection_type . "&" @idle)
+(parenthesized_expression
+  "(" @idle . (as_expression . [(identifier) (object) (array) (call_expression)]) . ")" @idle)
+"""
+_JAVASCRIPT_QUERY = "(field_definition) @member"
 _FUNCTIONS: dict[str, Kind] = {
     **dict.fromkeys(("test", "it", "xit", "fit", "xtest", "specify"), "test"),
     **dict.fromkeys(("describe", "suite", "xdescribe", "fdescribe", "context"), "suite"),
@@ -71,7 +82,7 @@ def outline(path: str, data: bytes) -> Outline:
             found.append(declared[0])
             rewrites += map(syntax.blank, filter(None, [declared[1]]))
     rewrites += _formatting(captured)
-    return Outline(root, found, comments, rewrites, frozenset(imports))
+    return Outline(root, found, comments, rewrites, frozenset(imports), _finer(grammar, root))
 
 
 def parse(path: str, data: bytes) -> Node:
@@ -96,6 +107,16 @@ def _formatting(captured: dict[str, list[Node]]) -> Iterator[Rewrite]:
     yield from (syntax.mark(node.end_byte, ";") for node in captured.get("statement", []))
     for node in captured.get("parameter", []):
         yield Rewrite(node.start_byte, node.end_byte, f"({syntax.text(node)})")
+
+
+def _finer(grammar: Callable[[], object], root: Node) -> list[Rewrite]:
+    """Undoes more of a formatter's choices: what ends a member, and idle signs in types."""
+    is_typed = grammar is not tree_sitter_javascript.language
+    captured = syntax.capture(grammar, _TYPESCRIPT_QUERY if is_typed else _JAVASCRIPT_QUERY, root)
+    return [
+        *map(syntax.blank, captured.get("idle", []) + captured.get("separator", [])),
+        *(syntax.mark(node.end_byte, ";") for node in captured.get("member", [])),
+    ]
 
 
 def _grammar(path: str) -> Callable[[], object]:

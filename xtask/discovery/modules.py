@@ -21,6 +21,9 @@ _JS_SETTINGS = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.mo
 _SETUP_FILES = re.compile(
     r"""\b(?:setupFiles\w*|globalSetup)["']?\s*:\s*(\[[^]]*|[^,\n]*,?[^,\n]*)"""
 )
+# A word of a command, unless output is sent to it, and what before it says that it is no input.
+_WORD = re.compile(r">+\s*\S+|(=|(?<!\S)(?:cd|-[CIm])\s+)?([\w@+./-]+)")
+_CHANGE_OF_FOLDER = re.compile(r"(?<![\w-])cd\s+[\"']?([\w@+./-]+)")
 
 
 class Modules:
@@ -35,15 +38,41 @@ class Modules:
 
     def named(self, text: str, folder: str) -> list[str]:
         """The files that a string or a word of a command may name, seen from a folder."""
-        if not re.fullmatch(r"[^\s*]{1,300}", text) or not re.search(r"[./]", text):
+        if not re.fullmatch(r"[^\n*]{1,300}", text):
             return []
+        if not re.search(r"[./]", text):
+            return self._mocks.get(text, [])
         for base in (folder, ""):
             path = _joined(base, text)
-            if path in self._by_name.get(posixpath.basename(path), ()):
+            if self._is_listed(path):
                 return [path]
-        # As in `join(__dirname, 'fixtures', 'a.json')`.
-        near = [path for path in self._ending_in(text) if folder and path.startswith(f"{folder}/")]
-        return near or (self.javascript(text, folder) if text.startswith(".") else [])
+        # As in `join(__dirname, '..', 'fixtures', 'a.json')`: the nearest, or else the only one.
+        ending = self._ending_in(text)
+        for base in filter(None, above(folder)) if ending else ():
+            if near := [path for path in ending if path.startswith(f"{base}/")]:
+                return near
+        if text.startswith("."):
+            return list(filter(self._is_listed, self.javascript(text, folder)))
+        if text.startswith(("@", "~", "#")):
+            return self._mocks.get(posixpath.basename(text), [])
+        is_the_only = len(ending) == 1 and not self.exists(text)
+        return ending if is_the_only else []
+
+    def in_command(self, command: str, folder: str, *, with_folders: bool = False) -> Iterator[str]:
+        """The files that a command names, by their paths or as Python's modules."""
+        folders = [folder, *(_joined(folder, path) for path in _CHANGE_OF_FOLDER.findall(command))]
+        for before, word in _WORD.findall(command):
+            for base in folders if word else ():
+                yield from self.named(word.lstrip("/"), base)
+                if before.strip() == "-m":
+                    modules = self.python(f"{word}.__main__", (), base) or self.python(
+                        word, (), base
+                    )
+                    yield from (path for path, _ in modules)
+            inside = f"{_joined(folder, word)}/"
+            if with_folders and word and not before and is_test_code(inside):
+                listed = (path for paths in self._by_name.values() for path in paths)
+                yield from (path for path in listed if path.startswith(inside))
 
     def javascript(self, specifier: str, folder: str) -> list[str]:
         """The files that an import may load, with the manual mock of one."""
@@ -102,6 +131,12 @@ class Modules:
     def conftests(self, folder: str) -> list[str]:
         return list(filter(self.exists, (_joined(base, "conftest.py") for base in above(folder))))
 
+    def packages(self, folder: str) -> list[str]:
+        """The `__init__.py` files of test code that Python runs before a module in the folder."""
+        return list(
+            filter(self._is_listed, (_joined(base, "__init__.py") for base in above(folder)))
+        )
+
     def set_ups(self, folder: str) -> list[str]:
         """The files that jest's or vitest's settings above the folder load before its tests."""
         if folder not in self._set_ups:
@@ -117,6 +152,19 @@ class Modules:
                 paths = _spellings(_joined(folder, written.removeprefix("<rootDir>/")))
                 if path := next(filter(self.exists, paths), ""):
                     yield path
+
+    def _is_listed(self, path: str) -> bool:
+        """True of a file of test code that git does not ignore."""
+        return path in self._by_name.get(posixpath.basename(path), ())
+
+    @cached_property
+    def _mocks(self) -> dict[str, list[str]]:
+        """The manual mocks, by the name of the module that each stands for."""
+        found: dict[str, list[str]] = {}
+        for name, paths in self._by_name.items():
+            if mocks := [path for path in paths if "/__mocks__/" in f"/{path}"]:
+                found.setdefault(name.rpartition(".")[0], []).extend(mocks)
+        return found
 
     def _ending_in(self, tail: str) -> list[str]:
         same_name = self._by_name.get(posixpath.basename(tail), ())

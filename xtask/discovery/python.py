@@ -19,6 +19,10 @@ _QUERY = """
 (tuple) @tuple
 (parenthesized_expression) @brackets
 (subscript "," . "]") @subscript
+(concatenated_string) @concatenation
+(string (interpolation)) @interpolated
+(with_clause ["(" ")"] @idle)
+(with_clause "," @idle . ")")
 """
 _BRANCHES = {"if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"}
 _ENCLOSURES = {
@@ -32,6 +36,7 @@ _ENCLOSURES = {
     "pair",
     "list",
 }
+_FINER_ENCLOSURES = {"lambda", "for_statement", "elif_clause", "augmented_assignment", "with_item"}
 _CONTAINERS = {*_BRANCHES, "with_statement", "block", "ERROR"}
 
 
@@ -52,13 +57,38 @@ def outline(path: str, data: bytes) -> Outline:
     for block in captured.get("block", []):
         rewrites += _structure(block)
     rewrites += map(syntax.blank, names)
-    # `d[1,]` looks up a tuple.
-    finer = [
-        syntax.mark(node.end_byte - 1, "@")
-        for node in captured.get("subscript", [])
-        if len(node.children_by_field_name("subscript")) == 1
-    ]
-    return Outline(root, found, comments, rewrites, finer=finer)
+    return Outline(root, found, comments, rewrites, finer=list(_finer(captured)))
+
+
+def _finer(captured: dict[str, list[Node]]) -> Iterator[syntax.Rewrite]:
+    for node in captured.get("subscript", []):
+        # `d[1,]` looks up a tuple.
+        if len(node.children_by_field_name("subscript")) == 1:
+            yield syntax.mark(node.end_byte - 1, "@")
+    yield from map(syntax.blank, captured.get("idle", []))
+    for node in captured.get("brackets", []):
+        yield from syntax.idle_brackets(node, _FINER_ENCLOSURES, unless={"named_expression"})
+    for node in captured.get("interpolated", []):
+        yield syntax.literal(node, _with_one_quote(node))
+    for node in captured.get("concatenation", []):
+        strings = (child for child in node.named_children if child.type == "string")
+        parts = [_with_one_quote(string).partition(":") for string in strings]
+        prefix = max(prefix for prefix, _, _ in parts)
+        # Plain text without braces means the same in an f-string.
+        if all(
+            own == prefix or (prefix == "f" and not re.search("[{}]", text))
+            for own, _, text in parts
+        ):
+            yield syntax.literal(node, f"{prefix}:{''.join(text for _, _, text in parts)}")
+
+
+def _with_one_quote(string: Node) -> str:
+    """A string's value, the same for either kind of quote within the braces of an f-string."""
+    value = _value(string)
+    for slot in (child for child in string.named_children if child.type == "interpolation"):
+        if "'" not in syntax.text(slot):
+            value = value.replace(syntax.text(slot), syntax.text(slot).replace('"', "'"))
+    return value
 
 
 def _structure(block: Node) -> Iterator[syntax.Rewrite]:

@@ -3,13 +3,17 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 
 from xtask.core import digest, limits
 from xtask.core.model import WHOLE, Helper, TestRecord
-from xtask.discovery import contents, javascript, python
-from xtask.discovery.definitions.model import ANY, TOP, Definition
+from xtask.discovery import contents
+from xtask.discovery.declarations import key_of
+from xtask.discovery.definitions.model import ANY, TOP, Code, Definition
+from xtask.discovery.definitions.rust import IMPL_OF
 from xtask.discovery.languages import language_of
+from xtask.discovery.loading import Loading
 from xtask.discovery.modules import Modules
 from xtask.discovery.references import References, references
 from xtask.discovery.resolver import WHOLE_FILE, Resolver, Target
@@ -19,8 +23,8 @@ from xtask.system.tree import Tree
 
 # A definition, and whether all of its members count, or only those that are named.
 _Step = tuple[Target, bool]
-# A word of a command, unless output is sent to it.
-_WORD = re.compile(r">+\s*\S+|([\w@+./-]+)")
+# In a doc test: `from tests.rig import a`, `import rig`, `test_utils::a`.
+_IMPORTED = re.compile(r"\b(?:from|import) ([\w.]+)|\b(\w+)::")
 
 
 class Reach:
@@ -33,7 +37,7 @@ class Reach:
         self._mentions: dict[Target, References] = {}
         self._next: dict[_Step, list[_Step]] = {}
         self._helpers: dict[Target, Helper | None] = {}
-        self._loaded: dict[str, list[str]] = {}
+        self._loading = Loading(self._resolver, self._modules)
         self._by_fingerprint: dict[str, dict[str, list[int]]] = {}
         self._snapshots: dict[str, list[tuple[str, str]]] = {}
 
@@ -49,32 +53,38 @@ class Reach:
             for root, own in zip(roots, mentions, strict=True)
             for step in self._named(path, root, own)
         ]
-        for scope in {outer for root in roots for outer in code.outwards(root.scope)} - {TOP}:
-            owner = code.owner(scope)
-            assert owner is not None
-            steps += [(Target(path, number), False) for number in (owner, *code.always(scope))]
-        if not roots and not test.doc:
+        around, callers = self._surroundings(path, roots)
+        always = [target for scope in around for target in self._loading.always(path, scope)]
+        owners = (owner for owner in map(code.owner, around) if owner is not None)
+        steps += [
+            (Target(path, owner), False) for owner in (*owners, *callers, *_branches(code, roots))
+        ]
+        if test.doc:
+            steps += [(Target(file, WHOLE_FILE), True) for file in self._imported_by_example(test)]
+        elif not roots or code.unsure:
             steps.append((Target(path, WHOLE_FILE), True))
-        ambient = self._ambient(path)
+        ambient = self._loading.ambient(path)
         steps += self._on_loading([*ambient] if test.doc else [path, *ambient])
+        steps += [(target, True) for target in (*always, *self._loading.called_by_the_runner(path))]
         scopes = [(path, root.scope) for root in roots] or [(path, TOP)]
         reached, mentions = self._closure(
             steps, mentions, [*scopes, *((file, TOP) for file in ambient)]
         )
         helpers = self._as_helpers(reached)
-        if any(
-            "snapshot" in word.lower()
-            for own in mentions
-            for word in (*own.members, *(chain[0] for chain in own.chains))
-        ):
-            helpers.update(self._snapshots_of(test))
-        return helpers, digest.of_value([root.text for root in roots])
+        words = (word for own in mentions for word in (*own.members, *(c[0] for c in own.chains)))
+        if any("snapshot" in word.lower() for word in words):
+            helpers.update(self._snapshots_of(test, {s for own in mentions for s in own.strings}))
+        statements = (t for t in always if not self._resolver.definition(t).link)
+        order = [helper.sha256 for t in statements if (helper := self._helpers[t])]
+        return helpers, digest.of_value([[root.text for root in roots], order])
 
-    def of_command(self, command: str, folder: str = "") -> set[Helper]:
+    def of_command(
+        self, command: str, folder: str = "", *, with_folders: bool = False
+    ) -> set[Helper]:
         """The files of test code that a command names, with all that those lean on."""
-        paths = list(self._files_in(command, folder))
+        paths = self._modules.in_command(command, folder, with_folders=with_folders)
         steps = [(Target(path, WHOLE_FILE), True) for path in paths]
-        return self._as_helpers(self._closure(steps, [], [])[0]) if paths else set()
+        return self._as_helpers(self._closure(steps, [], [])[0]) if steps else set()
 
     def holds_only_tests(self, path: str) -> bool:
         """True of a Rust file, or of one that is cited, if none of it is code under test."""
@@ -97,6 +107,31 @@ class Reach:
         ]
         return [source.code.tests[number] for number in own or twins]
 
+    def _surroundings(self, path: str, roots: list[Definition]) -> tuple[list[int], list[int]]:
+        """The scopes round tests, and what calls a function that holds them, with its scopes."""
+        callers = []
+        code = self._resolver.code(path)
+        scopes = list(dict.fromkeys(s for root in roots for s in code.outwards(root.scope)))
+        for scope in scopes:
+            owner = code.owner(scope)
+            if owner is None or code.definitions[owner].role != "code":
+                continue
+            names = set(code.definitions[owner].names)
+            for number, caller in enumerate(code.definitions if names else ()):
+                if names & {chain[0] for chain in self._mentioned(Target(path, number)).chains}:
+                    scopes += [s for s in code.outwards(caller.scope) if s not in scopes]
+                    callers.append(number)
+        return scopes, callers
+
+    def _imported_by_example(self, test: TestRecord) -> Iterator[str]:
+        for example in self._sources[key_of(test)].declarations:
+            if example.fingerprint == (test.source or test.fingerprint):
+                for module, crate in _IMPORTED.findall(example.text):
+                    yield from self._modules.crate(crate) if crate else ()
+                    folder = posixpath.dirname(test.file)
+                    modules = self._modules.python(module, (), folder) if module else ()
+                    yield from (path for path, _ in modules)
+
     def _closure(
         self, steps: list[_Step], mentions: list[References], scopes: list[tuple[str, int]]
     ) -> tuple[set[Target], list[References]]:
@@ -114,7 +149,11 @@ class Reach:
                         mentions.append(self._mentioned(step[0]))
             members = {member for own in mentions for member in own.members}
             requests = {request for own in mentions for request in own.requests}
-            late = [*self._members(reached, members, scopes), *self._fixtures(requests, scopes)]
+            late = [
+                *self._members(reached, members, scopes),
+                *self._fixtures(reached, requests, scopes),
+                *self._at_call_sites(reached, scopes),
+            ]
             if not (steps := [step for step in late if step not in seen]):
                 return reached, mentions
 
@@ -127,10 +166,15 @@ class Reach:
             for path, scope in scopes
             for outer in self._resolver.code(path).outwards(scope)
         }
+        places.update(place for path, _ in scopes for place in self._loading.crate_modules(path))
+        keys = {f".{name}" for name in names}
         for target in reached:
             if target.number != WHOLE_FILE:
                 definition = self._resolver.definition(target)
                 places.add((target.path, definition.scope))
+                keys.update(
+                    IMPL_OF + name for name in definition.names if definition.role != "impl"
+                )
                 if definition.inner is not None and definition.role in ("class", "impl"):
                     code = self._resolver.code(target.path)
                     places.add((target.path, definition.inner))
@@ -138,12 +182,24 @@ class Reach:
                     yield from ((Target(target.path, number), True) for number in numbers)
         for path, scope in places:
             code = self._resolver.code(path)
-            yield from (
-                (Target(path, n), False) for name in names for n in code.named(scope, f".{name}")
-            )
+            yield from ((Target(path, n), False) for key in keys for n in code.named(scope, key))
 
-    def _fixtures(self, names: set[str], scopes: list[tuple[str, int]]) -> Iterator[_Step]:
-        for path, scope in scopes if names else ():
+    def _at_call_sites(
+        self, reached: set[Target], scopes: list[tuple[str, int]]
+    ) -> Iterator[_Step]:
+        """What the names in a Rust macro mean where the test calls it."""
+        for target in reached:
+            if target.number != WHOLE_FILE and self._resolver.definition(target).label[-1:] == "!":
+                for (path, scope), chain in product(scopes, self._mentioned(target).chains):
+                    yield from ((t, True) for t in self._resolver.resolve(path, scope, chain))
+
+    def _fixtures(
+        self, reached: set[Target], names: set[str], scopes: list[tuple[str, int]]
+    ) -> Iterator[_Step]:
+        """The fixtures of these names: in the scopes, and on the classes reached, such as bases."""
+        parts = ((t.path, self._resolver.definition(t)) for t in reached if t.number != WHOLE_FILE)
+        classes = ((path, d.inner) for path, d in parts if d.role == "class" and d.inner)
+        for path, scope in (*scopes, *classes) if names else ():
             for name in names:
                 targets = self._resolver.resolve(path, scope, (name,), sure=True)
                 roles = (
@@ -164,6 +220,8 @@ class Reach:
         if target.number == WHOLE_FILE:
             yield from self._follow_file(target)
             return
+        if code.unsure:
+            yield Target(path, WHOLE_FILE), True
         definition = code.definitions[target.number]
         if definition.link:
             if definition.always:
@@ -179,7 +237,7 @@ class Reach:
 
     def _follow_file(self, target: Target) -> Iterator[_Step]:
         path, code = target.path, self._resolver.code(target.path)
-        if not language_of(path).is_parsed:
+        if not self._resolver.is_code(path):
             if path.endswith(contents.SHELL_ENDINGS):
                 text = files.decode_leniently(self._read(path))
                 # bats loads `helper.bash` by the name `helper`.
@@ -188,7 +246,7 @@ class Reach:
                 )
                 yield from (
                     (Target(file, WHOLE_FILE), True)
-                    for file in self._files_in(f"{text} {loads}", posixpath.dirname(path))
+                    for file in self._modules.in_command(f"{text} {loads}", posixpath.dirname(path))
                 )
             return
         is_whole = self._resolver.is_test_code(target)
@@ -215,62 +273,31 @@ class Reach:
         whole = not (of_bases and definition.role == "class")
         for chain in mentions.chains:
             yield from ((t, whole) for t in self._resolver.resolve(path, definition.scope, chain))
+        folder = posixpath.dirname(path)
         for string in mentions.strings:
-            named = self._modules.named(string, posixpath.dirname(path))
+            named = self._modules.named(string, folder)
+            if not named and re.fullmatch(r"[\w./-]+ .{1,300}", string):
+                named = list(self._modules.in_command(string, folder))
             yield from ((Target(file, WHOLE_FILE), True) for file in named if file != path)
 
     def _on_loading(self, paths: Iterable[str]) -> Iterator[_Step]:
-        """What runs for every test when these files, and the test code they import, are loaded."""
-        for path in {loaded for start in paths for loaded in self._with_imports(start)}:
-            yield from ((Target(path, n), True) for n in self._resolver.code(path).always(TOP))
-
-    def _with_imports(self, start: str) -> list[str]:
-        if start not in self._loaded:
-            found = [start]
-            for path in found:
-                links = {
-                    d.link
-                    for d in self._resolver.code(path).definitions
-                    if d.link and d.link.module
-                }
-                loaded = {
-                    file
-                    for link in links
-                    for file, _ in self._resolver.loaded_by(path, link, link.path)
-                }
-                found += sorted(loaded - set(found))
-            self._loaded[start] = found
-        return self._loaded[start]
-
-    def _ambient(self, path: str) -> list[str]:
-        """The files that the runner loads round a test file: conftests, plugins, setup files."""
-        folder, language = posixpath.dirname(path), language_of(path)
-        if language is javascript.LANGUAGE:
-            return self._modules.set_ups(folder)
-        if language is not python.LANGUAGE:
-            return []
-        found = self._modules.conftests(folder)
-        for file in (path, *found):
-            for number in self._resolver.code(file).named(TOP, "pytest_plugins"):
-                for name in sorted(self._mentioned(Target(file, number)).strings):
-                    found += [
-                        plugin
-                        for plugin, _ in self._modules.python(name, (), posixpath.dirname(file))
-                    ]
-        return found
-
-    def _files_in(self, command: str, folder: str) -> Iterator[str]:
-        for word in filter(None, _WORD.findall(command)):
-            yield from self._modules.named(word.lstrip("/"), folder)
+        return ((target, True) for target in self._loading.on_loading(paths))
 
     def _mentioned(self, target: Target) -> References:
         if target not in self._mentions:
-            text = ""
+            text, takes_fixtures = "", True
             if target.number == WHOLE_FILE:
                 text = " ".join(test.text for test in self._resolver.code(target.path).tests)
-            elif self._resolver.is_test_code(target) and not self._resolver.definition(target).link:
-                text = self._resolver.definition(target).text
-            self._mentions[target] = references(text, language_of(target.path))
+            elif self._resolver.is_test_code(target):
+                definition = self._resolver.definition(target)
+                text = "" if definition.link else definition.text
+                takes_fixtures = (
+                    definition.role != "code"
+                    or definition.always
+                    or definition.label.startswith(("test", "_"))
+                )
+            language = language_of(target.path)
+            self._mentions[target] = references(text, language, takes_fixtures=takes_fixtures)
         return self._mentions[target]
 
     def _as_helpers(self, reached: set[Target]) -> set[Helper]:
@@ -293,13 +320,15 @@ class Reach:
                 if definition.trivial
                 else Helper(path, definition.label, digest.of_text(definition.text))
             )
-        if language_of(path).is_parsed:
+        if self._resolver.is_code(path) and not contents.DATA_FOLDER.search(path):
             return Helper(path, WHOLE, contents.of_code(self._resolver.code(path)))
         return Helper(path, WHOLE, contents.of_data(path, self._read(path)))
 
-    def _snapshots_of(self, test: TestRecord) -> Iterator[Helper]:
+    def _snapshots_of(self, test: TestRecord, strings: set[str]) -> Iterator[Helper]:
         for path in (
-            p for pattern in contents.snapshot_patterns(test) for p in self._tree.expand(pattern)
+            p
+            for pattern in contents.snapshot_patterns(test, strings)
+            for p in self._tree.expand(pattern)
         ):
             if path not in self._snapshots:
                 self._snapshots[path] = contents.snapshots(path, self._read(path))
@@ -316,3 +345,11 @@ class Reach:
 
     def _read(self, path: str) -> bytes:
         return files.read_bytes(self._root, path, limits.RECORD_BYTES) or b""
+
+
+def _branches(code: Code, roots: list[Definition]) -> Iterator[int]:
+    """The `if` and `try` statements round the tests."""
+    for number in code.in_role("branch"):
+        start, end = code.definitions[number].span
+        if any(start <= root.span[0] < end for root in roots):
+            yield number

@@ -13,7 +13,8 @@ class References(NamedTuple):
     """What a piece of code mentions.
 
     `chains` are names with their members, such as `a.b`. `members` are all words after a dot, and
-    `strings` its literals. `requests` are its parameters and one-word strings: fixtures, maybe.
+    `strings` its literals. `requests` are its one-word strings and, if it `takes_fixtures`, its
+    parameters.
     """
 
     chains: frozenset[tuple[str, ...]]
@@ -22,7 +23,7 @@ class References(NamedTuple):
     requests: frozenset[str]
 
 
-def references(text: str, language: Language) -> References:
+def references(text: str, language: Language, *, takes_fixtures: bool = True) -> References:
     literals = (
         bytes.fromhex(spelt).decode(errors="replace")
         for spelt in _LITERAL.findall(text)
@@ -47,5 +48,5 @@ def references(text: str, language: Language) -> References:
         chains,
         frozenset({*_MEMBER.findall(code), *words}),
         strings,
-        frozenset({*parameters, *words}),
+        frozenset({*parameters, *words} if takes_fixtures else words),
     )

@@ -4,7 +4,8 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from xtask.discovery import python, rust
+from xtask.core.errors import InputError
+from xtask.discovery import javascript, python, rust
 from xtask.discovery.definitions.model import ANY, ANY_MACRO, TOP, Code, Definition, Link
 from xtask.discovery.languages import language_of
 from xtask.discovery.modules import Chain, Modules, above
@@ -13,6 +14,8 @@ from xtask.discovery.source import Sources
 from xtask.system.tree import Tree
 
 WHOLE_FILE = -1
+# How one export of a CommonJS module calls another: `module.exports.a()`, `this.a()`.
+_OWN_EXPORTS = ("module", "exports", "this")
 
 
 class Target(NamedTuple):
@@ -33,11 +36,21 @@ class Resolver:
     def __init__(self, sources: Sources, modules: Modules, tree: Tree) -> None:
         self._sources, self._modules, self._tree = sources, modules, tree
         self._under_way: set[tuple[_Place, Chain]] = set()
+        self._is_code: dict[str, bool] = {}
         self._wholly_tests: dict[str, bool] = {}
         self._declarers: dict[tuple[str, bool], list[Target]] = {}
 
     def code(self, path: str) -> Code:
-        return self._sources[path].code if language_of(path).is_parsed else Code()
+        return self._sources[path].code if self.is_code(path) else Code()
+
+    def is_code(self, path: str) -> bool:
+        """True if the file can be parsed. One that cannot, as in UTF-16, is data."""
+        if path not in self._is_code:
+            try:
+                self._is_code[path] = language_of(path).is_parsed and bool(self._sources[path])
+            except InputError:
+                self._is_code[path] = False
+        return self._is_code[path]
 
     def definition(self, target: Target) -> Definition:
         return self.code(target.path).definitions[target.number]
@@ -75,6 +88,10 @@ class Resolver:
             )
         return self._wholly_tests[target.path]
 
+    def crate_root(self, path: str) -> str:
+        """The file in which `crate` begins, for a Rust file."""
+        return self._rust_modules(_Place(path, TOP), "crate")[0].path
+
     def _resolve(self, place: _Place, chain: Chain, sure: bool) -> list[Target]:
         path, scope = place
         code, (name, *rest) = self.code(path), chain
@@ -82,6 +99,8 @@ class Resolver:
         if is_rust and name in ("self", "super", "crate"):
             places = self._rust_modules(place, name) if rest else ()
             return [t for outer in places for t in self.resolve(*outer, tuple(rest), sure=sure)]
+        if language_of(path) is javascript.LANGUAGE and rest and name in _OWN_EXPORTS:
+            return self.resolve(path, scope, tuple(rest), sure=sure)
         is_macro = name.endswith("!")
         numbers = code.visible(scope, name)
         if is_macro:
@@ -139,7 +158,8 @@ class Resolver:
         if declarers := self._declaring(path, widely=False):
             return any(map(self.is_test_code, declarers))
         *folders, name = path.split("/")
-        return "src" not in folders and name not in ("lib.rs", "main.rs")
+        has_inline_tests = any(d.test_only and d.inner for d in self.code(path).definitions)
+        return "src" not in folders and name not in ("lib.rs", "main.rs") and not has_inline_tests
 
     def _rust_modules(self, place: _Place, which: str) -> list[_Place]:
         """What `self`, `super` or `crate` means at a place, or where its outer `macros` stand."""

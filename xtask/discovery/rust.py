@@ -20,6 +20,9 @@ _QUERY = """
 (match_arm value: (block) @body)
 (closure_expression !return_type body: (block) @body)
 (macro_definition) @definition
+(where_clause "," @idle .)
+(type_arguments "," @idle . ">")
+(type_parameters "," @idle . ">")
 """
 _TEST_ATTRIBUTE = r"(?:\w+::)*(?:test|rstest|test_case|test_matrix|quickcheck|proptest|\w+_test)"
 # `#[tokio::test(…)]`, `#[cfg_attr(unix,test)]`
@@ -102,7 +105,8 @@ def outline(path: str, data: bytes) -> Outline:
             where = (made.start_byte, made.end_byte) if made else None
             sure = bool(_TEST_IN_TOKENS.search(syntax.text(node) + syntax.text(made)))
             found.append(Found("macro", f"{macro}!", *span, (), conditional, sure, where))
-    return Outline(root, found, comments, rewrites)
+    finer = list(map(syntax.blank, captured.get("idle", [])))
+    return Outline(root, found, comments, rewrites, finer=finer)
 
 
 def _formatting(captured: dict[str, list[Node]]) -> Iterator[syntax.Rewrite]:

@@ -119,7 +119,7 @@ class Discovery:
         if not _DOC_NAME.search(name or ""):
             has_tests = any(test.kind == "test" for test in self.sources[path].declarations)
             # pytest's own `--doctest-modules` may be what a whole Python file is cited for.
-            is_whole_python = name is None and language_of(path) is not rust.LANGUAGE
+            is_whole_python = name in (None, "*") and language_of(path) is not rust.LANGUAGE
             if is_whole_python or (has_tests and self._index(path).named(name)):
                 return selector
             name = name and f"{name} (doc*"

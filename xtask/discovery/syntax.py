@@ -43,7 +43,7 @@ class Rewrite(NamedTuple):
 class Outline(NamedTuple):
     """All that a language's module finds in a file.
 
-    `finer` rewrites tell apart what fingerprints, which can never change, take for the same.
+    `finer` rewrites serve digests alone, since fingerprints can never change.
     """
 
     root: Node

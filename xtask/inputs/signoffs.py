@@ -366,7 +366,16 @@ def _take_digest(text: str) -> tuple[str, str, bool]:
     words = {word.lower() for word in _DIGEST.findall(text)}
     if len(words) == 1 and re.fullmatch("[0-9a-f]{12}|[0-9a-f]{64}", word := min(words)):
         return _DIGEST.sub("", text).strip(" ,;"), word[:12], False
-    return text, "", bool(words)
+    # Within a sponsor's sentence, as in `checked the digest sha256`, it is just a word.
+    attempts = (
+        found
+        for found in _DIGEST.finditer(text)
+        if found[0][0] in ",;"
+        or re.match(r" ?[(\[]", found[0])
+        or re.search(r"(?:^|\d\w*\W*)$", text[: found.start()])
+        or re.fullmatch(r"[\da-f]{8,}", found[1], re.I)
+    )
+    return text, "", any(attempts)
 
 
 def _take_evidence(text: str) -> tuple[str, str, bool]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from xtask.discovery import syntax
-from xtask.discovery.definitions.model import ANY, TOP, Builder, Definition, Link
+from xtask.discovery.definitions.model import ANY, TOP, Builder, Definition, Link, Role
 
 _VARIABLES = {"lexical_declaration", "variable_declaration"}
 _FUNCTIONS = {"arrow_function", "function_expression", "generator_function", "class"}
@@ -71,7 +71,7 @@ def _is_a_lone_test(node: Node, builder: Builder) -> bool:
     is_bare = node.type in ("expression_statement", "call_expression") and 0 <= around <= len(
         "await ;"
     )
-    return len(inside) == 1 and is_bare and node.end_byte >= test.end
+    return len(inside) == 1 and test.kind == "test" and is_bare and node.end_byte >= test.end
 
 
 def _bodies(node: Node, builder: Builder) -> Iterator[Node]:
@@ -164,7 +164,11 @@ def _variable(declarator: Node, scope: int, builder: Builder) -> None:
     names = tuple(_bound_names(target))
     definition = builder.of(declarator, ", ".join(names), scope)
     has_effects = bool(value and value.type not in _FUNCTIONS and _has_effects(definition))
-    builder.add(definition._replace(names=names, always=has_effects))
+    is_a_call = bool(
+        value and value.type in ("call_expression", "await_expression", "new_expression")
+    )
+    role: Role = "call" if is_a_call else "code"
+    builder.add(definition._replace(names=names, always=has_effects, role=role))
 
 
 def _has_effects(definition: Definition) -> bool:

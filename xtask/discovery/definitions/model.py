@@ -15,8 +15,9 @@ TOP = 0
 ANY, ANY_MACRO = "*", "*!"
 
 # A `class` or `impl` has members that count only where they are named, and a `module` holds others
-# but is no code itself. A `fixture` is also found from the files below its own.
-Role = Literal["code", "class", "impl", "module", "fixture"]
+# but is no code itself. A `fixture` is also found from the files below its own. A `branch`
+# counts for the tests inside it, and a `call` for all if what it calls installs hooks.
+Role = Literal["code", "class", "impl", "module", "fixture", "branch", "call"]
 
 
 class Link(NamedTuple):
@@ -49,18 +50,26 @@ class Definition(NamedTuple):
 
 
 class Code:
-    """A file's definitions. `tests` has one for each of the file's declarations, in their order."""
+    """A file's definitions. `tests` has one for each of the file's declarations, in their order.
+
+    `unsure` is all of its canonical text, if the grammar could not read some of it.
+    """
 
     def __init__(
-        self, definitions: Sequence[Definition] = (), tests: Sequence[Definition] = ()
+        self,
+        definitions: Sequence[Definition] = (),
+        tests: Sequence[Definition] = (),
+        unsure: str = "",
     ) -> None:
-        self.definitions, self.tests = definitions, tests
+        self.definitions, self.tests, self.unsure = definitions, tests, unsure
+        self._roles: dict[Role, list[int]] = {}
         self._owners: dict[int, int] = {}
         self._named: dict[tuple[int, str], list[int]] = {}
         self._within: dict[int, list[int]] = {}
         self._always: dict[int, list[int]] = {}
         for index, definition in enumerate(definitions):
             self._within.setdefault(definition.scope, []).append(index)
+            self._roles.setdefault(definition.role, []).append(index)
             if definition.always:
                 self._always.setdefault(definition.scope, []).append(index)
             if definition.inner is not None:
@@ -84,6 +93,9 @@ class Code:
 
     def always(self, scope: int) -> Sequence[int]:
         return self._always.get(scope, ())
+
+    def in_role(self, role: Role) -> Sequence[int]:
+        return self._roles.get(role, ())
 
     def named(self, scope: int, name: str) -> Sequence[int]:
         return self._named.get((scope, name), ())
@@ -125,10 +137,17 @@ class Builder:
         self.definitions.append(definition)
 
     def add_import(
-        self, node: Node, scope: int, name: str, link: Link, *, test_only: bool = False
+        self,
+        node: Node,
+        scope: int,
+        name: str,
+        link: Link,
+        *,
+        test_only: bool = False,
+        condition: str = "",
     ) -> None:
         """Adds one name of an import, so that the others and their order do not matter."""
-        text = f"{name}={link.module}:{'.'.join(link.path)}"
+        text = f"{condition}{name}={link.module}:{'.'.join(link.path)}"
         span = (node.start_byte, node.end_byte)
         label = IMPORT + (name or link.module)
         names = (name,) if name else ()
@@ -142,13 +161,13 @@ class Builder:
         for index in self.tests_in(start, end):
             self._scopes[index] = scope
 
-    def finished(self, texts: Sequence[str]) -> Code:
+    def finished(self, texts: Sequence[str], unsure: str) -> Code:
         """The file's code. `texts` are those of its tests and suites."""
         tests = [
             Definition(item.name, text, (item.start, item.end), scope)
             for item, text, scope in zip(self.found, texts, self._scopes, strict=True)
         ]
-        return Code(list(_numbered(self.definitions)), tests)
+        return Code(list(_numbered(self.definitions)), tests, unsure)
 
 
 def _numbered(definitions: Sequence[Definition]) -> Iterator[Definition]:

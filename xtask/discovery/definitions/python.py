@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from xtask.discovery import syntax
-from xtask.discovery.definitions.model import ANY, TOP, Builder, Link
+from xtask.discovery.definitions.model import ANY, TOP, Builder, Definition, Link
 
 _IMPORTS = {"import_statement", "import_from_statement"}
 _BLOCKS = {"if_statement", "try_statement", "with_statement", "for_statement", "while_statement"}
@@ -16,7 +16,13 @@ _HOOK = re.compile(
     r"|load_tests|run|__(?!all__|doc__|author__|version__)\w+__",
     re.I,
 )
-_FIXTURE = re.compile(r"@[\w.]*fixture\b")
+_FIXTURE = re.compile(r"[@=][\w.]*fixture\b")
+# Any other decorator may put its function into a table that a test reads.
+_INERT_DECORATOR = re.compile(
+    r"@(?:pytest\.|(?:\w+\.)*(?:\w*contextmanager|\w*cache|overload|composite|wraps|patch)\b)"
+)
+# A value that changes something as it is made: `patch("a").start()`.
+_HAS_EFFECTS = re.compile(r"\.(?:start|__enter__)\(\)|\b(?:setattr|register\w*)\(")
 
 
 def define(root: Node, builder: Builder) -> None:
@@ -51,15 +57,19 @@ def _class(node: Node, definition: Node, scope: int, builder: Builder) -> None:
 
 def _function(node: Node, name: str, scope: int, builder: Builder) -> None:
     function = builder.of(node, name, scope)._replace(names=(name,))
-    decorators = " ".join(
-        syntax.text(child) for child in node.children if child.type == "decorator"
-    )
-    if _FIXTURE.search(decorators):
-        aliases = re.findall(r"""\bname\s*=\s*["'](\w+)""", decorators)
-        always = bool(re.search(r"\bautouse\s*=(?!\s*False)", decorators))
-        builder.add(function._replace(names=(name, *aliases), always=always, role="fixture"))
-    else:
-        builder.add(function._replace(always=_is_a_hook(name, scope)))
+    decorators = [syntax.text(child) for child in node.children if child.type == "decorator"]
+    if _FIXTURE.search(" ".join(decorators)):
+        builder.add(_as_a_fixture(function, " ".join(decorators)))
+        return
+    is_a_helper = scope == TOP and not builder.tests_in(node.start_byte, node.end_byte)
+    registers = is_a_helper and not all(map(_INERT_DECORATOR.match, decorators))
+    builder.add(function._replace(always=registers or _is_a_hook(name, scope)))
+
+
+def _as_a_fixture(definition: Definition, source: str) -> Definition:
+    aliases = re.findall(r"""\bname\s*=\s*["'](\w+)""", source)
+    always = bool(re.search(r"\bautouse\s*=(?!\s*False)", source))
+    return definition._replace(names=(*definition.names, *aliases), always=always, role="fixture")
 
 
 def _compound(node: Node, scope: int, builder: Builder) -> None:
@@ -71,9 +81,8 @@ def _compound(node: Node, scope: int, builder: Builder) -> None:
         _statements(block, scope, builder)
     inside = [definition for definition in builder.definitions[first:] if definition.scope == scope]
     names = tuple(name for definition in inside for name in definition.names)
-    has_tests = bool(builder.tests_in(node.start_byte, node.end_byte))
     frame = builder.of(node, syntax.text(node.children[0]), scope, blocks)
-    builder.add(frame._replace(names=names, always=has_tests or any(d.always for d in inside)))
+    builder.add(frame._replace(names=names, always=any(d.always for d in inside), role="branch"))
 
 
 def _blocks(node: Node) -> Iterator[Node]:
@@ -100,7 +109,10 @@ def _simple(node: Node, scope: int, builder: Builder) -> None:
     always = not only_binds or any(_is_a_hook(name, scope) for name in names)
     label = targets[0] if targets else re.split(r"[\s(]", syntax.text(node)[:80])[0]
     definition = builder.of(node, " ".join(label.split()), scope)
-    builder.add(definition._replace(names=names if only_binds else (), always=always))
+    always = always or bool(_HAS_EFFECTS.search(definition.text))
+    definition = definition._replace(names=names if only_binds else (), always=always)
+    is_a_fixture = only_binds and _FIXTURE.search(definition.text)
+    builder.add(_as_a_fixture(definition, syntax.text(node)) if is_a_fixture else definition)
 
 
 def _is_a_hook(name: str, scope: int) -> bool:

@@ -10,9 +10,10 @@ from xtask.discovery.definitions.model import ANY, ANY_MACRO, TOP, Builder, Defi
 from xtask.discovery.rust import Item
 
 # What a macro call defines: `static ref A`, `fn b`, or its first argument, as in `make!(c, 1)`.
-_DEFINED = re.compile(
-    r"\b(?:static(?: mut| ref)?|const|fn|struct|enum|type) (\w+)|^[\w:]+![(\[{](\w+)"
-)
+_DEFINED = re.compile(r"\b(?:static(?: mut| ref)?|const|fn|struct|enum|type) (\w+)")
+_FIRST_ARGUMENT = re.compile(r"[\w:]+![(\[{](\w+)")
+# Before a type's name, it names the `impl`s for that type, which hold in every module of the crate.
+IMPL_OF = "="
 
 
 def define(root: Node, builder: Builder) -> None:
@@ -25,32 +26,44 @@ def define(root: Node, builder: Builder) -> None:
         )
     }
     files = {item.start: item.files for item in builder.found}
-    for item in rust.items(root):
+    items = list(rust.items(root))
+    types = {item.name for item in items if item.node.type in ("struct_item", "enum_item")}
+    for item in items:
         node, scope = item.node, scopes[item.modules]
         only = test_only[scope] or item.only_in_tests
         span = (item.start, node.end_byte)
         whole = Definition(item.name, "", span, scope, (item.name,), test_only=only)
         builder.place_tests(item.start, item.start + 1, scope)
         if node.type == "use_declaration":
+            condition = "".join(own for own in item.attributes if own.startswith("#[cfg"))
             for name, path in _uses(node.child_by_field_name("argument"), ()):
-                builder.add_import(node, scope, name, Link(path=path), test_only=only)
+                builder.add_import(
+                    node, scope, name, Link(path=path), test_only=only, condition=condition
+                )
         elif node.type == "mod_item":
             inner = scopes[*item.modules, item.name] = builder.new_scope()
             test_only[inner] = only
             _module(item, whole._replace(inner=inner), files.get(item.start, ()), builder)
         elif node.type == "impl_item":
-            _impl(item, whole, builder)
+            _impl(item, whole, types, builder)
         else:
             text = builder.text(*span)
-            if names := _names(item, text):
-                builder.add(whole._replace(label=names[0], text=text, names=names))
+            names = _names(item, text)
+            # What such a macro defines, we cannot tell.
+            is_opaque = node.type == "macro_invocation" and not names
+            always = is_opaque or any(
+                re.match(r"#\[(?:\w+::)?[cd]tor\b", a) for a in item.attributes
+            )
+            if names or always:
+                label = names[0] if names else f"{syntax.field(node, 'macro')}!"
+                builder.add(whole._replace(label=label, text=text, names=names, always=always))
 
 
 def _names(item: Item, text: str) -> tuple[str, ...]:
     if item.node.type == "macro_invocation":
-        return tuple(first or second for first, second in _DEFINED.findall(text))
+        return tuple(_DEFINED.findall(text) or _FIRST_ARGUMENT.findall(text)[:1])
     if item.node.type == "macro_definition":
-        return (f"{item.name}!",)
+        return f"{item.name}!", *_DEFINED.findall(text)
     if item.node.type == "trait_item":
         return item.name, *(f".{name}" for name in re.findall(r"\bfn (\w+)", text))
     return (item.name,) if item.name else ()
@@ -68,15 +81,21 @@ def _module(item: Item, module: Definition, files: tuple[str, ...], builder: Bui
         builder.add(module._replace(names=(ANY_MACRO,), link=macros, inner=None, trivial=True))
 
 
-def _impl(item: Item, impl: Definition, builder: Builder) -> None:
-    """A trait's `impl` counts whole, for its type or any of its methods. Others go by method."""
+def _impl(item: Item, impl: Definition, own_types: set[str], builder: Builder) -> None:
+    """A trait's `impl` counts whole: for its type, or if that is another file's, for its methods.
+
+    Any other counts method by method.
+    """
     node, body = item.node, item.node.child_by_field_name("body")
     type_name, trait = (_last_name(syntax.field(node, part)) for part in ("type", "trait"))
     members = [
         member for member in (body.named_children if body else ()) if syntax.field(member, "name")
     ]
     if trait or body is None:
-        names = (type_name, *(f".{syntax.field(member, 'name')}" for member in members))
+        arguments = re.findall(r"\b[A-Z]\w+", syntax.field(node, "trait").partition("<")[2])
+        names = (type_name, *(IMPL_OF + name for name in (type_name, *arguments)))
+        if type_name not in own_types:
+            names += tuple(f".{syntax.field(member, 'name')}" for member in members)
         text = builder.text(*impl.span)
         builder.add(
             impl._replace(
@@ -87,7 +106,11 @@ def _impl(item: Item, impl: Definition, builder: Builder) -> None:
     inner, head = builder.new_scope(), builder.text(item.start, body.start_byte)
     builder.add(
         impl._replace(
-            label=f"impl {type_name}", text=head, names=(type_name,), inner=inner, role="impl"
+            label=f"impl {type_name}",
+            text=head,
+            names=(type_name, IMPL_OF + type_name),
+            inner=inner,
+            role="impl",
         )
     )
     for member in rust.items(body):

@@ -1,0 +1,72 @@
+"""Which faults are made of a file, in each language."""
+
+import pytest
+
+from xtask.discovery.mutations import finder
+
+SOURCES = {
+    "a.py": "def f(a):\n    if a < 3:\n        g(a + a)\n    return a",
+    "a.js": "function f(a) {\n  if (a < 3)\n    g(a + a);\n  return a;\n}",
+    "a.ts": "function f(a: 3): 3 {\n  if (a < 3)\n    g(a + a);\n  return a;\n}",
+    "a.rs": "fn f(a: u8) -> u8 {\n  if a < 3 {\n    g(a + a); }\n  a\n}",
+}
+
+
+def found(path, text, *skip_calls):
+    return finder.find(path, text.encode(), skip_calls)
+
+
+@pytest.mark.parametrize("path", SOURCES)
+def test_each_language_has_each_operator(path):
+    assert {(own.line, own.operator) for own in found(path, SOURCES[path])} == {
+        (2, "force a condition"),
+        (2, "shift a boundary"),
+        (2, "flip a literal"),
+        (3, "delete a statement"),
+        (3, "swap an operator"),
+        (4, "replace a result"),
+    }
+
+
+@pytest.mark.parametrize("path", SOURCES)
+def test_an_id_comes_from_the_content_and_the_function_not_the_line(path):
+    text, comment = SOURCES[path], "# é\n\n" if path == "a.py" else "// é\n\n"
+
+    def ids(source):
+        return [own.id for own in found(path, source)]
+
+    assert len(set(ids(text))) == len(ids(text))
+    assert ids(comment + text.replace(" < ", "<")) == ids(text)
+    assert not set(ids(text.replace(" f(", " other("))) & set(ids(text))
+
+
+@pytest.mark.parametrize("path", SOURCES)
+def test_a_mutation_changes_its_own_bytes_alone(path):
+    text = ("# é\n" if path == "a.py" else "// é\n") + SOURCES[path]
+    [boundary] = [own for own in found(path, text) if own.operator == "shift a boundary"]
+    assert finder.applied(boundary, text.encode()).decode().endswith(text.replace("<", "<="))
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "import a\nif TYPE_CHECKING:\n    b(1)\ndef f(a: Literal[1]):\n    assert a > 1\n    if a:\n        logger.info(a + 1)"),
+        ("a.ts", "import a from 'a';\ntype A = 1;\nfunction f() { log.debug(1 + 1); if (false) { g(); } }\nif (import.meta.vitest) { test('a', () => g(1)); }"),
+        ("a.rs", "use a::b;\nconst A: u8 = 1;\nfn f() { debug!(1); unsafe { g(1); } }\n#[cfg(test)] mod tests { fn h() { g(1); } }"),
+    ],
+)  # fmt: skip
+def test_imports_types_logging_tests_and_what_is_switched_off_are_left_alone(path, text):
+    assert found(path, text) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "def f():\n    print(a)"),
+        ("a.js", "function f() { console.log(a); }"),
+        ("a.rs", 'fn f() { println!("a"); }'),
+    ],
+)
+def test_a_print_is_mutated_unless_it_is_listed(path, text):
+    assert [own.operator for own in found(path, text)] == ["delete a statement"]
+    assert found(path, text, "print*", "console.*") == []
