@@ -70,3 +70,16 @@ def test_imports_types_logging_tests_and_what_is_switched_off_are_left_alone(pat
 def test_a_print_is_mutated_unless_it_is_listed(path, text):
     assert [own.operator for own in found(path, text)] == ["delete a statement"]
     assert found(path, text, "print*", "console.*") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "def f():\n    b = (a\n        .strip()\n        .other())"),
+        ("a.js", "function f() { const b = a\n  .trim()\n  .other(); }"),
+        ("a.rs", "fn f() { let b = a\n  .trim()\n  .other(); }"),
+    ],
+)
+def test_a_step_of_a_chain_is_left_out(path, text):
+    [step] = found(path, text)
+    assert b"a.other()" in b"".join(finder.applied(step, text.encode()).split())

@@ -19,7 +19,12 @@ from xtask.system.files import TextFile
 
 SCHEMA = json_schema()
 fits_schema = jsonschema.Draft7Validator(SCHEMA).is_valid
-SAMPLES = {"question_id": "q1", "sponsors": "Sponsor 1", "command": "run {junit}", "id": "0123456789ab"}
+SAMPLES = {
+    "question_id": "q1",
+    "sponsors": "Sponsor 1",
+    "command": "run {junit}",
+    "id": "0123456789ab",
+}
 # It stands in `env` and in `runners`, so it is the name of a runner too.
 VARIABLE = "node"
 ODD_VALUES = [None, True, 0, -1, 1.5, 256, "two words", [], [["nested"]], {"unknown": "key"}]

@@ -78,7 +78,8 @@ def find(path: str, data: bytes, skip_calls: Sequence[str] = ()) -> list[Mutatio
     seen: Counter[tuple[str, str]] = Counter()
     found, spans = [], set()
     for edit, where in _edits(_DIALECTS[language], outline.root, data, skip_calls, path):
-        start, end, known_by = edit.node.start_byte, edit.node.end_byte, edit.context or edit.node
+        start, end = edit.node.start_byte + edit.kept, edit.node.end_byte
+        known_by = edit.context or edit.node
         if where.site is None or (start, end, edit.text) in spans:
             continue
         spans.add((start, end, edit.text))
@@ -97,7 +98,7 @@ def find(path: str, data: bytes, skip_calls: Sequence[str] = ()) -> list[Mutatio
                 start=start,
                 end=end,
                 text=edit.text,
-                line=edit.node.start_point.row + 1,
+                line=(edit.node.end_point if edit.kept else edit.node.start_point).row + 1,
                 before=_one_line(readable[first:last]),
                 after=_one_line(readable[first:start] + shown + readable[end:last]),
                 rank=_rank(edit, where),

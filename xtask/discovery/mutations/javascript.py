@@ -34,6 +34,8 @@ _RESULTS = {
     "array": ("[]",),
     "object": ("({})",),
 }
+_STEPS = {"trim", "trimStart", "trimEnd", "toLowerCase", "toUpperCase", "replace", "replaceAll"}
+_STEPS |= {"normalize", "padStart", "padEnd", "slice", "substring", "filter", "sort", "reverse"}
 _COMPARISONS = {"<", "<=", ">", ">=", "==", "!=", "===", "!==", "!", "in", "instanceof"}
 # A declaration at the end moves no line, and is hoisted. Tests mock `fs` by its import.
 _REPORTER = """
@@ -110,6 +112,8 @@ def edits(node: Node) -> Iterator[Edit]:
         yield from model.flipped(node)
     elif node.type == "string" and parent == "variable_declarator" and node.named_children:
         yield Edit("flip a literal", node, '""', node.parent)
+    elif node.type == "call_expression" and parent != "expression_statement":
+        yield from model.skipped(node, _STEPS)
     if _is_a_result(node):
         is_a_test = syntax.field(node, "operator") in _COMPARISONS
         values = ("false", "true") if is_a_test else _RESULTS.get(node.type, ("undefined",))

@@ -1,7 +1,7 @@
 """What the languages' operators share, and the Protocol that each language's module satisfies."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple, Protocol
 
 from tree_sitter import Node
@@ -30,12 +30,16 @@ SWAPS = {
 
 
 class Edit(NamedTuple):
-    """`text` in place of a node. It is known again by `context`, or else by the node itself."""
+    """`text` in place of a node. It is known again by `context`, or else by the node itself.
+
+    The first `kept` bytes of the node stay.
+    """
 
     operator: Operator
     node: Node
     text: str
     context: Node | None = None
+    kept: int = 0
 
 
 class Site(NamedTuple):
@@ -120,6 +124,14 @@ def flipped(literal: Node) -> Iterator[Edit]:
         flips[text] = f"{int(number[1].replace('_', '')) + 1}{number[2]}"
     if text in flips:
         yield Edit("flip a literal", literal, flips[text], literal.parent)
+
+
+def skipped(call: Node, steps: Set[str]) -> Iterator[Edit]:
+    """`a` for `a.trim()`, if the method is one of the `steps`, which give the like of their object."""
+    method = call.child_by_field_name("function")
+    parts = statements(method) if method else []
+    if parts[1:] and syntax.text(parts[-1]) in steps:
+        yield Edit("replace a result", call, "", kept=parts[0].end_byte - call.start_byte)
 
 
 def replaced(result: Node, *values: str) -> Iterator[Edit]:

@@ -22,6 +22,8 @@ _SWAPS = model.SWAPS | {"//": "*", "and": "or", "or": "and"}
 _SWAPS |= {"in": "not in", "not in": "in", "is": "is not", "is not": "is"}
 _BINARY = {"binary_operator", "boolean_operator", "comparison_operator", "augmented_assignment"}
 _SEQUENCES = {"string", "concatenated_string", "list", "tuple", "list_comprehension"}
+_STEPS = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "replace", "expanduser"}
+_STEPS |= {"removeprefix", "removesuffix", "ljust", "rjust", "resolve", "copy"}
 _RESULTS = {
     **dict.fromkeys(("comparison_operator", "not_operator"), ("False", "True")),
     **dict.fromkeys(("string", "concatenated_string"), ('""',)),
@@ -92,6 +94,8 @@ def edits(node: Node) -> Iterator[Edit]:
     elif node.type == "assignment" and (value := node.child_by_field_name("right")):
         if value.type == "string" and len(syntax.text(value)) > len('""'):
             yield Edit("flip a literal", value, '""', node)
+    elif node.type == "call" and parent.type != "expression_statement":
+        yield from model.skipped(node, _STEPS)
     elif node.type == "return_statement":
         for result in model.statements(node):
             yield from model.replaced(result, *_RESULTS.get(result.type, ("None",)))

@@ -27,6 +27,8 @@ _ACTIONS |= {"return_expression", "continue_expression"}
 _NO_RESULTS = {"block", "if_expression", "match_expression", "expression_statement", "match_arm"}
 _NO_RESULTS |= {"else_clause", "match_block", "return_expression", "loop_expression"}
 _NO_RESULTS |= {"let_declaration", "boolean_literal", "integer_literal"}
+_STEPS = {"trim", "trim_start", "trim_end", "trim_start_matches", "trim_end_matches", "abs"}
+_STEPS |= {"filter", "rev", "skip", "clamp", "saturating_sub"}
 _VALUES = {
     "bool": ("false", "true"),
     r"[iu](?:\d+|size)": ("0", "1"),
@@ -94,6 +96,8 @@ def edits(node: Node) -> Iterator[Edit]:
         yield from model.swapped(node, _SWAPS)
     elif node.type in ("boolean_literal", "integer_literal") and _is_worth_flipping(node):
         yield from model.flipped(node)
+    elif node.type == "call_expression":
+        yield from model.skipped(node, _STEPS)
     if node.type not in _NO_RESULTS and (function := _returned_from(node)):
         yield from model.replaced(node, *_values(syntax.field(function, "return_type")))
 
