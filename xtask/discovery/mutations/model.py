@@ -127,7 +127,7 @@ def flipped(literal: Node) -> Iterator[Edit]:
 
 
 def skipped(call: Node, steps: Set[str]) -> Iterator[Edit]:
-    """`a` for `a.trim()`, if the method is one of the `steps`, which give the like of their object."""
+    """`a` for `a.trim()`, if the method is one of the `steps`, which keep the type."""
     method = call.child_by_field_name("function")
     parts = statements(method) if method else []
     if parts[1:] and syntax.text(parts[-1]) in steps:
