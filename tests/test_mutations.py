@@ -83,3 +83,8 @@ def test_a_print_is_mutated_unless_it_is_listed(path, text):
 def test_a_step_of_a_chain_is_left_out(path, text):
     [step] = found(path, text)
     assert b"a.other()" in b"".join(finder.applied(step, text.encode()).split())
+
+
+def test_an_error_of_any_type_gives_way_to_a_success():
+    [own] = found("a.rs", "fn f() -> Result<Own, E> { Err(E) }")
+    assert own.text == "Ok(Default::default())"

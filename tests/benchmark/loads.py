@@ -5,14 +5,18 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 from benchmark import mutants
 from benchmark.bench import node_tests
 from benchmark.measure import Command, run
+from keys import SIGNERS, Key
 from support import Repo
 
+from xtask.core.model import Ruling, Statement
 from xtask.document.page import GENERATED_NOTE
+from xtask.inputs.statements import text_of
 
 NPM_FLAGS = [
     "--no-save",
@@ -157,6 +161,31 @@ def status_by_format(bench):
     return status(bench)[0], bench.xtask(old, "status")
 
 
+def signatures(bench):
+    """100 cycles of three questions, which two seats approve one by one: by key, and by tick."""
+    shutil.rmtree(bench.folder / "keys", ignore_errors=True)
+    (bench.folder / "keys").mkdir()
+    keys = {f"Sponsor {n}": Key(bench.folder / f"keys/{n}") for n in (1, 2)}
+    signers = {SIGNERS: "".join(f'"{seat}" {key.public}' for seat, key in keys.items())}
+    cycles = [[{"witness": "echo"}] * 3] * 100
+    keyed, ticked = bench.project("keyed", cycles, signers), bench.project("ticked", cycles)
+    for cycle in json.loads(run(bench.xtask(keyed, "status", "--json"))[0])["cycles"]:
+        folder, lines = f"docs/method/playback/{cycle['cycle']}", []
+        for question, (seat, key) in product(cycle["questions"], keys.items()):
+            name, evidence, digest = (question[k] for k in ("question_id", "evidence", "digest"))
+            text = text_of(
+                Statement(seat, "Sample", ("q1", "q2", "q3"), (), (Ruling(name, evidence, digest),))
+            )
+            keyed.write({f"{folder}/approvals/{name}-{seat[-1]}.txt": text + key.sign(text)})
+            lines.append(
+                f"## {name}\n\n- [x] {seat}: Sample, evidence {evidence}, digest {digest[:12]}\n\n"
+            )
+        ticked.write({f"{folder}/playback-signoffs.md": "".join(lines)})
+    for repo in (keyed, ticked):
+        run(bench.xtask(repo, "playback", "--all", "--no-run"))
+    return [bench.xtask(repo, "status", "--gate") for repo in (keyed, ticked)]
+
+
 def binary_output(bench):
     text = "{ yes 'a line of output, as a log has them' || true; } | head -c 8000000"
     witnesses = {"binary": "head -c 8000000 /dev/zero", "text": text}
@@ -181,6 +210,7 @@ LOADS = [
     Load("20 waits of 0.1 s, 8 at once", "`showboat verify`", "wall", "0.35", waits),
     Load("`status` of 300 cycles, among 22,000 files", "that of one", "wall", "10", status),
     Load("The same `status`, in format 2", "format 1", "CPU", "1.15", status_by_format),
+    Load("`status --gate` with 600 signatures", "600 ticks", "wall", "0.5 s more", signatures),
     Load("Mutants of a module, node:test", "Stryker", "CPU", "0.6", mutants.node),
     Load("Mutants of a module, vitest", "Stryker", "CPU", "1.2", mutants.vitest),
     Load("Mutants of a module, pytest", "mutmut", "CPU", "2.5", mutants.pytest),

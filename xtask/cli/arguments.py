@@ -48,9 +48,11 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--upgrade": {**_SWITCH, "help": "move to format 2, whose signatures also cover helpers, settings and criteria"},
     "--gate": {**_SWITCH, "help": "also exit 1 unless every question passes and is approved"},
     "--allow-untied": {**_SWITCH, "help": "let an approval without an evidence id meet the gate"},
+    "--trust": {"metavar": "REF", "help": "take the keys and the rules from REF, the branch being merged into"},
     "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores); for prove, mutants at once in any"},
     "--as": {"dest": "seat", "metavar": "SPONSOR", "required": True, "help": "the seat that you sign for"},
     "--name": {"help": "your name (default: git's user.name)"},
+    "--key": {"metavar": "FILE", "help": "the SSH key of a seat that has one (default: git's user.signingKey)"},
     "--object": {"dest": "objection", "metavar": "REASON", "help": "record an objection, not an approval"},
     "--output": {"metavar": "FILE", "help": "the file to write"},
     "--rev": {"help": "the commit to replay (default: HEAD)"},
@@ -61,7 +63,7 @@ FLAGS: dict[str, dict[str, Any]] = {
 }  # fmt: skip
 
 _MANY = ("--all", "--shard")
-_GATE = ("--gate", "--allow-untied")
+_GATE = ("--gate", "--allow-untied", "--trust")
 COMMANDS = {
     "init": Command(
         "Draft the scaffold from the design; later, add the questions that are new.",
@@ -78,7 +80,7 @@ COMMANDS = {
     ),
     "sign": Command(
         "Approve questions for one seat; with no ids, walk through the open ones.",
-        None, ("--as", "--name", "--object", "--json"),
+        None, ("--as", "--name", "--key", "--object", "--json"),
         ("0031 --as Human", "0031 q-001 q-002 --as Human", '0031 q-003 --as Human --object "too slow"'),
     ),
     "status": Command(
@@ -101,7 +103,7 @@ COMMANDS = {
     "schema": Command("Print the scaffold's JSON Schema, for editors.", "0", ("--json",), ("> scaffold.schema.json",)),
 }  # fmt: skip
 
-_NEEDS = (("shard", "all"), ("allow_untied", "gate"))
+_NEEDS = (("shard", "all"), ("allow_untied", "gate"), ("trust", "gate"))
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -161,7 +163,7 @@ def _check(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
     if "cycles" in args and bool(args.cycles) == args.all:
         parser.error("name one or more cycles, or give --all")
     for flag, other in _NEEDS:
-        if getattr(args, flag, None) and not getattr(args, other):
+        if getattr(args, flag, None) not in (None, False) and not getattr(args, other, True):
             parser.error(f"--{flag.replace('_', '-')} needs --{other}")
     if getattr(args, "gate", False) and not getattr(args, "check", True):
         parser.error("--gate needs --check")

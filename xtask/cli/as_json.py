@@ -137,11 +137,12 @@ def _witness(witness: WitnessRecord) -> dict[str, Any]:
 
 
 def _seat(seat: Seat) -> dict[str, Any]:
-    deciding = [entry.text for state, entry in seat.entries if state == seat.state]
+    deciding = [entry for state, entry in seat.entries if state == seat.state]
     return {
         "sponsor": seat.sponsor,
         "state": seat.state,
-        "text": deciding[-1] if deciding else "",
+        "text": deciding[-1].text if deciding else "",
+        "key": (deciding[-1].key or None) if deciding else None,
         "entries": [{"state": state, **_entry(entry)} for state, entry in seat.entries],
     } | ({"former": True} if seat.former else {})
 
@@ -153,4 +154,4 @@ def _entry(entry: Entry) -> dict[str, Any]:
         "evidence": entry.evidence or None,
         **_digest(entry.digest),
         "line": entry.line,
-    }
+    } | ({"file": entry.file, "key": entry.key or None} if entry.file else {})

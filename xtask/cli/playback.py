@@ -16,6 +16,7 @@ def run(invocation: Invocation) -> None:
         upgrade=args.upgrade,
         require_gate=args.gate,
         allow_untied=args.allow_untied,
+        trust=args.trust,
     )
     invocation.tell_each(outcomes, _show)
     invocation.say_count()

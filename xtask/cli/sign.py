@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from xtask.cli import wording
 from xtask.cli.console import Console
@@ -20,6 +21,7 @@ def run(invocation: Invocation) -> None:
         args.seat,
         args.ids,
         name=args.name,
+        key=_from(invocation.folder, args.key),
         objection=args.objection,
         sponsor=_AtTerminal(console) if sys.stdin and sys.stdin.isatty() else None,
     )
@@ -27,12 +29,18 @@ def run(invocation: Invocation) -> None:
     playback, signer, decisions = outcome.value
     if decisions:
         verb = "objects to" if decisions[0].objection else "approves"
+        with_key = f", with the key {signer.key.fingerprint}" if signer.key else ""
         ids = ", ".join(decision.question_id for decision in decisions)
-        console.say(f"{signer.name}, as {signer.seat}, {verb} {ids}.")
+        console.say(f"{signer.name}, as {signer.seat}, {verb} {ids}{with_key}.")
     invocation.tell(outcome)
     invocation.record(playback)
     console.say(wording.summary(playback), f"{playback.cycle}:")
     console.say(f"Next: commit what changed in {CycleFiles.of(playback.cycle).folder}.")
+
+
+def _from(folder: Path, key: str | None) -> str | None:
+    """A key's file as seen from where the command was started. Anything else stays as it is."""
+    return str((folder / key).absolute()) if key and (folder / key).is_file() else key
 
 
 class _AtTerminal:
@@ -62,8 +70,9 @@ class _AtTerminal:
             return Reply(action, _ask("Your reason (empty to skip): ") or "")
         return Reply(action)
 
-    def recorded(self, decision: Decision) -> None:
-        self._console.say("Objection recorded." if decision.objection else "Approved.")
+    def recorded(self, decision: Decision, *, saved: bool) -> None:
+        done = "Objection recorded." if decision.objection else "Approved."
+        self._console.say(done if saved else "Noted. Your key signs all of these at the end.")
 
 
 def _lines(review: Review) -> list[str]:

@@ -18,6 +18,7 @@ def run(invocation: Invocation) -> None:
         args.cycle,
         require_gate=args.gate,
         allow_untied=args.allow_untied,
+        trust=args.trust,
         list_tests=invocation.json,
     )
     assert whole.value
@@ -65,6 +66,14 @@ def _show_in_full(console: Console, standing: Standing) -> None:
     console.result(
         f"{playback.cycle}{frozen}: {wording.summary(playback)}\n\n{wording.table(rows)}"
     )
+    entries = (own for answer in playback.answers for seat in answer.seats for own in seat.entries)
+    signers = (
+        f"{e.seat}: {e.text}, with the key {e.key}"
+        for state, e in entries
+        if state == "approved" and e.key
+    )
+    if signed := "\n".join(dict.fromkeys(signers)):
+        console.result(f"\n{signed}")
     if _covers_less(playback):
         console.result(
             "\nAn approval by the evidence id alone covers no helper, setting or criterion. "

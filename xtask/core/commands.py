@@ -3,7 +3,7 @@
 import shlex
 
 _PROGRAM = ("python", "-m", "xtask", "method")
-_FLAGS_WITH_A_VALUE = {"--as", "--base", "--name", "--object", "--output", "--rev"}
+_FLAGS_WITH_A_VALUE = {"--as", "--base", "--key", "--name", "--object", "--output", "--rev"}
 
 
 def command(verb: str, cycle: str, *arguments: str) -> str:
@@ -29,3 +29,8 @@ def command(verb: str, cycle: str, *arguments: str) -> str:
 def command_on_page(cycle: str) -> str:
     """The command that `playback.md` names. It is part of committed pages, so it never changes."""
     return shlex.join([*_PROGRAM, "playback", cycle])
+
+
+def signing_on_page(cycle: str, question_id: str, seat: str) -> str:
+    """The command that `playback.md` offers a seat with a key. It never changes either."""
+    return command("sign", cycle, question_id, "--as", seat)

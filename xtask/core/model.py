@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 TestStatus = Literal["pass", "fail", "skipped", "error", "not-run", "missing"]
 WitnessStatus = Literal["pass", "fail", "error"]
 Result = Literal["pass", "fail", "manual", "no-evidence"]
-SeatState = Literal["withheld", "approved", "untied", "outdated", "pending"]
+SeatState = Literal["withheld", "approved", "untied", "outdated", "unsigned", "pending"]
 Redness = Literal["red", "red-unbuilt", "already-green", "unknown"]
 Verdict = Literal["proven", "unproven", "compared", "weak", "hollow"]
 MutantStatus = Literal["killed", "survived", "invalid", "timeout"]
@@ -26,6 +26,7 @@ Operator = Literal[
 
 PLAYBACK_FOLDER = "docs/method/playback"
 DEFAULTS_FILE = "docs/method/playback.yaml"
+SIGNERS_FILE, REVOKED_FILE = "docs/method/allowed_signers", "docs/method/revoked_keys"
 NAME_PLACEHOLDER = "YOUR NAME"
 # The name of a helper that is a whole file, and the start of the name of one that is an import.
 WHOLE, IMPORT = "*", "import "
@@ -68,6 +69,10 @@ class CycleFiles(NamedTuple):
             f"{folder}/playback-proof.json",
             f"{folder}/playback.md",
         )
+
+    @property
+    def approvals(self) -> str:
+        return f"{self.folder}/approvals"
 
 
 # What people write
@@ -199,6 +204,7 @@ class Scaffold(NamedTuple):
     mutate: MutateSettings | None
     dismissed: tuple[Dismissal, ...]
     require_proof: bool
+    require_touch: tuple[str, ...]
     warnings: tuple[Problem, ...]
 
 
@@ -216,6 +222,9 @@ class Entry(NamedTuple):
     """One line of the sign-off file. `text` is the sponsor's own, less the reference.
 
     A `remark` is any other text among the sign-offs. It has no seat, and counts as an objection.
+
+    A ruling of a signed statement is an entry too, with its `file`, `key` and `whole_digest`.
+    `doubt` says why a tick is not the seat's signature, and `lapse` why it must be given again.
     """
 
     question_id: str
@@ -228,6 +237,11 @@ class Entry(NamedTuple):
     last_line: int
     remark: bool = False
     digest: str = ""
+    file: str = ""
+    key: str = ""
+    whole_digest: str = ""
+    doubt: str = ""
+    lapse: str = ""
 
     @property
     def reference(self) -> Reference:
@@ -236,6 +250,50 @@ class Entry(NamedTuple):
     @property
     def empty(self) -> bool:
         return not (self.ticked or self.text or self.evidence or self.flaw)
+
+
+class Signer(NamedTuple):
+    """A line of `allowed_signers`. `key` is a fingerprint: empty if it is not for our namespace."""
+
+    seat: str
+    key: str
+    line: int | None = None
+
+
+class Signers(NamedTuple):
+    allowed: tuple[Signer, ...] = ()
+    revoked: frozenset[str] = frozenset()
+
+
+class Ruling(NamedTuple):
+    """A statement's verdict on one question: an approval, unless it has an `objection`."""
+
+    question_id: str
+    evidence: str
+    digest: str
+    objection: str = ""
+    line: int = 0
+
+
+class Statement(NamedTuple):
+    """What a seat signed in one sitting, when the cycle had these `questions`.
+
+    Its rulings take the place of those that the statements it `replaces` gave on the same
+    questions. A stored one has the fingerprint of the `key` that signed it, or else a `flaw`.
+    It is `deleted` if only the trusted branch has it.
+    """
+
+    seat: str
+    name: str
+    questions: tuple[str, ...]
+    replaces: tuple[str, ...]
+    rulings: tuple[Ruling, ...]
+    file: str = ""
+    id: str = ""
+    key: str = ""
+    touched: bool = False
+    flaw: str = ""
+    deleted: bool = False
 
 
 # Records
@@ -434,13 +492,15 @@ class Proof:
 class Seat(NamedTuple):
     """One sponsor's standing on a question.
 
-    `entries` pairs each entry with its own state. A `former` seat no longer signs here.
+    `entries` pairs each entry with its own state. A `former` seat no longer signs here, and a
+    `keyed` one approves only by signature.
     """
 
     sponsor: str
     state: SeatState
     entries: tuple[tuple[SeatState, Entry], ...]
     former: bool = False
+    keyed: bool = False
 
     @property
     def counts(self) -> bool:

@@ -7,6 +7,7 @@ from xtask.core.commands import command
 from xtask.core.model import Answer, CycleFiles, Playback, Problem, TestRecord
 from xtask.cycles.outcomes import Finding, unmet
 from xtask.cycles.publish import Draft, Update
+from xtask.cycles.trust import Trust
 from xtask.document import changes, gate, judge, render
 from xtask.evidence.shell import CommandFailed
 
@@ -56,9 +57,19 @@ def diff(draft: Draft) -> list[str]:
     return [line for update in readable or draft.out_of_date for line in _unified(update)]
 
 
-def unmet_gate(playback: Playback, *, allow_untied: bool, among_many: bool) -> list[Finding]:
+def unmet_gate(
+    playback: Playback, trust: Trust | None, *, allow_untied: bool, among_many: bool
+) -> list[Finding]:
     results = not (among_many and playback.scaffold.frozen)
     points = gate.unmet(playback, allow_untied=allow_untied, results=results)
+    proof = playback.proof if results and playback.scaffold.require_proof else None
+    if trust and proof and proof.base and not trust.holds(proof.base):
+        message = (
+            f"The proof's base {proof.base[:12]} is not in the history of `{trust.name}`, so it "
+            "may hide part of the change. The author must set `base` to where the branch began, "
+            "and prove again. In a shallow clone, run `git fetch --unshallow` first."
+        )
+        points.append(Problem(message, playback.scaffold.file))
     failures = {gate.failing(playback, answer) for answer in playback.answers}
     return [Finding(point, "gate", errors.UNMET, failing=point in failures) for point in points]
 

@@ -27,7 +27,13 @@ def by_question(root: Path, playback: Playback) -> dict[str, list[SinceSigning]]
 
 def since_signing(root: Path, playback: Playback, answer: Answer) -> list[SinceSigning]:
     """What changed since each reference that a seat signed last, if that is now outdated."""
-    signed = [seat.entries[-1][1].reference for seat in answer.seats if seat.state == "outdated"]
+    latest = (
+        [entry for state, entry in seat.entries if state == "outdated"][-1]
+        for seat in answer.seats
+        if seat.state == "outdated"
+    )
+    now = answer.record and answer.record.reference
+    signed = [entry.reference for entry in latest if not (entry.lapse and entry.reference == now)]
     return [_since(root, playback, answer, reference) for reference in dict.fromkeys(signed)]
 
 

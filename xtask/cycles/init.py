@@ -68,7 +68,7 @@ def init(
         if alone and extension.added:
             then = command("playback", name)
             next_step = f"Next: give each question `tests` or a `witness`, and run `{then}`."
-        playback = judging.judged(workspace.root, cycle, None, signoffs, None)
+        playback = judging.judged(workspace, cycle, None, signoffs, None)
         done = Initialised(playback, extension.added, extension.created, declared, next_step)
         return Outcome(name, done, found)
 

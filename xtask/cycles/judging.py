@@ -1,15 +1,26 @@
 """Gathers what the judge needs from the disk, and hands it over."""
 
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from xtask.core.model import Playback, Problem, Proof, Receipt
+from xtask.core.model import (
+    CycleFiles,
+    Entry,
+    Playback,
+    Problem,
+    Proof,
+    Receipt,
+    Signers,
+    Statement,
+)
 from xtask.cycles import coverage, records, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
-from xtask.document import judge, proofs
-from xtask.inputs.signoffs import Signoffs
+from xtask.document import approvals, judge, proofs
+from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.system import files
+from xtask.system.files import TextFile
 
 
 class Recorded(NamedTuple):
@@ -20,15 +31,91 @@ class Recorded(NamedTuple):
 
 
 def judged(
-    root: Path, cycle: Cycle, receipt: Receipt | None, signoffs: Signoffs, proof: Proof | None
+    workspace: Workspace,
+    cycle: Cycle,
+    receipt: Receipt | None,
+    signoffs: Signoffs,
+    proof: Proof | None,
+    added: Sequence[Statement] = (),
 ) -> Playback:
+    """The cycle by the working tree's rules, as its page shows it. `added` are not stored yet."""
+    root = workspace.root
     mutated = proofs.mutated_files(proof) if proof else {}
     if proof and not cycle.scaffold.frozen:
         digest_of = files.content_digest if proof.format == 1 else coverage.code_digest
         mutated = {path: digest_of(root, path) for path in mutated}
-    return judge.judge(
-        cycle.name, cycle.design, cycle.scaffold, receipt, signoffs.entries, proof, mutated
+    statements = [*workspace.statements(cycle.name), *added]
+    signers = workspace.repository.signers
+    return _with_keys(cycle, receipt, signoffs.entries, statements, signers, proof, mutated)
+
+
+def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
+    """The playback by the trusted revision's rules and with its objections, if there is one."""
+    if (trust := workspace.trust) is None:
+        return playback
+    scaffold = trust.imposed(cycle.name, playback.scaffold)
+    own = workspace.statements(cycle.name)
+    names = trust.names_of(cycle.name, {statement.id for statement in own})
+    merged = [statement for name in names for statement in trust.statements(name)]
+    present = {(statement.id, statement.key) for statement in own}
+    statements = [
+        *own,
+        *(s._replace(deleted=True) for s in merged if s.key and (s.id, s.key) not in present),
+    ]
+
+    def lines(file: TextFile | None) -> tuple[Entry, ...]:
+        return read_signoffs(file, scaffold.sponsors, scaffold.questions).entries
+
+    entries = lines(workspace.signoffs(cycle)[0])
+    # Deleting a keyed seat's typed objection withdraws it only beside a new signature.
+    old_ids = {statement.id for statement in merged}
+    settled = {
+        (entry.seat.casefold(), entry.question_id.casefold())
+        for entry in entries
+        if _objects(entry)
+    }
+    settled |= {
+        (statement.seat.casefold(), ruling.question_id.casefold())
+        for statement in own
+        if statement.id not in old_ids and not approvals.doubt(statement, scaffold, trust.signers)
+        for ruling in statement.rulings
+    }
+    keyed = approvals.keyed_seats(scaffold, trust.signers)
+    entries += tuple(
+        entry._replace(line=0, lapse=f"as it stands at `{trust.name}`")
+        for name in (names if keyed else ())
+        for entry in lines(trust.text(CycleFiles.of(name).signoffs))
+        if _objects(entry)
+        and entry.seat.casefold() in keyed
+        and (entry.seat.casefold(), entry.question_id.casefold()) not in settled
     )
+    cycle = replace(cycle, scaffold=scaffold)
+    again = _with_keys(
+        cycle, playback.receipt, entries, statements, trust.signers, playback.proof, {}
+    )
+    return again._replace(mutants_outdated=playback.mutants_outdated)
+
+
+def _objects(entry: Entry) -> bool:
+    return bool(entry.text) and not entry.ticked
+
+
+def _with_keys(
+    cycle: Cycle,
+    receipt: Receipt | None,
+    lines: Sequence[Entry],
+    statements: Sequence[Statement],
+    signers: Signers,
+    proof: Proof | None,
+    mutated: Mapping[str, str],
+) -> Playback:
+    scaffold = cycle.scaffold
+    if scaffold.frozen and cycle.format == 1:
+        # It has no digests to sign, and cannot be upgraded.
+        scaffold, signers = scaffold._replace(require_touch=()), Signers()
+    entries = approvals.entries(lines, statements, scaffold, signers)
+    keyed = approvals.keyed_seats(scaffold, signers)
+    return judge.judge(cycle.name, cycle.design, scaffold, receipt, entries, proof, mutated, keyed)
 
 
 def as_recorded(workspace: Workspace, cycle: Cycle) -> Recorded:
@@ -36,5 +123,5 @@ def as_recorded(workspace: Workspace, cycle: Cycle) -> Recorded:
     receipt = stored and coverage.in_present_words(cycle, stored)
     proof = records.read_proof(workspace.root, cycle.name)
     _, signoffs = workspace.signoffs(cycle)
-    playback = judged(workspace.root, cycle, receipt, signoffs, proof)
+    playback = judged(workspace, cycle, receipt, signoffs, proof)
     return Recorded(playback, staleness.why_unusable(workspace, cycle, stored))

@@ -9,7 +9,7 @@ from xtask.core import errors
 from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.model import NEWEST_FORMAT, Playback, Problem
-from xtask.cycles import findings, pipeline
+from xtask.cycles import findings, judging, pipeline
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
 from xtask.cycles.workspace import Workspace
@@ -38,9 +38,11 @@ def playback(
     upgrade: bool = False,
     require_gate: bool = False,
     allow_untied: bool = False,
+    trust: str | None = None,
 ) -> Generator[Outcome[Played], None, None]:
     if upgrade and not run:
         raise InputError("An upgrade records what the tests lean on as they run. Drop `--no-run`.")
+    workspace.trust_in(trust)
     names, unknown = choose(workspace, choice)
     yield Outcome("", None, unknown)
     for name in names if upgrade else ():
@@ -50,7 +52,8 @@ def playback(
 
     def play(name: str, session: Session | None) -> Outcome[Played]:
         generated = pipeline.generate(workspace, workspace.cycle(name), session, write=not check)
-        cycle, draft, judged = generated.cycle, generated.draft, generated.playback
+        cycle, draft = generated.cycle, generated.draft
+        judged = judging.trusted(workspace, cycle, generated.playback)
         found = warnings([*workspace.warnings(cycle), *generated.warnings, *gate.hints(judged)])
         found += _rename_notes(generated, check=check)
         if upgrade and cycle.format < NEWEST_FORMAT:
@@ -66,7 +69,9 @@ def playback(
             hint = _next_step(judged) if len(names) == 1 else ""
             played = Played(judged, generated.ran, [], written, hint)
         if require_gate:
-            found += findings.unmet_gate(judged, allow_untied=allow_untied, among_many=choice.all)
+            found += findings.unmet_gate(
+                judged, workspace.trust, allow_untied=allow_untied, among_many=choice.all
+            )
         return Outcome(name, played, found)
 
     with open_session(workspace.discovery, options) if run else nullcontext() as session:
@@ -74,7 +79,8 @@ def playback(
             pipeline.read_ahead(workspace, names, session)
         for name in names:
             yield attempt(workspace.root, name, partial(play, name, session))
-    yield Outcome("", None, warnings(workspace.lost_markers()))
+    idle = workspace.idle_signers() if choice.all and choice.shard == (1, 1) else []
+    yield Outcome("", None, warnings([*workspace.lost_markers(), *idle]))
 
 
 def _rename_notes(generated: pipeline.Generated, *, check: bool) -> list[Finding]:
@@ -103,7 +109,7 @@ def _next_step(judged: Playback) -> str:
     if any(seat.state == "withheld" for seat in seats):
         return "Next: meet the objections, so that their sponsors can withdraw them."
     for seat in seats:
-        if seat.state in ("pending", "outdated", "untied") and not seat.former:
+        if seat.state != "approved" and not seat.former:
             sign = command("sign", name, "--as", seat.sponsor)
             return f"Next: commit the folder. Sponsors sign with `{sign}`."
     return "Everything is signed. Next: commit the folder."

@@ -15,6 +15,7 @@ from xtask.discovery.renames import Rename
 from xtask.document import render
 from xtask.inputs import scaffold_edits, signoff_edits
 from xtask.inputs.signoffs import read_signoffs
+from xtask.inputs.statements import read_statement
 from xtask.system import files
 from xtask.system.files import TextFile
 
@@ -50,10 +51,12 @@ def draft(
     renames: Sequence[Rename] = (),
     proof: Proof | None = None,
     sign: Callable[[TextFile], TextFile] | None = None,
+    statement: TextFile | None = None,
 ) -> Draft:
-    """Judges and renders the cycle. `proof` is a new one, and `sign` adds to the sign-off file.
+    """Judges and renders the cycle. `proof` and `statement` are new ones.
 
-    Unless it `ran`, the receipt is the stored one, whose unknown fields are kept.
+    `sign` adds to the sign-off file. Unless it `ran`, the receipt is the stored one, whose
+    unknown fields are kept.
     """
     root, paths, scaffold = workspace.root, cycle.paths, cycle.scaffold
     updates = []
@@ -72,7 +75,11 @@ def draft(
     elif (proof := records.read_proof(root, cycle.name)) and _is_an_upgrade(root, cycle, proof):
         proof = coverage.proof_for(root, receipt, proof)
         updates += record_updates(root, paths.proof, proof, keep_unknown=True)
-    playback = judging.judged(root, cycle, receipt, signoffs, proof)
+    added = []
+    if statement:
+        updates.append(Update(None, statement))
+        added.append(read_statement(statement.path, statement.data))
+    playback = judging.judged(workspace, cycle, receipt, signoffs, proof, added)
     document = TextFile(paths.document, render.render(playback))
     updates.append(Update(records.read_document(root, cycle.name), document))
     return Draft(

@@ -1,18 +1,32 @@
 """`sign`: records a sponsor's decisions, on the evidence that they were shown and no other."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal, NamedTuple, Protocol
 
 from xtask.core import digest
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet, did_you_mean
-from xtask.core.model import Answer, Playback, Problem, Reference, Scaffold, SinceSigning
-from xtask.cycles import history, judging, publish, records, staleness
+from xtask.core.model import (
+    SIGNERS_FILE,
+    Answer,
+    CycleFiles,
+    Playback,
+    Problem,
+    Reference,
+    Ruling,
+    Scaffold,
+    SinceSigning,
+    Statement,
+)
+from xtask.cycles import history, judging, publish, records, signing_key, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Outcome, warnings
 from xtask.cycles.publish import Draft
+from xtask.cycles.signing_key import SigningKey
 from xtask.cycles.workspace import Workspace
-from xtask.document import gate, render
+from xtask.document import approvals, gate, render
+from xtask.inputs import statements
 from xtask.inputs.signoff_edits import NewEntry, with_entries
 from xtask.inputs.signoffs import is_a_name
 from xtask.system import git
@@ -22,8 +36,11 @@ Action = Literal["approve", "object", "skip", "quit"]
 
 
 class Signer(NamedTuple):
+    """Who signs. A seat that is listed among the signers has a `key`."""
+
     seat: str
     name: str
+    key: SigningKey | None = None
 
 
 class Decision(NamedTuple):
@@ -54,7 +71,7 @@ class Sponsor(Protocol):
 
     def decide(self, review: Review) -> Reply: ...
 
-    def recorded(self, decision: Decision) -> None: ...
+    def recorded(self, decision: Decision, *, saved: bool) -> None: ...
 
 
 class Signed(NamedTuple):
@@ -72,6 +89,7 @@ def sign(
     ids: Sequence[str],
     *,
     name: str | None = None,
+    key: str | None = None,
     objection: str | None = None,
     sponsor: Sponsor | None = None,
 ) -> Outcome[Signed]:
@@ -90,16 +108,15 @@ def sign(
             "There is no terminal to walk through the questions on. Name the ids that you "
             "approve: nothing is ever approved unseen."
         )
-    signer = Signer(
-        seat, _checked_name(git.ask(root, "config", "user.name") if name is None else name)
-    )
+    name = _checked_name(git.ask(root, "config", "user.name") if name is None else name)
+    signer = Signer(seat, name, _find_key(workspace, cycle, seat, key))
     receipt = staleness.current_receipt(workspace, cycle)
     evidence = {question.question_id: question.reference for question in receipt.questions}
     decisions = [Decision(question_id, evidence[question_id], reason) for question_id in ids]
     if sponsor and not decisions:
         _, signoffs = workspace.signoffs(cycle)
         playback = judging.judged(
-            root, cycle, receipt, signoffs, records.read_proof(root, cycle.name)
+            workspace, cycle, receipt, signoffs, records.read_proof(root, cycle.name)
         )
         playback = _walk_through(workspace, cycle, playback, signer, sponsor)
     else:
@@ -110,7 +127,10 @@ def sign(
 def _walk_through(
     workspace: Workspace, cycle: Cycle, playback: Playback, signer: Signer, sponsor: Sponsor
 ) -> Playback:
-    """Puts each open question to the sponsor, and saves each decision as it is made."""
+    """Puts each open question to the sponsor, and saves each decision as it is made.
+
+    With a key they are saved at the end, under one signature.
+    """
     waiting = [
         answer
         for answer in playback.answers
@@ -118,6 +138,7 @@ def _walk_through(
         if seat.sponsor == signer.seat and seat.state != "approved" and not seat.former
     ]
     sponsor.begin(cycle.name, signer, len(waiting))
+    unsaved = []
     for answer in waiting:
         assert answer.record
         since = history.since_signing(workspace.root, playback, answer)
@@ -128,9 +149,12 @@ def _walk_through(
         reason = _one_visible_line(reply.reason)
         if reply.action == "approve" or reason:
             decision = Decision(answer.question.question_id, answer.record.reference, reason)
-            playback = _record(workspace, cycle, signer, [decision])
-            sponsor.recorded(decision)
-    return playback
+            if signer.key:
+                unsaved.append(decision)
+            else:
+                playback = _record(workspace, cycle, signer, [decision])
+            sponsor.recorded(decision, saved=not signer.key)
+    return _record(workspace, cycle, signer, unsaved) if unsaved else playback
 
 
 def _record(
@@ -148,10 +172,10 @@ def _record(
     def add(file: TextFile) -> TextFile:
         return with_entries(file, cycle.scaffold, signer.seat, entries)
 
-    def make_draft() -> Draft:
-        draft = publish.draft(
-            workspace, cycle, staleness.current_receipt(workspace, cycle), sign=add
-        )
+    def make_draft(statement: TextFile | None) -> Draft:
+        receipt = staleness.current_receipt(workspace, cycle)
+        edit = None if signer.key else add
+        draft = publish.draft(workspace, cycle, receipt, sign=edit, statement=statement)
         answers = {answer.question.question_id: answer for answer in draft.playback.answers}
         shown = _shown_evidence(workspace, cycle)
         problems = []
@@ -168,7 +192,57 @@ def _record(
             raise Unmet(problems)
         return draft
 
-    return publish.write(workspace.root, cycle, make_draft).playback
+    # Nobody is asked for a passphrase in vain, or while the cycle is locked.
+    statement = signer.key and _statement(workspace, make_draft(None).playback, signer, decisions)
+    return publish.write(workspace.root, cycle, partial(make_draft, statement)).playback
+
+
+def _statement(
+    workspace: Workspace, playback: Playback, signer: Signer, decisions: Sequence[Decision]
+) -> TextFile:
+    """The decisions as one signed file."""
+    assert signer.key and playback.receipt
+    recorded = {record.question_id: record for record in playback.receipt.questions}
+    earlier = workspace.statements(playback.cycle)
+    unsigned = Statement(
+        seat=signer.seat,
+        name=signer.name,
+        questions=tuple(recorded),
+        replaces=tuple(
+            sorted({s.id for s in earlier if s.seat.casefold() == signer.seat.casefold()})
+        ),
+        rulings=tuple(
+            Ruling(name, recorded[name].evidence, recorded[name].digest, objection)
+            for name, _, objection in decisions
+        ),
+    )
+    content = signing_key.signed(signer.key, statements.text_of(unsigned))
+    folder = CycleFiles.of(playback.cycle).approvals
+    file = TextFile(f"{folder}/{statements.file_name(signer.seat, content)}", content)
+    signed = statements.read_statement(file.path, file.data)
+    if doubt := approvals.doubt(signed, playback.scaffold, workspace.repository.signers):
+        raise InputError(f"This signature would not count, because {doubt}. Nothing was written.")
+    return file
+
+
+def _find_key(
+    workspace: Workspace, cycle: Cycle, seat: str, given: str | None
+) -> SigningKey | None:
+    """The key to sign with, if the seat has one or one is given. It must be listed."""
+    signers = workspace.repository.signers
+    has_a_key = seat.casefold() in approvals.keyed_seats(cycle.scaffold, signers)
+    if given is None and (not has_a_key or (cycle.scaffold.frozen and cycle.format == 1)):
+        return None
+    if cycle.format == 1:
+        upgrade = command("playback", cycle.name, "--upgrade")
+        raise InputError(
+            f"Signing with a key needs format 2. Run `{upgrade}`.", cycle.paths.receipt
+        )
+    key = signing_key.find(workspace.root, given, seat)
+    if problem := approvals.why_not_allowed(key.fingerprint, seat, signers):
+        remedy = "Sign with a listed key, or have a new one added here."
+        raise InputError(f"The key {key.fingerprint} {problem}. {remedy}", SIGNERS_FILE)
+    return key
 
 
 def _obstacle(cycle: Cycle, answer: Answer, shown: dict[str, Reference]) -> Problem | None:

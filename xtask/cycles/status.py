@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import errors
@@ -10,7 +9,6 @@ from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.model import Playback, Problem, SinceSigning
 from xtask.cycles import findings, history, judging, staleness
-from xtask.cycles.judging import Recorded
 from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
 from xtask.cycles.workspace import Workspace
 from xtask.discovery.selectors import Selection
@@ -43,9 +41,11 @@ def status(
     *,
     require_gate: bool = False,
     allow_untied: bool = False,
+    trust: str | None = None,
     list_tests: bool = False,
 ) -> Outcome[Status]:
     """The standing of `only` that cycle, with its history, or of all."""
+    workspace.trust_in(trust)
     alone = only is not None
     names = workspace.adopted() if only is None else [workspace.repository.resolve(only)]
     if require_gate and not names:
@@ -54,34 +54,41 @@ def status(
 
     def standing(name: str) -> Outcome[Standing]:
         cycle = workspace.cycle(name)
-        playback, unusable = recorded = judging.as_recorded(workspace, cycle)
+        shown, unusable = judging.as_recorded(workspace, cycle)
+        playback = judging.trusted(workspace, cycle, shown)
         found = warnings(gate.hints(playback))
         if require_gate:
-            found += _gate(
-                workspace.root, recorded, allow_untied=allow_untied, among_many=not alone
-            )
+            if stale := unusable or staleness.why_page_differs(workspace.root, shown):
+                found.append(Finding(stale, "gate", errors.UNMET))
+            found += _gate(workspace, playback, allow_untied=allow_untied, among_many=not alone)
         elif unusable and alone:
             found += warnings([unusable])
         declared = None
         if list_tests and not playback.receipt and not cycle.scaffold.frozen:
             declared = workspace.plan(cycle).declared
         since = history.by_question(workspace.root, playback) if alone else {}
-        stale = bool(unusable and playback.receipt)
-        return Outcome(name, Standing(playback, stale, declared, since), found)
+        is_stale = bool(unusable and playback.receipt)
+        return Outcome(name, Standing(playback, is_stale, declared, since), found)
 
     cycles = [attempt(workspace.root, name, partial(standing, name)) for name in names]
     if alone:
         return Outcome("", Status(cycles, 0))
     unadopted = len(set(workspace.repository.cycles) - set(names))
-    return Outcome("", Status(cycles, unadopted), warnings(workspace.lost_markers()))
+    return Outcome(
+        "",
+        Status(cycles, unadopted),
+        warnings([*workspace.lost_markers(), *workspace.idle_signers()]),
+    )
 
 
-def _gate(root: Path, recorded: Recorded, *, allow_untied: bool, among_many: bool) -> list[Finding]:
-    playback, unusable = recorded
-    stale = unusable or staleness.why_page_differs(root, playback)
-    found = [Finding(stale, "gate", errors.UNMET)] if stale else []
+def _gate(
+    workspace: Workspace, playback: Playback, *, allow_untied: bool, among_many: bool
+) -> list[Finding]:
+    found = []
     if playback.receipt:
-        found += findings.unmet_gate(playback, allow_untied=allow_untied, among_many=among_many)
+        found += findings.unmet_gate(
+            playback, workspace.trust, allow_untied=allow_untied, among_many=among_many
+        )
     if not (among_many and playback.scaffold.frozen):
         for test in judge.failing_others(playback.receipt):
             problem = Problem(f"The author must make the test `{test.name}` pass.", test.file)

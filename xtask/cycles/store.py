@@ -52,6 +52,8 @@ def commit(root: Path, writes: Sequence[Write]) -> None:
     """Replaces the files. All are written aside first, so a full disk leaves the old ones."""
     with interrupts.held(), ExitStack() as cleanup:
         places = [files.inside(root, write.path) for write in writes]
+        for place in places:
+            place.parent.mkdir(exist_ok=True)
         drafts = [
             _draft(place, write.new, cleanup) for place, write in zip(places, writes, strict=True)
         ]

@@ -4,11 +4,13 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from xtask.core import limits
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet, did_you_mean
-from xtask.core.model import NEWEST_FORMAT, CycleFiles, Problem
+from xtask.core.model import NEWEST_FORMAT, SIGNERS_FILE, CycleFiles, Problem, Statement
 from xtask.cycles import records
 from xtask.cycles.cycle import Cycle
+from xtask.cycles.trust import Trust
 from xtask.discovery.languages import PARSED_EXTENSIONS
 from xtask.discovery.scope import Discovery
 from xtask.evidence.plan import Plan
@@ -16,6 +18,7 @@ from xtask.inputs.design import read_design
 from xtask.inputs.repository import Repository
 from xtask.inputs.scaffold import Builtins
 from xtask.inputs.signoffs import Signoffs, read_signoffs
+from xtask.inputs.statements import read_statement
 from xtask.runners import RUNNERS
 from xtask.system import files
 from xtask.system.files import TextFile
@@ -31,6 +34,13 @@ class Workspace:
         self._cycles: dict[str, Cycle] = {}
         self._plans: dict[tuple[str, int, TextFile], Plan] = {}
         self._signoffs: dict[str, tuple[TextFile | None, Signoffs]] = {}
+        self._statements: dict[tuple[str, bytes], Statement] = {}
+        self.trust: Trust | None = None
+
+    def trust_in(self, revision: str | None) -> None:
+        """From now on the gate takes its rules from this revision, if one is given."""
+        if revision is not None:
+            self.trust = Trust(self.root, revision, self.repository.builtins)
 
     def cycle(self, name: str) -> Cycle:
         """The cycle as first read. Read it before its commands run, so a later run is noticed."""
@@ -47,6 +57,8 @@ class Workspace:
         design_file, rivals = self.repository.design(name, scaffold)
         design = read_design(design_file, partial(self.repository.card, design_file.path))
         warnings = (*scaffold.warnings, *rivals, *design.warnings)
+        # An error in the keys' files is one of every cycle, and must stop it before it runs.
+        _ = self.repository.signers
         stored = records.stored_format(self.root, name)
         return Cycle(name, design, scaffold, scaffold_file, warnings, stored, first_seen)
 
@@ -92,6 +104,34 @@ class Workspace:
             signoffs = read_signoffs(file, cycle.scaffold.sponsors, cycle.scaffold.questions)
             self._signoffs[cycle.name] = file, signoffs
         return self._signoffs[cycle.name]
+
+    def statements(self, cycle: str) -> list[Statement]:
+        """The cycle's signed statements, read afresh. Each is verified once."""
+        found = []
+        for path in self.repository.statement_files(cycle):
+            data = files.read_bytes(self.root, path, limits.DOCUMENT_BYTES) or b""
+            if (path, data) not in self._statements:
+                self._statements[path, data] = read_statement(path, data)
+            found.append(self._statements[path, data])
+        return found
+
+    def idle_signers(self) -> list[Problem]:
+        """The signers who are no seat of any cycle read so far, and so protect nothing."""
+        scaffolds = [cycle.scaffold for cycle in self._cycles.values()]
+        seats = {seat.casefold(): seat for scaffold in scaffolds for seat in scaffold.sponsors}
+        return [
+            Problem(
+                f"`{signer.seat}` is no seat of any open cycle, so this key protects nothing."
+                + (
+                    did_you_mean(signer.seat, seats.values())
+                    or " Start the line with a seat's name."
+                ),
+                SIGNERS_FILE,
+                signer.line,
+            )
+            for signer in (self.repository.signers.allowed if seats else ())
+            if signer.seat.casefold() not in seats
+        ]
 
     def warnings(self, cycle: Cycle) -> list[Problem]:
         """The warnings of the cycle's own files, and of its test files."""

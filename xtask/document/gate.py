@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xtask.core.commands import command
-from xtask.core.model import Answer, CycleFiles, Playback, Problem, Seat
+from xtask.core.model import Answer, CycleFiles, Entry, Playback, Problem, Seat
 from xtask.document import proofs
 
 _SETTLE = "Delete it, or make it a tick. If it is no objection, put it into an HTML comment."
@@ -20,8 +20,9 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
         if results and (failure := failing(playback, answer)):
             points.append(failure)
         for seat in answer.seats:
-            for message, line in _demands(playback.cycle, answer, seat, allow_untied):
-                points.append(Problem(message, signoffs, line))
+            deciding = _deciding(seat)
+            if message := _demand(playback, answer, seat, deciding, allow_untied):
+                points.append(_at(deciding, message, signoffs))
     if results:
         points += _of_the_proof(playback)
     for question in playback.uncovered:
@@ -32,11 +33,18 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
             f"The author must restore `{entry.question_id}` or list it under `retired`, "
             f"or {entry.seat or 'its writer'} must move this entry under its question."
         )
-        if entry.remark:
+        if entry.file and entry.remark:
+            message = f"{entry.text}. Restore it from git, or delete it."
+        elif entry.file:
+            message = (
+                f"The author must restore `{entry.question_id}`, to which {entry.seat} objects, "
+                f"or {entry.seat} must sign again."
+            )
+        elif entry.remark:
             message = f"Its writer must settle this text, which is under no question. {_SETTLE}"
         elif not entry.question_id:
             message = f"{entry.seat or 'Its writer'} must move this entry under a question's id."
-        points.append(Problem(message, signoffs, entry.line))
+        points.append(_at(entry, message, signoffs))
     return points
 
 
@@ -72,6 +80,10 @@ def hints(playback: Playback) -> list[Problem]:
                     message = f"This text is no clear approval, so it is `withheld`. {_SETTLE}"
                 elif seat.former and entry.ticked:
                     message = f"This tick is shown, but only one for {seats} counts here."
+                elif state == seat.state == "unsigned":
+                    message = f"This approval is `unsigned`, because {entry.doubt}."
+                elif state == "withheld" and (entry.file or entry.lapse):
+                    message = f"{seat.sponsor} objects to {answer.question.question_id}."
                 elif state == "withheld":
                     message = (
                         f"{seat.sponsor or 'Somebody'} objects to {answer.question.question_id}"
@@ -79,8 +91,11 @@ def hints(playback: Playback) -> list[Problem]:
                     message += ": text without a tick is `withheld` until it is deleted."
                 else:
                     continue
-                found.append(Problem(message, file, entry.line))
+                found.append(_at(entry, message, file))
     for entry in (stray.entry for stray in playback.strays if not stray.retired):
+        if entry.file:
+            found.append(_at(entry, f"This holds the gate: {entry.text}.", file))
+            continue
         where = (
             f"`{entry.question_id}`, which is not in the scaffold" if entry.question_id else "no id"
         )
@@ -122,32 +137,44 @@ def _of_the_proof(playback: Playback) -> Iterator[Problem]:
             yield Problem(message, playback.scaffold.file, answer.question.line)
 
 
-def _demands(
-    cycle: str, answer: Answer, seat: Seat, allow_untied: bool
-) -> Iterator[tuple[str, int | None]]:
-    """What a seat must still do for a question, if anything, and the line of its entry."""
+def _deciding(seat: Seat) -> Entry | None:
+    """The entry that gives a seat its state. A statement says more than a typed line."""
+    entries = [entry for state, entry in seat.entries if state == seat.state]
+    return max(entries, key=lambda entry: bool(entry.file), default=None)
+
+
+def _at(entry: Entry | None, message: str, signoffs: str) -> Problem:
+    return (
+        Problem(message, entry.file or signoffs, entry.line or None)
+        if entry
+        else Problem(message, signoffs)
+    )
+
+
+def _demand(
+    playback: Playback, answer: Answer, seat: Seat, entry: Entry | None, allow_untied: bool
+) -> str:
+    """What a seat must still do for a question, if anything, given its deciding entry."""
     name, who = answer.question.question_id, seat.sponsor or "Its writer"
-    deciding = next((entry for state, entry in seat.entries if state == seat.state), None)
-    line = deciding.line if deciding else None
-    sign = command("sign", cycle, name, "--as", who)
-    if deciding and seat.state == "withheld":
-        if deciding.flaw:
-            yield f"{who} must correct this entry for {name}: {deciding.flaw}.", line
-        elif deciding.remark:
-            yield (
-                f"{who} must settle this text, which counts as an objection to {name}. {_SETTLE}",
-                line,
-            )
-        else:
-            yield (
-                f"{who} must withdraw the objection to {name} by deleting its line.",
-                line,
-            )
-    elif seat.former:
-        return
-    elif seat.state == "pending":
-        yield f"{who} must sign {name}: {sign}", line
-    elif seat.state == "outdated":
-        yield f"{who} must sign {name} again, as its evidence changed: {sign}", line
-    elif seat.state == "untied" and not allow_untied:
-        yield f"{who} must tie the approval of {name} to its evidence: {sign}", line
+    sign = command("sign", playback.cycle, name, "--as", who)
+    if entry and seat.state == "withheld":
+        if entry.flaw:
+            return f"{who} must correct this entry for {name}: {entry.flaw}."
+        if entry.remark:
+            return f"{who} must settle this text, which counts as an objection to {name}. {_SETTLE}"
+        if entry.file or entry.lapse:
+            why = f", {entry.lapse}" if entry.lapse else ""
+            return f"{who} must withdraw the objection to {name} by signing{why}: {sign}"
+        return f"{who} must withdraw the objection to {name} by deleting its line."
+    if seat.former or seat.state == "approved" or (seat.state == "untied" and allow_untied):
+        return ""
+    if seat.keyed and answer.record and not answer.record.digest:
+        upgrade = command("playback", playback.cycle, "--upgrade")
+        return f"{who} signs with a key, which needs format 2. The author must run `{upgrade}`."
+    if entry is None:
+        return f"{who} must sign {name}: {sign}"
+    if seat.state == "unsigned":
+        return f"{who} must sign {name}. This approval is unsigned, because {entry.doubt}: {sign}"
+    if seat.state == "outdated":
+        return f"{who} must sign {name} again, as {entry.lapse or 'its evidence changed'}: {sign}"
+    return f"{who} must tie the approval of {name} to its evidence: {sign}"

@@ -1,7 +1,7 @@
 """Decides each question's result and each seat's state."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 from xtask.core import digest
 from xtask.core.model import (
@@ -15,7 +15,6 @@ from xtask.core.model import (
     Question,
     QuestionRecord,
     Receipt,
-    Reference,
     Result,
     Scaffold,
     Seat,
@@ -25,7 +24,14 @@ from xtask.core.model import (
 )
 from xtask.document import proofs
 
-_SEAT_PRECEDENCE: tuple[SeatState, ...] = ("withheld", "approved", "untied", "outdated", "pending")
+_SEAT_PRECEDENCE: tuple[SeatState, ...] = (
+    "withheld",
+    "approved",
+    "untied",
+    "outdated",
+    "unsigned",
+    "pending",
+)
 
 
 def judge(
@@ -36,10 +42,12 @@ def judge(
     entries: Sequence[Entry],
     proof: Proof | None,
     mutated_files: Mapping[str, str],
+    keyed: Set[str] = frozenset(),
 ) -> Playback:
     """Combines a cycle's inputs, records and sign-offs into its playback.
 
-    `mutated_files` holds today's digest of each file that the proof mutated.
+    `mutated_files` holds today's digest of each file that the proof mutated. The `keyed` seats,
+    in folded case, approve only by signature.
     """
     records = {record.question_id: record for record in receipt.questions} if receipt else {}
     proved_by_id = {proved.question_id: proved for proved in proof.questions} if proof else {}
@@ -59,11 +67,10 @@ def judge(
     answers = []
     for question in scaffold.questions:
         record, proved = records.get(question.question_id), proved_by_id.get(question.question_id)
-        reference = record.reference if record else Reference()
         verdict = None
         if proof and proof.base and proved:
             verdict = proofs.verdict(question, record, proved, proof, scaffold)
-        seats = _seats(question, by_id[question.question_id.casefold()], reference)
+        seats = _seats(question, by_id[question.question_id.casefold()], record, keyed)
         outcome = result(question, record, receipt.files) if record and receipt else None
         answers.append(Answer(question, record, outcome, seats, verdict))
     outdated = bool(proof and proofs.mutants_outdated(proof, scaffold, records, mutated_files))
@@ -119,29 +126,47 @@ def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
     return tuple(missed)
 
 
-def _seats(question: Question, entries: list[Entry], reference: Reference) -> tuple[Seat, ...]:
+def _seats(
+    question: Question, entries: list[Entry], record: QuestionRecord | None, keyed: Set[str]
+) -> tuple[Seat, ...]:
     judged: dict[str, list[tuple[SeatState, Entry]]] = {seat: [] for seat in question.sponsors}
     # A seat that has gone on to sign a digest is no longer held to its earlier, lesser line.
     digested = {(entry.seat, entry.evidence) for entry in entries if entry.digest}
     for entry in entries:
-        state = _state(entry, reference, superseded=(entry.seat, entry.evidence) in digested)
+        superseded = (entry.seat, entry.evidence) in digested
+        state = _state(entry, record or QuestionRecord("", ""), superseded=superseded)
         judged.setdefault(entry.seat, []).append((state, entry))
     return tuple(
         Seat(
             seat,
-            min((state for state, _ in own), key=_SEAT_PRECEDENCE.index, default="pending"),
+            _seat_state(own),
             tuple(own),
             former=seat not in question.sponsors,
+            keyed=seat.casefold() in keyed,
         )
         for seat, own in judged.items()
     )
 
 
-def _state(entry: Entry, reference: Reference, *, superseded: bool) -> SeatState:
+def _seat_state(entries: Sequence[tuple[SeatState, Entry]]) -> SeatState:
+    state: SeatState = min(
+        (own for own, _ in entries), key=_SEAT_PRECEDENCE.index, default="pending"
+    )
+    # A statement that was tampered with may have been an objection.
+    is_tampered = any(entry.file and not entry.key for _, entry in entries)
+    return "unsigned" if is_tampered and state != "withheld" else state
+
+
+def _state(entry: Entry, record: QuestionRecord, *, superseded: bool) -> SeatState:
     if entry.flaw or not entry.ticked:
         return "withheld"
+    if entry.doubt:
+        return "unsigned"
+    if entry.file:
+        is_current = entry.whole_digest == record.digest != "" and not entry.lapse
+        return "approved" if is_current else "outdated"
     if not entry.evidence:
         return "untied"
     if entry.digest:
-        return "approved" if entry.reference == reference else "outdated"
-    return "approved" if entry.evidence == reference.evidence and not superseded else "outdated"
+        return "approved" if entry.reference == record.reference else "outdated"
+    return "approved" if entry.evidence == record.evidence and not superseded else "outdated"

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from jinja2 import Template
 
-from xtask.core.commands import command_on_page
+from xtask.core.commands import command_on_page, signing_on_page
 from xtask.core.model import (
     IMPORT,
     NAME_PLACEHOLDER,
@@ -39,7 +39,14 @@ _REMARKS = {
     "untied": " (approved, but not tied to evidence)",
     "outdated": " (something that it covers has changed)",
 }
-_URGENCY: tuple[SeatState, ...] = ("withheld", "outdated", "untied", "pending", "approved")
+_URGENCY: tuple[SeatState, ...] = (
+    "withheld",
+    "outdated",
+    "unsigned",
+    "untied",
+    "pending",
+    "approved",
+)
 _KILLERS_NAMED = 5
 
 
@@ -237,15 +244,25 @@ def _standing(playback: Playback) -> str:
     return escape.quote("Sign-offs:\n\n" + "\n".join(lines))
 
 
-def _signoff(answer: Answer) -> str:
+def _signoff(answer: Answer, cycle: str) -> str:
     """The quote below a question, with each seat's entries and the line to paste."""
     assert answer.record
     name, (evidence, short_digest) = answer.question.question_id, answer.record.reference
     can_approve = answer.result in ("pass", "manual")
     advice = f"To approve, put your line under `## {name}` in the sign-off file."
-    lines = [
-        line for seat in answer.seats for line in _seat(seat, answer.record.reference, can_approve)
-    ]
+    keyed = [seat.keyed for seat in answer.seats if not seat.former]
+    if all(keyed):
+        advice = "To approve, run your command, which signs with your key."
+    elif any(keyed):
+        advice += " A seat with a key runs its command instead."
+    lines: list[str] = []
+    for seat in answer.seats:
+        offer = (
+            signing_on_page(cycle, name, seat.sponsor)
+            if seat.keyed
+            else paste_line(seat.sponsor, answer.record.reference)
+        )
+        lines += _seat(seat, answer.record.reference, offer if can_approve else "")
     parts = [
         f"**Sign-off** for `{name}`, evidence `{evidence}`, digest `{short_digest}`",
         advice if can_approve else "This cannot be approved until it passes.",
@@ -254,22 +271,24 @@ def _signoff(answer: Answer) -> str:
     return escape.quote("\n\n".join(parts))
 
 
-def _seat(seat: Seat, reference: Reference, can_approve: bool) -> Iterator[str]:
+def _seat(seat: Seat, reference: Reference, offer: str) -> Iterator[str]:
     yield f"- {_seat_name(seat.sponsor)}"
     for state, entry in seat.entries:
         verdict = f"**{state}**{_REMARKS.get(state, '')}"
         if seat.former and state != "withheld":
             verdict = "**not counted** (no seat here)"
+        elif state in ("unsigned", "outdated") and (entry.doubt or entry.lapse):
+            verdict = f"**{state}** ({escape.stable_text(entry.doubt or entry.lapse)})"
         elif state == "approved" and not entry.digest:
             verdict += " (by the evidence id alone, which covers less)"
         yield f"  - {verdict}: {_entry_text(entry)}"
-    if seat.state == "pending" and not can_approve:
+    if seat.state == "pending" and not offer:
         yield "  - **pending**"
-    elif can_approve and not seat.former and not seat.has_approved(reference):
+    elif offer and not seat.former and not seat.has_approved(reference):
         opening = {"pending": "**pending**", "approved": "To cover all"}.get(
             seat.state, "To approve"
         )
-        yield f"  - {opening}: {escape.code(paste_line(seat.sponsor, reference))}"
+        yield f"  - {opening}: {escape.code(offer)}"
 
 
 def _seat_name(seat: str) -> str:
@@ -282,4 +301,6 @@ def _entry_text(entry: Entry) -> str:
         parts.append(f"evidence `{entry.evidence}`")
     if entry.digest:
         parts.append(f"digest `{entry.digest}`")
+    if entry.key:
+        parts.append(f"signed with the key `{entry.key}`")
     return ", ".join(parts)

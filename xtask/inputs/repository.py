@@ -9,10 +9,20 @@ from pathlib import Path
 
 from xtask.core import limits
 from xtask.core.errors import InputError, did_you_mean
-from xtask.core.model import DEFAULTS_FILE, PLAYBACK_FOLDER, CycleFiles, Problem, Scaffold
+from xtask.core.model import (
+    DEFAULTS_FILE,
+    PLAYBACK_FOLDER,
+    REVOKED_FILE,
+    SIGNERS_FILE,
+    CycleFiles,
+    Problem,
+    Scaffold,
+    Signers,
+)
 from xtask.inputs import front_matter, yaml_nodes
 from xtask.inputs.keys import CycleValues
 from xtask.inputs.scaffold import Builtins, read_defaults, read_scaffold
+from xtask.inputs.signers import read_signers
 from xtask.system import files
 from xtask.system.files import TextFile
 
@@ -45,7 +55,7 @@ class Repository:
 
     def __init__(self, root: Path, builtins: Builtins) -> None:
         self.root = root
-        self._builtins = builtins
+        self.builtins = builtins
 
     @cached_property
     def cycles(self) -> list[str]:
@@ -57,6 +67,17 @@ class Repository:
     def shared_sponsors(self) -> tuple[str, ...]:
         """The seats that the defaults file names. Empty if it names none."""
         return self._defaults.sponsors if "sponsors" in self._defaults.given else ()
+
+    @cached_property
+    def signers(self) -> Signers:
+        allowed, revoked = (
+            files.read_text(self.root, path) for path in (SIGNERS_FILE, REVOKED_FILE)
+        )
+        return read_signers(allowed, revoked)
+
+    def statement_files(self, cycle: str) -> list[str]:
+        folder = CycleFiles.of(cycle).approvals
+        return [f"{folder}/{name}" for name, _ in self._entries(folder)]
 
     def has_design(self, cycle: str) -> bool:
         return cycle in self._designs
@@ -105,7 +126,7 @@ class Repository:
         return own or (files.read_text(self.root, embedded) if embedded else None)
 
     def parse_scaffold(self, file: TextFile) -> Scaffold:
-        return read_scaffold(file.path, scaffold_node(file), self._defaults, self._builtins)
+        return read_scaffold(file.path, scaffold_node(file), self._defaults, self.builtins)
 
     def design(self, cycle: str, scaffold: Scaffold | None) -> tuple[TextFile, list[Problem]]:
         """The cycle's design, and a warning for each other file that could have been it."""
@@ -136,7 +157,7 @@ class Repository:
     def _defaults(self) -> CycleValues:
         file = self._read_yaml(DEFAULTS_FILE)
         node = yaml_nodes.parse(file.path, file.text) if file else None
-        return read_defaults(DEFAULTS_FILE, node, self._builtins)
+        return read_defaults(DEFAULTS_FILE, node, self.builtins)
 
     def _read_yaml(self, path: str) -> TextFile | None:
         """A `.yaml` file, if there is one. Raises InputError if there is a `.yml`."""

@@ -77,9 +77,11 @@ def read_scaffold(
         extensions=builtins.source_extensions + _OTHER_EXTENSIONS,
         runner_globs=[pattern for runner in runners.values() for pattern in runner.files],
     )
-    questions = [
-        _question(question, values.sponsors, test_files, reader) for question in own.questions
-    ]
+    required = defaults.required_sponsors + own.required_sponsors
+    seats = _with_seats(
+        values.sponsors if "sponsors" in values.given else required or values.sponsors, required
+    )
+    questions = [_question(question, seats, test_files, reader) for question in own.questions]
     questions_by_id = sorted(questions, key=lambda question: digest.id_order(question.question_id))
     scaffold = Scaffold(
         file=file,
@@ -93,7 +95,7 @@ def read_scaffold(
         base=own.base,
         mutants=tuple(_mutant(mutant, questions, reader) for mutant in own.mutants),
         allowed_paths=own.allowed_paths,
-        sponsors=values.sponsors,
+        sponsors=seats,
         timeout=values.timeout,
         parallel=values.parallel,
         env=defaults.env | own.env,
@@ -106,10 +108,30 @@ def read_scaffold(
         mutate=_mutate(values.mutate),
         dismissed=tuple(Dismissal(d.id, digest.one_line(d.reason), d.line) for d in own.dismissed),
         require_proof=values.require_proof,
+        require_touch=defaults.require_touch + own.require_touch,
         warnings=tuple(reader.warnings),
     )
     _raise_errors(reader)
-    return scaffold
+    return with_required_seats(scaffold, required)
+
+
+def with_required_seats(scaffold: Scaffold, required: Sequence[str]) -> Scaffold:
+    """The scaffold with these seats on every question."""
+    if not required:
+        return scaffold
+    seats, questions = _with_seats(scaffold.sponsors, required), []
+    for question in scaffold.questions:
+        wanted = {seat.casefold() for seat in (*question.sponsors, *required)}
+        own = tuple(seat for seat in seats if seat.casefold() in wanted)
+        questions.append(question._replace(sponsors=own))
+    return scaffold._replace(sponsors=seats, questions=tuple(questions))
+
+
+def _with_seats(seats: Sequence[str], more: Sequence[str]) -> tuple[str, ...]:
+    spellings: dict[str, str] = {}
+    for seat in (*seats, *more):
+        spellings.setdefault(seat.casefold(), seat)
+    return tuple(spellings.values())
 
 
 class _TestFiles(NamedTuple):

@@ -4,7 +4,6 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import errors
@@ -96,7 +95,7 @@ def _prove(
     )
     receipt = coverage.added(workspace, cycle, baseline.receipt)
     proof = proof and coverage.proof_for(root, receipt, proof)
-    playback = judging.judged(root, used, receipt, workspace.signoffs(cycle)[1], proof)
+    playback = judging.judged(workspace, used, receipt, workspace.signoffs(cycle)[1], proof)
     if proof is None:
         found = findings.failing_evidence(playback, baseline.evidence.setup_failure, errors.UNMET)
         return Outcome(name, Proved(playback), [*found, unmet(_not_passing(cycle))])
@@ -138,7 +137,7 @@ def _try(
             raise Unmet(message, scaffold.file) from None
         worker = Worker(copy, plan, options) if scaffold.mutate and commit else None
         baseline = mutants.observe(copy, plan, options.labelled("unchanged"))
-        if not _passes(workspace.root, cycle, baseline.receipt):
+        if not _passes(workspace, cycle, baseline.receipt):
             return _Trials(baseline, None)
         questions = [QuestionProof(q.question_id, q.evidence) for q in baseline.receipt.questions]
         problems: list[Problem] = []
@@ -157,8 +156,8 @@ def _try(
     return _Trials(baseline, proof, problems)
 
 
-def _passes(root: Path, cycle: Cycle, receipt: Receipt) -> bool:
-    return judge.holds(judging.judged(root, cycle, receipt, Signoffs(), None))
+def _passes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> bool:
+    return judge.holds(judging.judged(workspace, cycle, receipt, Signoffs(), None))
 
 
 def _not_passing(cycle: Cycle) -> Problem:

@@ -1,11 +1,14 @@
 """Asks git, whatever the caller's environment says about which repository is meant."""
 
 import errno
+import io
 import math
 import os
 import signal
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
 from xtask.core.errors import InputError
 from xtask.system import process
@@ -37,7 +40,9 @@ class GitError(InputError):
     """Git refused, or is not installed. A failure of the machine is an OSError instead."""
 
 
-def output(folder: Path, *arguments: str, accepted: tuple[int, ...] = (0,)) -> bytes:
+def output(
+    folder: Path, *arguments: str, accepted: tuple[int, ...] = (0,), feed: IO[bytes] | None = None
+) -> bytes:
     env = {
         name: value
         for name, value in os.environ.items()
@@ -46,7 +51,9 @@ def output(folder: Path, *arguments: str, accepted: tuple[int, ...] = (0,)) -> b
     argv = ["git", *_SETTINGS, *arguments]
     with (
         tempfile.TemporaryFile() as errors,
-        process.run(argv, folder, env | _PINNED, math.inf, errors=errors, limit=math.inf) as done,
+        process.run(
+            argv, folder, env | _PINNED, math.inf, errors=errors, feed=feed, limit=math.inf
+        ) as done,
     ):
         if done.exit is None:
             raise GitError("git could not be started. Install it, or put it on PATH.")
@@ -75,6 +82,29 @@ def ask(folder: Path, *arguments: str) -> str:
         return lookup(folder, *arguments)
     except GitError:
         return ""
+
+
+def blobs(folder: Path, ids: Sequence[str]) -> dict[str, bytes]:
+    """The contents of many objects, through one process."""
+    with tempfile.TemporaryFile() as feed:
+        feed.write("".join(f"{name}\n" for name in ids).encode())
+        feed.seek(0)
+        answers = io.BytesIO(output(folder, "cat-file", "--batch", feed=feed))
+    contents = {}
+    for name in ids:
+        size = answers.readline().split()[-1]
+        if not size.isdigit():
+            raise GitError(f"This clone lacks the object {name}. Run `git fetch --refetch`.")
+        contents[name] = answers.read(int(size) + 1)[:-1]
+    return contents
+
+
+def is_ancestor(folder: Path, commit: str, descendant: str) -> bool:
+    """True if the first, a full id, is the second or in its history. False if it is unknown."""
+    known = lookup(
+        folder, "rev-parse", "--verify", "-q", "--end-of-options", f"{commit}^{{commit}}"
+    )
+    return bool(known) and lookup(folder, "merge-base", known, descendant) == known
 
 
 def _failure(arguments: tuple[str, ...], code: int, said: str) -> Exception:

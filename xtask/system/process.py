@@ -61,12 +61,13 @@ def run(
     timeout: float | Callable[[], bool],
     *,
     errors: IO[bytes] | None = None,
+    feed: IO[bytes] | None = None,
     limit: float = limits.OUTPUT_BYTES,
 ) -> Iterator[CompletedCommand]:
     """Runs to the end, then ends what is left of the process group.
 
-    `timeout` is in seconds, or says when it has passed. There is no stdin. Stderr shares stdout's
-    descriptor unless `errors` is a file for it.
+    `timeout` is in seconds, or says when it has passed. Stdin is the file `feed`, or empty.
+    Stderr shares stdout's descriptor unless `errors` is a file for it.
     """
     if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
         # Only the main thread can reset it, and `main` may be called in another.
@@ -82,7 +83,7 @@ def run(
                         argv,
                         cwd=cwd,
                         env=env,
-                        stdin=subprocess.DEVNULL,
+                        stdin=feed or subprocess.DEVNULL,
                         stdout=subprocess.PIPE,
                         stderr=errors or subprocess.STDOUT,
                         bufsize=0,
@@ -98,6 +99,18 @@ def run(
             fault = _follow(child, output, timeout if callable(timeout) else _after(timeout), limit)
         code = child.returncode if child.returncode >= 0 else 128 - child.returncode
         yield CompletedCommand(None if fault else code, fault, output)
+
+
+def run_at_terminal(argv: Sequence[str]) -> int | None:
+    """Runs a program that may talk to the user. Its exit code, or None if it cannot start."""
+    stdin = None if os.isatty(0) else subprocess.DEVNULL
+    try:
+        code = subprocess.run(argv, stdin=stdin, stdout=subprocess.DEVNULL).returncode
+    except OSError:
+        return None
+    if code == -signal.SIGINT:
+        raise KeyboardInterrupt
+    return code
 
 
 @contextmanager

@@ -99,7 +99,10 @@ def edits(node: Node) -> Iterator[Edit]:
     elif node.type == "call_expression":
         yield from model.skipped(node, _STEPS)
     if node.type not in _NO_RESULTS and (function := _returned_from(node)):
-        yield from model.replaced(node, *_values(syntax.field(function, "return_type")))
+        values = _values(syntax.field(function, "return_type"))
+        if not values and syntax.field(node, "function") == "Err":
+            values = ("Ok(Default::default())",)
+        yield from model.replaced(node, *values)
 
 
 def probe(marker: str) -> str:

@@ -1,0 +1,145 @@
+"""Reads the rules from the branch that is being merged into, where the author cannot edit them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from xtask.core.errors import InputError
+from xtask.core.model import (
+    DEFAULTS_FILE,
+    PLAYBACK_FOLDER,
+    REVOKED_FILE,
+    SIGNERS_FILE,
+    CycleFiles,
+    Scaffold,
+    Signers,
+    Statement,
+)
+from xtask.inputs import keys, yaml_nodes
+from xtask.inputs.keys import CycleValues
+from xtask.inputs.kinds import Reader
+from xtask.inputs.scaffold import Builtins, read_defaults, with_required_seats
+from xtask.inputs.signers import read_signers
+from xtask.inputs.statements import read_statement
+from xtask.system import files, git
+from xtask.system.files import TextFile
+
+
+class Trust:
+    """The files of the trusted commit, by their paths from the root. `name` is as it was given."""
+
+    def __init__(self, root: Path, name: str, builtins: Builtins) -> None:
+        self.name, self._root = name, root
+        self.commit = _commit(root, name)
+        self.blobs: dict[str, str] = {}
+        self._by_cycle: dict[str, list[str]] = {}
+        for line in git.paths(root, "ls-tree", "-r", self.commit):
+            facts, _, path = line.partition("\t")
+            mode, kind, blob = facts.split()
+            if path in ("docs", "docs/method", PLAYBACK_FOLDER) or (
+                mode == git.SYMLINK_MODE and path in (SIGNERS_FILE, REVOKED_FILE, DEFAULTS_FILE)
+            ):
+                raise InputError(
+                    f"At `{name}` this is a link, which `--trust` does not follow.", path
+                )
+            if kind == "blob":
+                self.blobs[path] = blob
+            if kind == "blob" and path.startswith(f"{PLAYBACK_FOLDER}/"):
+                self._by_cycle.setdefault(path.split("/")[3], []).append(path)
+        # All that is small and may be asked for, through one process.
+        large = ("playback.md", "playback-receipt.json", "playback-proof.json")
+        own = (path for paths in self._by_cycle.values() for path in paths)
+        wanted = [path for path in own if path.endswith((".md", ".json", ".yaml", ".txt"))]
+        small = [self.blobs[path] for path in wanted if not path.endswith(large)]
+        self._contents = git.blobs(root, small)
+        with self._reading():
+            self.signers: Signers = read_signers(self.text(SIGNERS_FILE), self.text(REVOKED_FILE))
+            defaults = self.text(DEFAULTS_FILE)
+            node = yaml_nodes.parse(defaults.path, defaults.text) if defaults else None
+            self._defaults = read_defaults(DEFAULTS_FILE, node, builtins)
+
+    @property
+    def cycles(self) -> list[str]:
+        return sorted(self._by_cycle)
+
+    def read(self, path: str) -> bytes | None:
+        if (blob := self.blobs.get(path)) and blob not in self._contents:
+            self._contents |= git.blobs(self._root, [blob])
+        return self._contents[blob] if blob else None
+
+    def text(self, path: str) -> TextFile | None:
+        data = self.read(path)
+        return None if data is None else files.decode(path, data)
+
+    def imposed(self, cycle: str, scaffold: Scaffold) -> Scaffold:
+        """The scaffold, with all that the trusted defaults and the trusted scaffold require."""
+        for values in (self._defaults, self._scaffold_values(cycle)):
+            scaffold = with_required_seats(scaffold, values.required_sponsors)._replace(
+                require_proof=scaffold.require_proof or values.require_proof,
+                require_touch=(*scaffold.require_touch, *values.require_touch),
+            )
+        return scaffold
+
+    def holds(self, commit: str) -> bool:
+        """True if the commit is in the trusted one's history."""
+        return git.is_ancestor(self._root, commit, self.commit)
+
+    def names_of(self, cycle: str, own: set[str]) -> list[str]:
+        """What the cycle is called here: the same, or if it was renamed, as its statements are.
+
+        `own` are the ids of those.
+        """
+        if cycle in self._by_cycle or not own:
+            return [cycle]
+        return [name for name in self._departed if own & {s.id for s in self.statements(name)}]
+
+    def statements(self, cycle: str) -> list[Statement]:
+        folder = f"{CycleFiles.of(cycle).approvals}/"
+        paths = (path for path in self._by_cycle.get(cycle, ()) if path.startswith(folder))
+        visible = (path for path in paths if not path.removeprefix(folder).startswith("."))
+        return [read_statement(path, self.read(path) or b"") for path in visible]
+
+    @cached_property
+    def _departed(self) -> list[str]:
+        return [
+            name for name in self.cycles if not (self._root / CycleFiles.of(name).receipt).exists()
+        ]
+
+    def _scaffold_values(self, cycle: str) -> CycleValues:
+        with self._reading():
+            file = self.text(CycleFiles.of(cycle).scaffold)
+            node = (
+                yaml_nodes.parse(file.path, file.text) if file and "require" in file.raw else None
+            )
+        return keys.CYCLE.read_mapping(node, "the file", Reader("")) if node else CycleValues()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """Says that an error is in the trusted file, and not in the one that the user sees."""
+        try:
+            yield
+        except InputError as error:
+            problems = (
+                own._replace(message=f"At `{self.name}`: {own.message}") for own in error.problems
+            )
+            raise InputError(problems) from None
+
+
+def _commit(root: Path, name: str) -> str:
+    def resolved(revision: str) -> str:
+        return git.lookup(root, "rev-parse", "--verify", "-q", "--end-of-options", revision)
+
+    try:
+        commit = resolved(f"{name}^{{commit}}")
+    except git.GitError as error:
+        raise InputError(f"`--trust` needs a git repository. {error}") from None
+    if not commit:
+        raise InputError(f"`--trust {name}` names no commit here. Correct it, or `git fetch` it.")
+    # Git prefers a tag, and anyone who can push can make one.
+    for branch in (
+        (f"refs/heads/{name}", f"refs/remotes/{name}") if resolved(f"refs/tags/{name}") else ()
+    ):
+        if resolved(branch):
+            raise InputError(f"`{name}` is both a tag and a branch. Give `--trust {branch}`.")
+    return commit

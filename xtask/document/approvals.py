@@ -1,0 +1,101 @@
+"""Says which approvals count where seats have keys, and turns signed statements into entries."""
+
+from collections.abc import Iterator, Sequence
+
+from xtask.core.model import Entry, Scaffold, Signers, Statement
+
+_DELETED = "once the author restores this file"
+_TYPED = "it is a typed tick, and this seat approves only with its key"
+
+
+def keyed_seats(scaffold: Scaffold, signers: Signers) -> frozenset[str]:
+    """The seats that approve only by signature, in folded case."""
+    listed = (signer.seat for signer in signers.allowed)
+    return frozenset(seat.casefold() for seat in (*listed, *scaffold.require_touch))
+
+
+def entries(
+    lines: Sequence[Entry], statements: Sequence[Statement], scaffold: Scaffold, signers: Signers
+) -> list[Entry]:
+    """The lines of the sign-off file, then the rulings that no later statement replaces."""
+    keyed = keyed_seats(scaffold, signers)
+    found = [
+        line._replace(doubt=_TYPED) if line.ticked and line.seat.casefold() in keyed else line
+        for line in lines
+    ]
+    by_seat: dict[str, list[Statement]] = {}
+    for statement in sorted(statements, key=lambda own: (len(own.replaces), own.file)):
+        by_seat.setdefault(statement.seat.casefold(), []).append(statement)
+    for own in by_seat.values():
+        found += _of_a_seat(own, scaffold, signers)
+    return found
+
+
+def doubt(statement: Statement, scaffold: Scaffold, signers: Signers) -> str:
+    """Why the statement is not its seat's signature, if it is not."""
+    if statement.flaw:
+        return statement.flaw
+    if problem := why_not_allowed(statement.key, statement.seat, signers):
+        return f"its key {problem}"
+    must_touch = statement.seat.casefold() in map(str.casefold, scaffold.require_touch)
+    if must_touch and not statement.touched:
+        return "this seat must sign with a hardware key, and touch it"
+    return ""
+
+
+def why_not_allowed(key: str, seat: str, signers: Signers) -> str:
+    """What completes "the key …", if it may not sign for the seat."""
+    if key in signers.revoked:
+        return "is revoked"
+    is_listed = any(
+        own.key == key and own.seat.casefold() == seat.casefold() for own in signers.allowed
+    )
+    return "" if is_listed else f"is not listed for {seat}"
+
+
+def _of_a_seat(
+    statements: Sequence[Statement], scaffold: Scaffold, signers: Signers
+) -> Iterator[Entry]:
+    asked = {question.question_id.casefold() for question in scaffold.questions}
+    spelling = {seat.casefold(): seat for seat in scaffold.sponsors}
+    doubts = [doubt(statement, scaffold, signers) for statement in statements]
+    genuine = [statement for statement, own in zip(statements, doubts, strict=True) if not own]
+    replaced = {
+        (earlier, ruling.question_id.casefold())
+        for statement in genuine
+        for earlier in statement.replaces
+        for ruling in statement.rulings
+    }
+    followed = {earlier for statement in genuine for earlier in statement.replaces}
+    departed = {
+        statement.id: gone
+        for statement in genuine
+        if (gone := [name for name in statement.questions if name.casefold() not in asked])
+    }
+    for statement, own_doubt in zip(statements, doubts, strict=True):
+        unseen = (gone for earlier, gone in departed.items() if earlier not in statement.replaces)
+        lapse = next((f"{gone[0]} has left the cycle since" for gone in unseen), "")
+        if statement.flaw and not statement.rulings:
+            text = f"This is no signed statement, because {statement.flaw}"
+            yield Entry("", "", False, text, "", "", 1, 1, remark=True, file=statement.file)
+        for ruling in statement.rulings:
+            name, objection = ruling.question_id.casefold(), ruling.objection
+            # An objection outlives its question, until the seat signs without that.
+            stands = name in asked or (objection and statement.id not in followed)
+            if stands and (statement.id, name) not in replaced:
+                yield Entry(
+                    question_id=ruling.question_id,
+                    seat=spelling.get(statement.seat.casefold(), statement.seat),
+                    ticked=not objection,
+                    text=f"{objection} ({statement.name})" if objection else statement.name,
+                    evidence="" if objection else ruling.evidence,
+                    flaw="",
+                    line=ruling.line,
+                    last_line=ruling.line,
+                    digest="" if objection else ruling.digest[:12],
+                    file=statement.file,
+                    key=statement.key,
+                    whole_digest=ruling.digest,
+                    doubt=own_doubt,
+                    lapse=(_DELETED if statement.deleted else "") if objection else lapse,
+                )
