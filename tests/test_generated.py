@@ -135,11 +135,29 @@ def test_every_mutant_of_a_function_is_tried_before_it_is_called_hollow(project)
     assert ("f", "killed") in fates(result)
 
 
+def test_a_test_that_notices_only_crashes_is_weak(project):
+    source = "def total(n):\n    return n * 9, n\n"
+    for check, verdict in (("", "weak"), ("; assert amount == 27", "proven")):
+        test = f"from a import total\ndef test_it(): amount, _ = total(3){check}\n"
+        project.fix = {"a.py": source, "test_a.py": test}
+        project.finish({"tests": "test_a.py"}, mutate=True)
+        assert verdicts(prove(project)) == [verdict]
+
+
+def test_a_new_copy_of_an_old_statement_is_new(project):
+    project.base = project.write({"a.py": "def f(big):\n    print()\n"}).commit()
+    source = "def f(big):\n    if big:\n        print()\n    print()\n"
+    assert ("f", "unreached") in fates(
+        prove(scripted(project, source, "python -c 'import a; a.f(0)'"))
+    )
+
+
 def test_the_limit_is_dealt_round_the_functions(project):
     source = "".join(f"def {name}():\n" + "    print(1)\n" * 3 for name in "fg") + "f()\ng()\n"
     result = prove(scripted(project, source, "python a.py", mutate={"limit": 2}))
     assert fates(result) == [("f", "killed"), ("g", "killed")]
     assert "2 of 8 tried" in project.read(project.document)
+    assert "**No mutant was tried** in `(top level) in a.py`" in project.read(project.document)
 
 
 def test_an_endless_loop_is_a_timeout_and_no_kill(project):

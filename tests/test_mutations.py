@@ -88,3 +88,30 @@ def test_a_step_of_a_chain_is_left_out(path, text):
 def test_an_error_of_any_type_gives_way_to_a_success():
     [own] = found("a.rs", "fn f() -> Result<Own, E> { Err(E) }")
     assert own.text == "Ok(Default::default())"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "functions"),
+    [
+        ("a.py", "class A:\n  @property\n  def v(s): g()\n  @v.setter\n  def v(s, x): g()", ["A.v", "A.v (setter)"]),
+        ("a.js", "x = a.get('/b', () => g()), a.get('/c', () => g());", ["(callback of get /b)", "(callback of get /c)"]),
+        ("a.rs", "impl From<A> for E { fn from() { g(); } } impl From<B> for E { fn from() { g(); } }", ["<E as From<A>>::from", "<E as From<B>>::from"]),
+    ],
+)  # fmt: skip
+def test_functions_of_one_name_are_kept_apart(path, text, functions):
+    assert [own.function for own in found(path, text)] == functions
+
+
+def test_brackets_change_no_id_and_fuse_no_words():
+    plain, wrapped = (f"def f(a):\n    return{result}" for result in (" a > b", "(a > b)"))
+    assert [own.id for own in found("a.py", plain)] == [own.id for own in found("a.py", wrapped)]
+    assert finder.applied(found("a.py", wrapped)[-1], wrapped.encode()).endswith(b"return True")
+
+
+def test_a_call_that_only_looks_like_logging_is_mutated():
+    assert len(found("a.py", "def f():\n    audit_log.append(a)\n    stock.reserve(a)")) == 2
+
+
+def test_the_sort_that_steadies_a_hash_table_stays():
+    text = "fn f(v: Vec<u8>) { v.sort(); }"
+    assert (len(found("a.rs", text)), found("a.rs", f"use a::HashSet; {text}")) == (1, [])

@@ -34,6 +34,9 @@ def instances(schema, key=""):
     """A strategy for values that fit the schema. `key` is the one that they stand under."""
     if "anyOf" in schema:
         return st.one_of([instances(option, key) for option in schema["anyOf"]])
+    if "enum" in schema:
+        # Any other needs its reason beside it, which the schema does not say.
+        return st.just(schema["enum"][0])
     if "properties" in schema:
         optional = {name: instances(inner, name) for name, inner in schema["properties"].items()}
         required = {name: optional.pop(name) for name in schema["required"]}

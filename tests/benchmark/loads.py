@@ -186,6 +186,25 @@ def signatures(bench):
     return [bench.xtask(repo, "status", "--gate") for repo in (keyed, ticked)]
 
 
+def closed_cycles(bench):
+    slow = node_tests(5) + "test('slow', () => new Promise((done) => setTimeout(done, 1000)));"
+    files, cycle = {"a.test.js": slow}, [{"tests": f"a.test.js::case {n}"} for n in range(5)]
+    alone = bench.check("one-open", [cycle], files, tests="a.test.js")
+    shutil.rmtree(bench.folder / "closed", ignore_errors=True)
+    repo = bench.project("closed", [[{"witness": "echo"}] * 5], files, sponsors="Human")
+    ids = [f"q{number}" for number in range(1, 6)]
+    run(bench.xtask(repo, "sign", "c000", *ids, "--as", "Human", "--name", "Sample"))
+    run(bench.xtask(repo, "close", "c000"))
+    for number in range(1, 200):
+        shutil.copytree(
+            repo.root / "docs/method/playback/c000",
+            repo.root / f"docs/method/playback/c{number:03}",
+        )
+        shutil.copy(repo.root / "docs/design/c000.md", repo.root / f"docs/design/c{number:03}.md")
+    run(bench.xtask(repo.ask(*cycle, cycle="open", tests="a.test.js"), "playback", "open"))
+    return bench.xtask(repo, "playback", "--all", "--check"), alone
+
+
 def binary_output(bench):
     text = "{ yes 'a line of output, as a log has them' || true; } | head -c 8000000"
     witnesses = {"binary": "head -c 8000000 /dev/zero", "text": text}
@@ -211,6 +230,9 @@ LOADS = [
     Load("`status` of 300 cycles, among 22,000 files", "that of one", "wall", "10", status),
     Load("The same `status`, in format 2", "format 1", "CPU", "1.15", status_by_format),
     Load("`status --gate` with 600 signatures", "600 ticks", "wall", "0.5 s more", signatures),
+    Load(
+        "200 closed cycles, and an open one of 1 second", "that one", "wall", "1.3", closed_cycles
+    ),
     Load("Mutants of a module, node:test", "Stryker", "CPU", "0.6", mutants.node),
     Load("Mutants of a module, vitest", "Stryker", "CPU", "1.2", mutants.vitest),
     Load("Mutants of a module, pytest", "mutmut", "CPU", "2.5", mutants.pytest),

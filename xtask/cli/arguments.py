@@ -80,8 +80,12 @@ COMMANDS = {
     ),
     "sign": Command(
         "Approve questions for one seat; with no ids, walk through the open ones.",
-        None, ("--as", "--name", "--key", "--object", "--json"),
-        ("0031 --as Human", "0031 q-001 q-002 --as Human", '0031 q-003 --as Human --object "too slow"'),
+        "?", ("--all", "--as", "--name", "--key", "--object", "--json"),
+        ("0031 --as Human", "--all --as Human", "0031 q-001 q-002 --as Human", '0031 q-003 --as Human --object "too slow"'),
+    ),
+    "close": Command(
+        "Run the gate, and if it is met, make the cycle a record that is never run again.",
+        None, ("--allow-untied", "--trust", "--jobs", "--json"), ("0031",),
     ),
     "status": Command(
         "Show what passes and what is signed, as last recorded.",
@@ -98,7 +102,7 @@ COMMANDS = {
     ),
     "prove": Command(
         "Show that the evidence can fail: red at the base, before and after, mutants.",
-        "*", (*_MANY, "--base", "--check", "--budget", "--jobs", "--json"), ("0031", "--all --check"),
+        "*", (*_MANY, "--base", "--check", "--trust", "--budget", "--jobs", "--json"), ("0031", "--all --check"),
     ),
     "schema": Command("Print the scaffold's JSON Schema, for editors.", "0", ("--json",), ("> scaffold.schema.json",)),
 }  # fmt: skip
@@ -141,6 +145,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     more = getattr(args, "ids" if args.command == "sign" else "cycles", None)
     if rest and (more is None or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognised arguments: {' '.join(rest)}")
+    if args.command == "sign" and args.cycle is None and rest:
+        args.cycle = rest.pop(0)
     if more is not None:
         more += rest
     _check(parser, args)
@@ -162,6 +168,12 @@ def _add_arguments(parser: argparse.ArgumentParser, name: str, command: Command)
 def _check(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
     if "cycles" in args and bool(args.cycles) == args.all:
         parser.error("name one or more cycles, or give --all")
+    if args.command == "sign" and (args.cycle is not None) == args.all:
+        parser.error("name a cycle, or give --all")
+    if args.command == "sign" and args.all and args.objection is not None:
+        parser.error("--object needs a cycle, and the ids of the questions that it is about")
+    if args.command == "prove" and args.trust is not None and not args.check:
+        parser.error("--trust needs --check")
     for flag, other in _NEEDS:
         if getattr(args, flag, None) not in (None, False) and not getattr(args, other, True):
             parser.error(f"--{flag.replace('_', '-')} needs --{other}")

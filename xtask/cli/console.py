@@ -4,7 +4,8 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
 from xtask.cli.progress import Progress
@@ -18,11 +19,20 @@ class Console:
     """Writes for a person to read. With `json`, stdout is kept for that one object."""
 
     def __init__(self, *, json: bool) -> None:
-        self._json = json
+        self._json, self._silent = json, False
         self._progress = Progress(sys.stderr) if _is_lively(sys.stderr) else None
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
+
+    @contextmanager
+    def silenced(self, silent: bool) -> Iterator[None]:
+        """If `silent`, nothing meant for a person is written in the block."""
+        self._silent = silent
+        try:
+            yield
+        finally:
+            self._silent = False
 
     def say(self, text: str, label: str = "", colour: str = "bold") -> None:
         self._write(sys.stderr, [(f"{label} " if label else "", colour), (f"{text}\n", "")])
@@ -54,6 +64,8 @@ class Console:
             self._progress.clear()
 
     def _write(self, stream: TextIO, parts: list[tuple[str, str]]) -> None:
+        if self._silent:
+            return
         self.pause()
         coloured = _is_lively(stream)
         texts = [(digest.visible(text, lines=True), colour) for text, colour in parts]

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from xtask.cli import init, playback, prove, replay, report, schema, sign, status, verify
+from xtask.cli import close, init, playback, prove, replay, report, schema, sign, status, verify
 from xtask.cli.invocation import Invocation
 from xtask.core import errors
 from xtask.system import interrupts
@@ -15,6 +15,7 @@ _COMMANDS: dict[str, Callable[[Invocation], None]] = {
     "playback": playback.run,
     "verify": verify.run,
     "sign": sign.run,
+    "close": close.run,
     "status": status.run,
     "report": report.run,
     "replay": replay.run,

@@ -26,8 +26,8 @@ def _show(invocation: Invocation, done: Initialised) -> None:
     assert done.playback
     name, scaffold = done.playback.cycle, done.playback.scaffold
     ids = [question.question_id for question in done.added]
+    invocation.record(done.playback, added=ids)
     if done.declared:
-        invocation.record(done.playback, added=ids)
         as_json.add_declared_tests(invocation.entry(name), done.declared)
     linked = sum(bool(question.tests) for question in done.added)
     what = f"{plural(len(ids), 'question')}, {linked} linked to tests"
@@ -36,7 +36,9 @@ def _show(invocation: Invocation, done: Initialised) -> None:
     elif ids:
         state = f"added {', '.join(ids)} to {scaffold.file}: {what}."
     else:
-        state = "frozen, so left as it is." if scaffold.frozen else "no question is new."
+        state = (
+            f"{scaffold.sealed}, so left as it is." if scaffold.frozen else "no question is new."
+        )
     invocation.console.say(state, f"{name}:")
     if done.next_step:
         invocation.console.say(done.next_step)

@@ -7,35 +7,58 @@ from pathlib import Path
 from xtask.cli import wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
-from xtask.core.model import CycleFiles
-from xtask.cycles.sign import Action, Decision, Reply, Review, Signer, sign
+from xtask.core.model import PLAYBACK_FOLDER, Change, CycleFiles
+from xtask.cycles.outcomes import Outcome
+from xtask.cycles.sign import Signed, sign, sign_all
+from xtask.cycles.sitting import Decision, Signer
+from xtask.cycles.walk_through import Action, Reply, Review
+from xtask.document.templates import plural
 
 _ACTIONS: Sequence[Action] = ("approve", "object", "skip", "quit")
 
 
 def run(invocation: Invocation) -> None:
-    args, console = invocation.args, invocation.console
+    args, console, workspace = invocation.args, invocation.console, invocation.workspace
+    key = _from(invocation.folder, args.key)
+    sponsor = _AtTerminal(console) if sys.stdin and sys.stdin.isatty() else None
+    if args.all:
+        signed = False
+        for outcome in sign_all(workspace, args.seat, name=args.name, key=key, sponsor=sponsor):
+            _show(invocation, outcome)
+            signed = signed or bool(outcome.value)
+        console.say(
+            f"Next: commit what changed in {PLAYBACK_FOLDER}."
+            if signed
+            else "Nothing that can be signed waits for you."
+        )
+        return
     outcome = sign(
-        invocation.workspace,
+        workspace,
         args.cycle,
         args.seat,
         args.ids,
         name=args.name,
-        key=_from(invocation.folder, args.key),
+        key=key,
         objection=args.objection,
-        sponsor=_AtTerminal(console) if sys.stdin and sys.stdin.isatty() else None,
+        sponsor=sponsor,
     )
-    assert outcome.value
+    _show(invocation, outcome)
+    console.say(f"Next: commit what changed in {CycleFiles.of(outcome.cycle).folder}.")
+
+
+def _show(invocation: Invocation, outcome: Outcome[Signed]) -> None:
+    if outcome.value is None:
+        invocation.tell(outcome)
+        return
     playback, signer, decisions = outcome.value
     if decisions:
         verb = "objects to" if decisions[0].objection else "approves"
         with_key = f", with the key {signer.key.fingerprint}" if signer.key else ""
         ids = ", ".join(decision.question_id for decision in decisions)
-        console.say(f"{signer.name}, as {signer.seat}, {verb} {ids}{with_key}.")
+        invocation.console.say(f"{signer.name}, as {signer.seat}, {verb} {ids}{with_key}.")
     invocation.tell(outcome)
     invocation.record(playback)
-    console.say(wording.summary(playback), f"{playback.cycle}:")
-    console.say(f"Next: commit what changed in {CycleFiles.of(playback.cycle).folder}.")
+    invocation.console.say(wording.summary(playback), f"{playback.cycle}:")
 
 
 def _from(folder: Path, key: str | None) -> str | None:
@@ -49,19 +72,32 @@ class _AtTerminal:
     def __init__(self, console: Console) -> None:
         self._console = console
         self._asked = self._questions = 0
+        self._has_many = False
 
-    def begin(self, cycle: str, signer: Signer, questions: int) -> None:
-        self._questions = questions
+    def begin(self, cycles: Sequence[str], signer: Signer, questions: int) -> None:
+        self._questions, self._has_many = questions, len(cycles) > 1
+        what = plural(len(cycles), "cycle") if self._has_many else cycles[0]
         who = f"the seat {signer.seat} as {signer.name}"
-        self._console.say(f"Signing {cycle} for {who}: {questions} open.")
+        self._console.say(f"Signing {what} for {who}: {questions} open.")
+
+    def decide_together(self, reviews: Sequence[Review], changes: Sequence[Change]) -> Action:
+        self._console.say("")
+        self._console.say(f"Since you signed them, {len(reviews)} questions have changed alike:")
+        for review in reviews:
+            question = review.answer.question
+            self._console.detail(f"{review.cycle} {question.question_id}: {question.question}")
+        self._console.say("This is all that changed. Approve them all, or look at each?")
+        self._console.detail("\n".join(wording.listed(changes)))
+        action = _choose(("approve", "each", "skip", "quit"))
+        self._asked += 0 if action == "each" else len(reviews)
+        return action
 
     def decide(self, review: Review) -> Reply:
         self._asked += 1
         question = review.answer.question
+        name = f"{review.cycle} {question.question_id}" if self._has_many else question.question_id
         self._console.say("")
-        self._console.say(
-            question.question, f"[{self._asked}/{self._questions}] {question.question_id}:"
-        )
+        self._console.say(question.question, f"[{self._asked}/{self._questions}] {name}:")
         self._console.detail("\n".join(_lines(review)))
         if review.obstacle:
             self._console.say(review.obstacle.message)

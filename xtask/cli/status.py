@@ -46,6 +46,8 @@ def _record(invocation: Invocation, standing: Standing) -> None:
     invocation.record(playback, recorded=bool(playback.receipt), stale=standing.stale)
     if invocation.json:
         entry = invocation.entry(playback.cycle)
+        if playback.closed:
+            entry["commit"] = standing.commit or None
         if standing.declared:
             as_json.add_declared_tests(entry, standing.declared)
         for question in entry["questions"]:
@@ -62,10 +64,8 @@ def _show_in_full(console: Console, standing: Standing) -> None:
         )
         question, result = answer.question, answer.result or "not recorded"
         rows.append((question.question_id, result, seats, question.question))
-    frozen = " (frozen, not re-run)" if playback.scaffold.frozen else ""
-    console.result(
-        f"{playback.cycle}{frozen}: {wording.summary(playback)}\n\n{wording.table(rows)}"
-    )
+    state = f" ({_sealed(standing)})" if playback.scaffold.sealed else ""
+    console.result(f"{playback.cycle}{state}: {wording.summary(playback)}\n\n{wording.table(rows)}")
     entries = (own for answer in playback.answers for seat in answer.seats for own in seat.entries)
     signers = (
         f"{e.seat}: {e.text}, with the key {e.key}"
@@ -99,7 +99,8 @@ def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
     playback = outcome.value.playback
     notes = {
         "stale": outcome.value.stale,
-        "frozen, not re-run": playback.scaffold.frozen,
+        _sealed(outcome.value): playback.scaffold.sealed,
+        playback.scaffold.outcome: playback.scaffold.outcome,
         f"lacks {len(playback.uncovered)} of the design's questions": playback.uncovered,
         "stray sign-offs": any(not stray.retired for stray in playback.strays),
         "signed by id alone": _covers_less(playback),
@@ -108,6 +109,12 @@ def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
     }
     listed = ", ".join(note for note, applies in notes.items() if applies)
     return outcome.cycle, *wording.counts(playback), listed
+
+
+def _sealed(standing: Standing) -> str:
+    if not standing.playback.closed:
+        return "frozen, not re-run"
+    return f"closed at {standing.commit[:12]}" if standing.commit else "closed"
 
 
 def _can_upgrade(playback: Playback) -> bool:

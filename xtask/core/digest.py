@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from xtask.core.model import Pin, QuestionRecord, Receipt
+from xtask.core.model import Pin, QuestionRecord, Receipt, TestRecord
 
 # Controls, line separators, direction overrides, the BOM, surrogates and non-characters.
 _UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\ufffe\uffff"
@@ -31,6 +31,19 @@ def of_question(record: QuestionRecord, receipt: Receipt, pins: Iterable[Sequenc
             "invariant": record.invariant,
             "goals": " ".join(receipt.goals).split(),
             "criteria": " ".join(receipt.criteria).split(),
+        }
+    )
+
+
+def of_outcome(
+    records: Iterable[QuestionRecord], failing: Iterable[TestRecord], unasked: Iterable[str]
+) -> str:
+    """An outcome's digest: every question's, the other tests that fail, and what is unasked."""
+    return of_value(
+        {
+            "questions": sorted([record.question_id, record.digest] for record in records),
+            "failing": sorted([test.fingerprint, test.status] for test in failing),
+            "unasked": sorted(map(one_line, unasked)),
         }
     )
 

@@ -1,6 +1,6 @@
 """The values that the layers hand to each other.
 
-The classes under "Records" are also the receipt and proof formats: a field's name is its JSON key,
+The classes under "Records" are also the stored formats: a field's name is its JSON key,
 and a field with `compare=False` is for the console and never stored.
 """
 
@@ -15,6 +15,8 @@ Redness = Literal["red", "red-unbuilt", "already-green", "unknown"]
 Verdict = Literal["proven", "unproven", "compared", "weak", "hollow"]
 MutantStatus = Literal["killed", "survived", "invalid", "timeout"]
 GeneratedStatus = Literal["killed", "survived", "timeout", "unbuilt", "unreached", "dismissed"]
+Sealed = Literal["", "frozen", "closed"]
+Shortfall = Literal["", "partial", "not-met"]
 Operator = Literal[
     "force a condition",
     "delete a statement",
@@ -32,6 +34,8 @@ NAME_PLACEHOLDER = "YOUR NAME"
 WHOLE, IMPORT = "*", "import "
 # The function of a mutant that stands in none.
 TOP_LEVEL = "(top level)"
+# The id of the question that a cycle gets when it falls short.
+OUTCOME = "outcome"
 # The format of new cycles. A stored one keeps its own until it is upgraded.
 NEWEST_FORMAT = 2
 
@@ -73,6 +77,10 @@ class CycleFiles(NamedTuple):
     @property
     def approvals(self) -> str:
         return f"{self.folder}/approvals"
+
+    @property
+    def closed(self) -> str:
+        return f"{self.folder}/playback-closed.json"
 
 
 # What people write
@@ -178,7 +186,11 @@ class Dismissal(NamedTuple):
 
 
 class Scaffold(NamedTuple):
-    """A cycle's scaffold with the shared defaults applied, and its questions in document order."""
+    """A cycle's scaffold with the shared defaults applied, and its questions in document order.
+
+    Nothing is run of a `frozen` one, which a closed one is too. `sealed` is what its page says, and
+    stays when it is run all the same, as at its own commit.
+    """
 
     file: str
     questions: tuple[Question, ...]
@@ -188,6 +200,9 @@ class Scaffold(NamedTuple):
     files: tuple[str, ...]
     retired: tuple[str, ...]
     frozen: bool
+    sealed: Sealed
+    outcome: Shortfall
+    outcome_reason: str
     base: str
     mutants: tuple[Mutant, ...]
     allowed_paths: tuple[str, ...] | None
@@ -445,7 +460,10 @@ class MutantRecord:
 
 @dataclass(frozen=True)
 class GeneratedMutant:
-    """A fault in changed code, with its line `before` and `after`, and questions by their ids."""
+    """A fault in changed code, with its line `before` and `after`, and questions by their ids.
+
+    `crashed` are those of its killers in which the code only broke, before anything was asserted.
+    """
 
     id: str
     file: str
@@ -455,6 +473,7 @@ class GeneratedMutant:
     after: str
     reached_by: tuple[str, ...] = ()
     killed_by: tuple[str, ...] = ()
+    crashed: tuple[str, ...] = ()
     line: int | None = field(default=None, compare=False)
 
 
@@ -469,6 +488,7 @@ class Generated:
     mutants: tuple[GeneratedMutant, ...]
     files: tuple[Pin, ...] = ()
     untried: int = 0
+    untried_functions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -484,6 +504,39 @@ class Proof:
     mutants: tuple[MutantRecord, ...] = ()
     generated: Generated | None = None
     format: int = 1
+
+
+@dataclass(frozen=True)
+class ClosedQuestion:
+    question_id: str
+    sponsors: tuple[str, ...]
+
+
+@dataclass(frozen=True, order=True)
+class KeyUsed:
+    seat: str
+    key: str
+
+
+@dataclass(frozen=True)
+class Closure:
+    """The record of a closed cycle: its files, by their paths from its folder, and its `keys`.
+
+    The rest is what its scaffold said, which may lean on a design or on defaults that change later.
+    """
+
+    files: tuple[Pin, ...]
+    design: str
+    questions: tuple[ClosedQuestion, ...]
+    keys: tuple[KeyUsed, ...] = ()
+    require_touch: tuple[str, ...] = ()
+    retired: tuple[str, ...] = ()
+    base: str = ""
+    dismissed: dict[str, str] = field(default_factory=dict)
+    mutants_outdated: bool = False
+    outcome: Shortfall = ""
+    outcome_reason: str = ""
+    format: int = 2
 
 
 # Judgements
@@ -554,6 +607,10 @@ class Playback(NamedTuple):
     strays: tuple[Stray, ...]
     proof: Proof | None
     mutants_outdated: bool
+
+    @property
+    def closed(self) -> bool:
+        return self.scaffold.sealed == "closed"
 
 
 class Change(NamedTuple):

@@ -27,6 +27,7 @@ from xtask.cycles.workspace import Workspace
 from xtask.discovery import contents
 from xtask.discovery.languages import language_of
 from xtask.discovery.source import read_source
+from xtask.document import judge
 from xtask.evidence import receipts
 from xtask.system import files
 
@@ -42,6 +43,8 @@ def added(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Receipt:
 
 def in_present_words(cycle: Cycle, receipt: Receipt) -> Receipt:
     """A receipt's evidence under the cycle's present questions and design, which need no run."""
+    if cycle.closure:
+        return receipt
     receipt = receipts.reworded(receipt, cycle.scaffold)
     if receipt.format == 1:
         return receipt
@@ -58,6 +61,10 @@ def in_present_words(cycle: Cycle, receipt: Receipt) -> Receipt:
             for pin in (*receipt.files, *record.files)
         ]
         records.append(replace(record, digest=digest.of_question(record, receipt, pins)))
+    if cycle.scaffold.outcome:
+        unasked = (question.text for question in judge.uncovered(cycle.design, cycle.scaffold))
+        whole = digest.of_outcome(records, judge.failing_others(receipt), unasked)
+        records[-1] = replace(records[-1], digest=whole)
     return replace(receipt, questions=tuple(records))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from xtask.core.model import CycleFiles, Design, Problem, Scaffold
+from xtask.core.model import Closure, CycleFiles, Design, Problem, Scaffold
 from xtask.system.files import TextFile
 
 
@@ -13,6 +13,7 @@ class Cycle:
 
     `format` is that of its records and its page.
     `first_seen` holds, by path, the digests of its receipt and proof when it was first read.
+    With a `closure`, it was read from that record alone.
     """
 
     name: str
@@ -22,6 +23,7 @@ class Cycle:
     warnings: tuple[Problem, ...]
     format: int
     first_seen: Mapping[str, str] = field(compare=False)
+    closure: Closure | None = None
 
     @property
     def paths(self) -> CycleFiles:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from xtask.core import digest, errors
 from xtask.core.commands import command
 from xtask.core.model import Answer, CycleFiles, Playback, Problem, TestRecord
+from xtask.cycles import closure, records
 from xtask.cycles.outcomes import Finding, unmet
 from xtask.cycles.publish import Draft, Update
 from xtask.cycles.trust import Trust
+from xtask.cycles.workspace import Workspace
 from xtask.document import changes, gate, judge, render
 from xtask.evidence.shell import CommandFailed
 
@@ -19,6 +21,8 @@ def failing_evidence(
     playback: Playback, setup_failure: CommandFailed | None, exit_code: int
 ) -> list[Finding]:
     """An error for all that does not pass. A runner's message is given once."""
+    if judge.is_accepted(playback):
+        return []
     if setup_failure:
         problem = Problem(f"The setup failed: {setup_failure.summary}", playback.scaffold.file)
         return [Finding(problem, "error", exit_code, setup_failure.output, failing=True)]
@@ -40,6 +44,9 @@ def out_of_date(draft: Draft, remedy: str = "") -> list[Finding]:
         return []
     old, new = updates[-1]
     message = "This is out of date." if old else "This file does not exist."
+    if draft.playback.closed and not remedy:
+        advice = "The cycle was closed in this change, so it was run. Mend the code, or reopen it."
+        return [unmet(Problem(f"{message} {advice}", new.path))]
     no_run = draft.playback.scaffold.frozen
     if len(updates) == 1 and old and new.path == CycleFiles.of(name).document:
         no_run = True
@@ -60,10 +67,18 @@ def diff(draft: Draft) -> list[str]:
 def unmet_gate(
     playback: Playback, trust: Trust | None, *, allow_untied: bool, among_many: bool
 ) -> list[Finding]:
-    results = not (among_many and playback.scaffold.frozen)
+    is_a_record = playback.closed and playback.scaffold.frozen
+    results = not (is_a_record or (among_many and playback.scaffold.frozen))
+    allow_untied = allow_untied or is_a_record
     points = gate.unmet(playback, allow_untied=allow_untied, results=results)
     proof = playback.proof if results and playback.scaffold.require_proof else None
-    if trust and proof and proof.base and not trust.holds(proof.base):
+    if (
+        trust
+        and not playback.scaffold.outcome
+        and proof
+        and proof.base
+        and not trust.holds(proof.base)
+    ):
         message = (
             f"The proof's base {proof.base[:12]} is not in the history of `{trust.name}`, so it "
             "may hide part of the change. The author must set `base` to where the branch began, "
@@ -72,6 +87,21 @@ def unmet_gate(
         points.append(Problem(message, playback.scaffold.file))
     failures = {gate.failing(playback, answer) for answer in playback.answers}
     return [Finding(point, "gate", errors.UNMET, failing=point in failures) for point in points]
+
+
+def untrue_closure(workspace: Workspace, playback: Playback) -> list[Finding]:
+    """An error if a cycle that was closed in this very change has another record than it should."""
+    if not playback.closed or playback.scaffold.frozen:
+        return []
+    name = playback.cycle
+    expected = closure.of(playback, closure.digests(workspace.repository, name))
+    if records.read_closure(workspace.root, name) == expected:
+        return []
+    message = (
+        "This is not the record of the cycle as it stands. Delete it, and run "
+        f"`{command('playback', name)}` and `{command('close', name)}` again."
+    )
+    return [Finding(Problem(message, CycleFiles.of(name).closed), "gate", errors.UNMET)]
 
 
 def _failures(playback: Playback) -> Iterator[tuple[Problem, str]]:

@@ -1,4 +1,4 @@
-"""The receipt and the proof as JSON. A field that has its default value is left out."""
+"""The stored records as JSON. A field that has its default value is left out."""
 
 import dataclasses
 import json
@@ -8,18 +8,18 @@ import msgspec
 
 from xtask.core import digest
 from xtask.core.errors import InputError
-from xtask.core.model import NEWEST_FORMAT, Output, Proof, QuestionRecord, Receipt
+from xtask.core.model import NEWEST_FORMAT, Closure, Output, Proof, QuestionRecord, Receipt
 from xtask.system.files import TextFile
 
 _FORMATS = range(1, NEWEST_FORMAT + 1)
-Record = TypeVar("Record", Receipt, Proof)
+Record = TypeVar("Record", Receipt, Proof, Closure)
 
 
 class Damaged(InputError):
     """A record that a new run may replace."""
 
 
-def dumps(record: Receipt | Proof, read_from: TextFile | None = None) -> str:
+def dumps(record: Receipt | Proof | Closure, read_from: TextFile | None = None) -> str:
     """The record as JSON, with any fields that we do not know of the file it was `read_from`."""
     earlier = json.loads(read_from.raw) if read_from else None
     value = {"format": record.format, **_stored(record, earlier)}

@@ -53,6 +53,9 @@ def init(
     search, alone = TestSearch(workspace.discovery), len(names) == 1
 
     def initialise(name: str) -> Outcome[Initialised]:
+        if workspace.is_closed(name):
+            closed = judging.as_recorded(workspace, workspace.cycle(name)).playback
+            return Outcome(name, Initialised(closed))
         with store.locked(workspace.root, name):
             extension = _extend(workspace.repository, search, name, placeholder=not choice.all)
         if extension is None:

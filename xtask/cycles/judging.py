@@ -11,13 +11,14 @@ from xtask.core.model import (
     Problem,
     Proof,
     Receipt,
+    Signer,
     Signers,
     Statement,
 )
 from xtask.cycles import coverage, records, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
-from xtask.document import approvals, judge, proofs
+from xtask.document import approvals, judge, proofs, render
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.system import files
 from xtask.system.files import TextFile
@@ -46,14 +47,23 @@ def judged(
         mutated = {path: digest_of(root, path) for path in mutated}
     statements = [*workspace.statements(cycle.name), *added]
     signers = workspace.repository.signers
-    return _with_keys(cycle, receipt, signoffs.entries, statements, signers, proof, mutated)
+    playback = _with_keys(cycle, receipt, signoffs.entries, statements, signers, proof, mutated)
+    if cycle.closure:
+        return playback._replace(mutants_outdated=cycle.closure.mutants_outdated)
+    if proof and cycle.scaffold.frozen and not playback.mutants_outdated:
+        # Today's code says nothing of it, so it keeps the warning that it had when it froze.
+        page = records.read_document(root, cycle.name)
+        return playback._replace(
+            mutants_outdated=bool(page and render.has_outdated_mutants(page.text))
+        )
+    return playback
 
 
 def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
     """The playback by the trusted revision's rules and with its objections, if there is one."""
     if (trust := workspace.trust) is None:
         return playback
-    scaffold = trust.imposed(cycle.name, playback.scaffold)
+    scaffold = playback.scaffold if cycle.closure else trust.imposed(cycle.name, playback.scaffold)
     own = workspace.statements(cycle.name)
     names = trust.names_of(cycle.name, {statement.id for statement in own})
     merged = [statement for name in names for statement in trust.statements(name)]
@@ -113,6 +123,12 @@ def _with_keys(
     if scaffold.frozen and cycle.format == 1:
         # It has no digests to sign, and cannot be upgraded.
         scaffold, signers = scaffold._replace(require_touch=()), Signers()
+    if cycle.closure:
+        # Its own keys count though they are no longer listed, and a new one may sign instead.
+        then = [Signer(used.seat, used.key) for used in cycle.closure.keys]
+        seats = {signer.seat.casefold() for signer in then}
+        now = (signer for signer in signers.allowed if signer.seat.casefold() in seats)
+        signers = signers._replace(allowed=(*then, *now))
     entries = approvals.entries(lines, statements, scaffold, signers)
     keyed = approvals.keyed_seats(scaffold, signers)
     return judge.judge(cycle.name, cycle.design, scaffold, receipt, entries, proof, mutated, keyed)

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from xtask.core.commands import command
+from xtask.core.errors import InputError
 from xtask.core.model import Playback, Problem, Receipt
-from xtask.cycles import coverage, publish, records, staleness
+from xtask.cycles import coverage, judging, publish, records, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.publish import Draft
 from xtask.cycles.workspace import Workspace
@@ -42,8 +44,7 @@ def read_ahead(workspace: Workspace, names: Sequence[str], *sessions: Session) -
     for name in names:
         # Whatever is wrong with a cycle is raised again, and reported, when its turn comes.
         with suppress(Exception):
-            cycle = workspace.cycle(name)
-            if not cycle.scaffold.frozen:
+            if not (workspace.is_closed(name) or (cycle := workspace.cycle(name)).scaffold.frozen):
                 check_before_running(workspace, cycle)
                 plans.append(workspace.plan(cycle))
     for session in sessions:
@@ -55,6 +56,8 @@ def generate(
 ) -> Generated:
     """Takes a cycle through. Without a session, or if it is frozen, its stored receipt serves."""
     root = workspace.root
+    if cycle.closure:
+        return Generated(cycle, Draft(judging.as_recorded(workspace, cycle).playback, ()))
     check_before_running(workspace, cycle)
     receipt, setup_failure = None, None
     renamed: list[Rename] = []
@@ -81,5 +84,8 @@ def generate(
 def check_before_running(workspace: Workspace, cycle: Cycle) -> None:
     """Raises now what would stop the writing after a long run."""
     environment.refuse_recursion(workspace.root, cycle.name)
+    if cycle.scaffold.outcome and cycle.format == 1:
+        upgrade = command("playback", cycle.name, "--upgrade")
+        raise InputError(f"`outcome` needs format 2. Run `{upgrade}`.", cycle.scaffold.file)
     records.read_document(workspace.root, cycle.name)
     workspace.signoffs(cycle)

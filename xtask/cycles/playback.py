@@ -8,24 +8,28 @@ from typing import NamedTuple
 from xtask.core import errors
 from xtask.core.commands import command
 from xtask.core.errors import InputError
-from xtask.core.model import NEWEST_FORMAT, Playback, Problem
-from xtask.cycles import findings, judging, pipeline
+from xtask.core.model import NEWEST_FORMAT, OUTCOME, Playback, Problem
+from xtask.cycles import findings, judging, omissions, pipeline, records
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
 from xtask.cycles.workspace import Workspace
-from xtask.document import gate, judge
+from xtask.document import causes, changes, gate, judge
 from xtask.document.templates import plural
 from xtask.evidence.session import Options, Session, open_session
 
 
 class Played(NamedTuple):
-    """One cycle's playback. `diff` is what a check found, and `written` the paths of a write."""
+    """One cycle's playback. `diff` is what a check found, and `written` the paths of a write.
+
+    `like` names an earlier cycle that has shown all that changed in this one's evidence.
+    """
 
     playback: Playback
     ran: bool
     diff: Sequence[str]
     written: Sequence[str]
     next_step: str
+    like: str = ""
 
 
 def playback(
@@ -39,7 +43,9 @@ def playback(
     require_gate: bool = False,
     allow_untied: bool = False,
     trust: str | None = None,
+    list_closed: bool = True,
 ) -> Generator[Outcome[Played], None, None]:
+    """Without `list_closed`, a closed cycle among all has no value, unless something is wrong."""
     if upgrade and not run:
         raise InputError("An upgrade records what the tests lean on as they run. Drop `--no-run`.")
     workspace.trust_in(trust)
@@ -50,7 +56,12 @@ def playback(
         with suppress(Exception):
             workspace.upgrade(name)
 
+    first_with: dict[causes.Cause, str] = {}
+
     def play(name: str, session: Session | None) -> Outcome[Played]:
+        if choice.all and not list_closed and workspace.is_settled(name):
+            return Outcome(name)
+        before = records.read_receipt_if_valid(workspace.root, name) if choice.all else None
         generated = pipeline.generate(workspace, workspace.cycle(name), session, write=not check)
         cycle, draft = generated.cycle, generated.draft
         judged = judging.trusted(workspace, cycle, generated.playback)
@@ -72,6 +83,11 @@ def playback(
             found += findings.unmet_gate(
                 judged, workspace.trust, allow_untied=allow_untied, among_many=choice.all
             )
+            found += findings.untrue_closure(workspace, judged)
+        if before and draft.out_of_date:
+            cause = causes.of(changes.between_receipts(before, generated.receipt))
+            if cause and (first := first_with.setdefault(cause, name)) != name:
+                played = played._replace(like=first)
         return Outcome(name, played, found)
 
     with open_session(workspace.discovery, options) if run else nullcontext() as session:
@@ -79,6 +95,8 @@ def playback(
             pipeline.read_ahead(workspace, names, session)
         for name in names:
             yield attempt(workspace.root, name, partial(play, name, session))
+    if require_gate and choice.all:
+        yield Outcome("", None, list(omissions.find(workspace)))
     idle = workspace.idle_signers() if choice.all and choice.shard == (1, 1) else []
     yield Outcome("", None, warnings([*workspace.lost_markers(), *idle]))
 
@@ -96,6 +114,12 @@ def _rename_notes(generated: pipeline.Generated, *, check: bool) -> list[Finding
 
 def _next_step(judged: Playback) -> str:
     name = judged.cycle
+    if judged.closed:
+        return ""
+    if judge.is_accepted(judged):
+        return f"The outcome is approved. Next: `{command('close', name)}`."
+    if judged.scaffold.outcome:
+        return f"Next: commit the folder. Each seat approves the question `{OUTCOME}`."
     if not judge.holds(judged):
         return f"Next: mend what is named above, and run `{command('playback', name)}` again."
     if judged.uncovered and judged.scaffold.frozen:
@@ -112,4 +136,7 @@ def _next_step(judged: Playback) -> str:
         if seat.state != "approved" and not seat.former:
             sign = command("sign", name, "--as", seat.sponsor)
             return f"Next: commit the folder. Sponsors sign with `{sign}`."
-    return "Everything is signed. Next: commit the folder."
+    closing = (
+        "" if judged.scaffold.frozen else f" When the work is done, `{command('close', name)}`."
+    )
+    return f"Everything is signed. Next: commit the folder.{closing}"

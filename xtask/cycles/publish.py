@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xtask.core import limits
 from xtask.core.commands import command
 from xtask.core.errors import Unmet
-from xtask.core.model import CycleFiles, Playback, Proof, Receipt
+from xtask.core.model import Closure, CycleFiles, Playback, Proof, Receipt
 from xtask.cycles import coverage, formats, judging, records, store
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
@@ -59,7 +59,11 @@ def draft(
     unknown fields are kept.
     """
     root, paths, scaffold = workspace.root, cycle.paths, cycle.scaffold
-    updates = []
+    added = [read_statement(statement.path, statement.data)] if statement else []
+    updates = [Update(None, statement)] if statement else []
+    if cycle.closure:
+        lines, proof = workspace.signoffs(cycle)[1], records.read_proof(root, cycle.name)
+        return Draft(judging.judged(workspace, cycle, receipt, lines, proof, added), updates)
     if renames:
         saved = files.read_text(root, scaffold.file) or cycle.scaffold_file
         updates.append(Update(saved, with_renames(saved, renames)))
@@ -75,10 +79,6 @@ def draft(
     elif (proof := records.read_proof(root, cycle.name)) and _is_an_upgrade(root, cycle, proof):
         proof = coverage.proof_for(root, receipt, proof)
         updates += record_updates(root, paths.proof, proof, keep_unknown=True)
-    added = []
-    if statement:
-        updates.append(Update(None, statement))
-        added.append(read_statement(statement.path, statement.data))
     playback = judging.judged(workspace, cycle, receipt, signoffs, proof, added)
     document = TextFile(paths.document, render.render(playback))
     updates.append(Update(records.read_document(root, cycle.name), document))
@@ -133,7 +133,7 @@ def with_renames(scaffold: TextFile, renames: Sequence[Rename]) -> TextFile:
 
 
 def record_updates(
-    root: Path, path: str, record: Receipt | Proof, *, keep_unknown: bool = False
+    root: Path, path: str, record: Receipt | Proof | Closure, *, keep_unknown: bool = False
 ) -> list[Update]:
     """The record's update, if it needs one. JSON is compared by value, so it may be reflowed."""
     old = files.read_text(root, path, limits.RECORD_BYTES)

@@ -1,4 +1,4 @@
-"""Reads the files that we generate for a cycle: its receipt, its proof and its document."""
+"""Reads the files that we generate for a cycle: its records and its document."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from xtask.core import limits
 from xtask.core.commands import command
 from xtask.core.errors import InputError
-from xtask.core.model import NEWEST_FORMAT, CycleFiles, Proof, Receipt
+from xtask.core.model import NEWEST_FORMAT, Closure, CycleFiles, Proof, Receipt
 from xtask.cycles import formats
 from xtask.document import render
 from xtask.system import files
@@ -44,6 +44,12 @@ def read_proof(root: Path, cycle: str) -> Proof | None:
     file = files.read_text(root, CycleFiles.of(cycle).proof, limits.RECORD_BYTES)
     remedy = f"Run `{command('prove', cycle)}`, or delete it."
     return formats.loads(Proof, file, remedy) if file else None
+
+
+def read_closure(root: Path, cycle: str) -> Closure | None:
+    file = files.read_text(root, CycleFiles.of(cycle).closed)
+    remedy = "Restore it from git, or delete it to reopen the cycle."
+    return formats.loads(Closure, file, remedy) if file else None
 
 
 def read_document(root: Path, cycle: str) -> TextFile | None:

@@ -10,6 +10,7 @@ from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.model import Playback
 from xtask.cycles import history, judging, output, staleness
+from xtask.cycles.arrivals import Arrivals
 from xtask.cycles.outcomes import Outcome, attempt
 from xtask.cycles.workspace import Workspace
 from xtask.document import report as html
@@ -31,7 +32,10 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     names = [workspace.repository.resolve(only)] if only else workspace.adopted()
     if not names:
         raise InputError(f"No cycle has a scaffold yet. Start with `{command('init', '--all')}`.")
-    cycles = [attempt(workspace.root, name, partial(_page, workspace, name)) for name in names]
+    arrivals = Arrivals(workspace.root)
+    cycles = [
+        attempt(workspace.root, name, partial(_page, workspace, arrivals, name)) for name in names
+    ]
     pages = [outcome.value for outcome in cycles if outcome.value]
     if (only and not pages) or any(outcome.exit_code == errors.FAULT for outcome in cycles):
         return Report(cycles, written=False)
@@ -44,12 +48,22 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     return Report(cycles, written=True)
 
 
-def _page(workspace: Workspace, name: str) -> Outcome[Page]:
+def _page(workspace: Workspace, arrivals: Arrivals, name: str) -> Outcome[Page]:
     root = workspace.root
     playback, unusable = judging.as_recorded(workspace, workspace.cycle(name))
     since = history.by_question(root, playback)
     differs = None if unusable else staleness.why_page_differs(root, playback)
-    return Outcome(name, Page(playback, unusable, since, _images(root, playback), differs))
+    return Outcome(
+        name,
+        Page(
+            playback,
+            unusable,
+            since,
+            _images(root, playback),
+            differs,
+            arrivals.commit_of(playback),
+        ),
+    )
 
 
 def _images(root: Path, playback: Playback) -> dict[str, bytes]:

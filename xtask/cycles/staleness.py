@@ -45,6 +45,8 @@ def why_unusable(workspace: Workspace, cycle: Cycle, receipt: Receipt | None) ->
 
 def why_page_differs(root: Path, playback: Playback) -> Problem | None:
     """Why `playback.md` is not the page of this playback, if it is not."""
+    if playback.closed and playback.scaffold.frozen:
+        return None
     try:
         page = records.read_document(root, playback.cycle)
     except InputError as error:
@@ -59,6 +61,8 @@ def why_page_differs(root: Path, playback: Playback) -> Problem | None:
 def _changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> list[str]:
     """What is no longer as the receipt recorded it."""
     scaffold = cycle.scaffold
+    if cycle.closure:
+        return []
     if scaffold.frozen:
         return _frozen_changes(scaffold, receipt)
     if changed := _differing(receipt.basis, workspace.plan(cycle).basis()):

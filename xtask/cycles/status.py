@@ -8,7 +8,8 @@ from xtask.core import errors
 from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.model import Playback, Problem, SinceSigning
-from xtask.cycles import findings, history, judging, staleness
+from xtask.cycles import findings, history, judging, omissions, staleness
+from xtask.cycles.arrivals import Arrivals
 from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
 from xtask.cycles.workspace import Workspace
 from xtask.discovery.selectors import Selection
@@ -19,13 +20,14 @@ class Standing(NamedTuple):
     """One cycle's state.
 
     `declared` are its tests while nothing is recorded. `since` says, by question id, what changed
-    since an outdated signature.
+    since an outdated signature. `commit` is a closed cycle's, if history has it.
     """
 
     playback: Playback
     stale: bool
     declared: Selection | None
     since: Mapping[str, Sequence[SinceSigning]]
+    commit: str = ""
 
 
 class Status(NamedTuple):
@@ -52,6 +54,8 @@ def status(
         remedy = f"Start with `{command('init', '--all')}`."
         raise Unmet(f"No cycle has a scaffold, so nothing meets the gate. {remedy}")
 
+    arrivals = Arrivals(workspace.root)
+
     def standing(name: str) -> Outcome[Standing]:
         cycle = workspace.cycle(name)
         shown, unusable = judging.as_recorded(workspace, cycle)
@@ -68,17 +72,17 @@ def status(
             declared = workspace.plan(cycle).declared
         since = history.by_question(workspace.root, playback) if alone else {}
         is_stale = bool(unusable and playback.receipt)
-        return Outcome(name, Standing(playback, is_stale, declared, since), found)
+        commit = arrivals.commit_of(playback)
+        return Outcome(name, Standing(playback, is_stale, declared, since, commit), found)
 
     cycles = [attempt(workspace.root, name, partial(standing, name)) for name in names]
     if alone:
         return Outcome("", Status(cycles, 0))
     unadopted = len(set(workspace.repository.cycles) - set(names))
-    return Outcome(
-        "",
-        Status(cycles, unadopted),
-        warnings([*workspace.lost_markers(), *workspace.idle_signers()]),
-    )
+    found = warnings([*workspace.lost_markers(), *workspace.idle_signers()])
+    if require_gate:
+        found += omissions.find(workspace)
+    return Outcome("", Status(cycles, unadopted), found)
 
 
 def _gate(
@@ -89,7 +93,8 @@ def _gate(
         found += findings.unmet_gate(
             playback, workspace.trust, allow_untied=allow_untied, among_many=among_many
         )
-    if not (among_many and playback.scaffold.frozen):
+        found += findings.untrue_closure(workspace, playback)
+    if not ((among_many and playback.scaffold.frozen) or playback.scaffold.outcome):
         for test in judge.failing_others(playback.receipt):
             problem = Problem(f"The author must make the test `{test.name}` pass.", test.file)
             found.append(Finding(problem, "gate", errors.UNMET, failing=True))

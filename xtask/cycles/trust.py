@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from xtask.core import digest
 from xtask.core.errors import InputError
 from xtask.core.model import (
     DEFAULTS_FILE,
@@ -72,6 +73,12 @@ class Trust:
         data = self.read(path)
         return None if data is None else files.decode(path, data)
 
+    def has_the_same(self, path: str) -> bool:
+        """True if the file is here as it is in the working tree, or is in neither."""
+        data = self.read(path)
+        own = files.content_digest(self._root, path)
+        return own == ("" if data is None else digest.of_content([data]))
+
     def imposed(self, cycle: str, scaffold: Scaffold) -> Scaffold:
         """The scaffold, with all that the trusted defaults and the trusted scaffold require."""
         for values in (self._defaults, self._scaffold_values(cycle)):
@@ -95,10 +102,14 @@ class Trust:
         return [name for name in self._departed if own & {s.id for s in self.statements(name)}]
 
     def statements(self, cycle: str) -> list[Statement]:
+        return [
+            read_statement(path, self.read(path) or b"") for path in self.statement_files(cycle)
+        ]
+
+    def statement_files(self, cycle: str) -> list[str]:
         folder = f"{CycleFiles.of(cycle).approvals}/"
         paths = (path for path in self._by_cycle.get(cycle, ()) if path.startswith(folder))
-        visible = (path for path in paths if not path.removeprefix(folder).startswith("."))
-        return [read_statement(path, self.read(path) or b"") for path in visible]
+        return [path for path in paths if not path.removeprefix(folder).startswith(".")]
 
     @cached_property
     def _departed(self) -> list[str]:

@@ -1,14 +1,15 @@
 """Reads a repository's cycles, and remembers what is costly to work out."""
 
+import os
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from xtask.core import limits
 from xtask.core.commands import command
-from xtask.core.errors import InputError, Unmet, did_you_mean
-from xtask.core.model import NEWEST_FORMAT, SIGNERS_FILE, CycleFiles, Problem, Statement
-from xtask.cycles import records
+from xtask.core.errors import InputError, Refusal, Unmet, did_you_mean
+from xtask.core.model import NEWEST_FORMAT, SIGNERS_FILE, CycleFiles, Problem, Receipt, Statement
+from xtask.cycles import closure, records
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.trust import Trust
 from xtask.discovery.languages import PARSED_EXTENSIONS
@@ -35,6 +36,7 @@ class Workspace:
         self._plans: dict[tuple[str, int, TextFile], Plan] = {}
         self._signoffs: dict[str, tuple[TextFile | None, Signoffs]] = {}
         self._statements: dict[tuple[str, bytes], Statement] = {}
+        self._thawed: set[str] = set()
         self.trust: Trust | None = None
 
     def trust_in(self, revision: str | None) -> None:
@@ -48,12 +50,62 @@ class Workspace:
             self._cycles[name] = self._read(name)
         return self._cycles[name]
 
+    def thaw(self, name: str) -> None:
+        """From now on the cycle is run like any other, even if it is closed or frozen."""
+        self._thawed.add(name)
+        self._cycles.pop(name, None)
+
+    def is_closed(self, name: str) -> bool:
+        """True if the cycle counts as closed. Under trust, it must be so there too."""
+        path = CycleFiles.of(name).closed
+        return os.path.lexists(f"{self.root}/{path}") and self._stands(name, path)
+
+    def is_settled(self, name: str) -> bool:
+        """True of a closed cycle whose files are as they were, and whose keys still count."""
+        record = records.read_closure(self.root, name) if self.is_closed(name) else None
+        if record is None:
+            return False
+        now = closure.digests(self.repository, name)
+        revoked = (self.trust or self.repository).signers.revoked
+        merged = self.trust.statement_files(name) if self.trust else ()
+        return (
+            now == {pin.path: pin.sha256 for pin in record.files}
+            and revoked.isdisjoint(used.key for used in record.keys)
+            and all(os.path.exists(self.root / path) for path in merged)
+        )
+
+    def design_of(self, name: str) -> str:
+        """The path of the cycle's design. Empty if the cycle cannot be read."""
+        try:
+            return self.cycle(name).design.file
+        except Refusal:
+            return ""
+
+    def _stands(self, name: str, *paths: str) -> bool:
+        trusted = not self.trust or all(map(self.trust.has_the_same, paths))
+        return trusted and name not in self._thawed
+
+    def _read_closed(self, name: str) -> Cycle:
+        record = records.read_closure(self.root, name)
+        assert record
+        if problem := closure.why_broken(name, record, closure.digests(self.repository, name)):
+            raise Unmet([problem])
+        receipt = records.read_receipt(self.root, name) or Receipt({}, ())
+        return closure.as_cycle(self.root, name, record, receipt)
+
     def _read(self, name: str) -> Cycle:
+        if self.is_closed(name):
+            return self._read_closed(name)
+        paths = CycleFiles.of(name)
         first_seen = records.digests(self.root, name)
         scaffold_file = self.repository.scaffold_file(name)
         if scaffold_file is None:
             raise self._no_scaffold(name)
         scaffold = self.repository.parse_scaffold(scaffold_file)
+        if os.path.lexists(self.root / paths.closed):
+            scaffold = scaffold._replace(frozen=False, sealed="closed")
+        elif scaffold.frozen and not self._stands(name, scaffold.file, paths.receipt, paths.proof):
+            scaffold = scaffold._replace(frozen=False)
         design_file, rivals = self.repository.design(name, scaffold)
         design = read_design(design_file, partial(self.repository.card, design_file.path))
         warnings = (*scaffold.warnings, *rivals, *design.warnings)
@@ -76,7 +128,9 @@ class Workspace:
         return [
             name
             for name in self.repository.cycles
-            if self.repository.has_scaffold(name) or records.has_generated_document(self.root, name)
+            if self.repository.has_scaffold(name)
+            or records.has_generated_document(self.root, name)
+            or self.is_closed(name)
         ]
 
     def plan(self, cycle: Cycle) -> Plan:
@@ -117,7 +171,7 @@ class Workspace:
 
     def idle_signers(self) -> list[Problem]:
         """The signers who are no seat of any cycle read so far, and so protect nothing."""
-        scaffolds = [cycle.scaffold for cycle in self._cycles.values()]
+        scaffolds = [cycle.scaffold for cycle in self._cycles.values() if not cycle.closure]
         seats = {seat.casefold(): seat for scaffold in scaffolds for seat in scaffold.sponsors}
         return [
             Problem(

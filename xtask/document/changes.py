@@ -7,7 +7,16 @@ from difflib import unified_diff
 from itertools import chain, zip_longest
 
 from xtask.core import digest
-from xtask.core.model import Change, Helper, Pin, QuestionRecord, Receipt, TestRecord, WitnessRecord
+from xtask.core.model import (
+    OUTCOME,
+    Change,
+    Helper,
+    Pin,
+    QuestionRecord,
+    Receipt,
+    TestRecord,
+    WitnessRecord,
+)
 
 # Gives the source of a helper.
 Lines = Callable[[Helper], Sequence[str]]
@@ -74,6 +83,8 @@ def beyond_the_id(
         if was != is_now:
             yield Change(f"`{key}` was turned {'on' if is_now else 'off'}")
     yield from _leaned_on(then, now, lines_then, lines_now)
+    if now.question_id == OUTCOME:
+        yield from between_receipts(old, new)
 
 
 def line_diff(old: Sequence[str], new: Sequence[str], context: int = 2) -> tuple[str, ...]:

@@ -12,20 +12,22 @@ _SETTLE = "Delete it, or make it a tick. If it is no objection, put it into an H
 def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> list[Problem]:
     """Lists what keeps a cycle from meeting the gate.
 
-    Without `results`, as for a frozen cycle among many, only the signatures are asked for.
+    Without `results`, as for a frozen cycle among many, only the signatures are asked for. An
+    outcome stands for all other questions.
     """
     signoffs = CycleFiles.of(playback.cycle).signoffs
     points = []
-    for answer in playback.answers:
+    is_short = bool(playback.scaffold.outcome)
+    for answer in playback.answers[-1:] if is_short else playback.answers:
         if results and (failure := failing(playback, answer)):
             points.append(failure)
         for seat in answer.seats:
             deciding = _deciding(seat)
             if message := _demand(playback, answer, seat, deciding, allow_untied):
                 points.append(_at(deciding, message, signoffs))
-    if results:
+    if results and not is_short:
         points += _of_the_proof(playback)
-    for question in playback.uncovered:
+    for question in () if is_short else playback.uncovered:
         message = f'The author must add "{question.text}" to the scaffold (`init`, or `covers`).'
         points.append(Problem(message, playback.design.file, question.line))
     for entry in (stray.entry for stray in playback.strays if not stray.retired):

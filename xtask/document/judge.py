@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 
 from xtask.core import digest
 from xtask.core.model import (
+    OUTCOME,
     Answer,
     Design,
     DesignQuestion,
@@ -24,6 +25,7 @@ from xtask.core.model import (
 )
 from xtask.document import proofs
 
+_NO_DIGEST = "it names no digest, which alone covers the other questions"
 _SEAT_PRECEDENCE: tuple[SeatState, ...] = (
     "withheld",
     "approved",
@@ -70,7 +72,10 @@ def judge(
         verdict = None
         if proof and proof.base and proved:
             verdict = proofs.verdict(question, record, proved, proof, scaffold)
-        seats = _seats(question, by_id[question.question_id.casefold()], record, keyed)
+        own = by_id[question.question_id.casefold()]
+        if scaffold.outcome and question.question_id == OUTCOME:
+            own = [e if e.digest or e.doubt else e._replace(doubt=_NO_DIGEST) for e in own]
+        seats = _seats(question, own, record, keyed)
         outcome = result(question, record, receipt.files) if record and receipt else None
         answers.append(Answer(question, record, outcome, seats, verdict))
     outdated = bool(proof and proofs.mutants_outdated(proof, scaffold, records, mutated_files))
@@ -102,6 +107,17 @@ def holds(playback: Playback) -> bool:
     """True if every question passes or is manual, and no other test fails."""
     answered = all(answer.result in ("pass", "manual") for answer in playback.answers)
     return answered and not failing_others(playback.receipt)
+
+
+def is_accepted(playback: Playback) -> bool:
+    """True if the cycle falls short, and every seat has approved that outcome as it now stands."""
+    if not playback.scaffold.outcome or not playback.answers:
+        return False
+    outcome = playback.answers[-1]
+    seats = (seat for seat in outcome.seats if seat.counts)
+    return bool(outcome.record and outcome.record.digest) and all(
+        outcome.record and seat.has_approved(outcome.record.reference) for seat in seats
+    )
 
 
 def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:

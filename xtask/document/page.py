@@ -127,6 +127,8 @@ def _concerns(playback: Playback) -> Iterator[str]:
     if playback.proof and playback.proof.generated:
         for first, *_ in proofs.idle_functions(playback.proof.generated):
             yield f"**No mutant died** in {_place(first.function, first.file)}."
+        for place in playback.proof.generated.untried_functions:
+            yield f"**No mutant was tried** in {escape.code(place)}, because of `limit`."
         if proofs.reaches_nothing(playback.proof.generated):
             yield f"**Nothing is proven**: {proofs.NOTHING_REACHED}."
 

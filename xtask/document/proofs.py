@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from xtask.core.model import (
+    OUTCOME,
     TOP_LEVEL,
     Generated,
     GeneratedMutant,
@@ -50,6 +52,8 @@ def verdict(
         and not _has_killed(proved, proof)
     ):
         found, flaw = "weak", "it killed no mutant, so it may assert nothing"
+    elif found == "proven" and is_asked_to_fail and _only_crashes(proved, proof):
+        found, flaw = "weak", "it notices only faults that crash the code, so it may assert nothing"
     return ProofVerdict(proved, outdated, found, summary, flaw)
 
 
@@ -119,6 +123,8 @@ def mutants_outdated(
     declared = [_declaration(mutant) for mutant in scaffold.mutants]
     then = {proved.question_id: _subject(proved) for proved in proof.questions}
     now = {name: _subject(record) for name, record in records.items()}
+    if scaffold.outcome:
+        then[OUTCOME] = now[OUTCOME] = _subject(None)
     edited = any(todays_digests.get(path) != own for path, own in mutated_files(proof).items())
     if proof.generated and not _same_base(proof, scaffold):
         return True
@@ -136,6 +142,18 @@ def _why_hollow(question_id: str, generated: Generated) -> str:
     if in_a_function and not any(question_id in mutant.killed_by for mutant in own):
         return "it runs changed code, and passes whatever is wrong there"
     return ""
+
+
+def _only_crashes(proved: QuestionProof, proof: Proof) -> bool:
+    """True if the question's kills are all crashes, and some fault that it runs goes unnoticed."""
+    name = proved.question_id
+    own = tried(proof.generated, name) if proof.generated else []
+    kills = [mutant for mutant in own if name in mutant.killed_by]
+    misses = any(name not in mutant.killed_by and mutant.status != "timeout" for mutant in own)
+    has_declared_kill = _has_killed(proved, replace(proof, generated=None))
+    return (
+        bool(kills) and all(name in m.crashed for m in kills) and misses and not has_declared_kill
+    )
 
 
 def _has_killed(proved: QuestionProof, proof: Proof) -> bool:

@@ -28,6 +28,10 @@ def format_of(document: str) -> int:
     return 2 if f"\n{FORMAT_NOTE}\n" in document else 1
 
 
+def has_outdated_mutants(document: str) -> bool:
+    return "\nThis proof is **outdated**: the mutants" in document
+
+
 def shown_evidence(document: str) -> dict[str, Reference]:
     """The evidence id and digest that a reader of the document sees for each question."""
     # Fenced blocks are dropped, since a witness may print a line like the one sought.

@@ -27,7 +27,7 @@ class Page(NamedTuple):
     """What the report shows of one cycle.
 
     `unusable` says why the receipt is not to be relied on, and `page_differs` why `playback.md`
-    is not. `images` are by path.
+    is not. `images` are by path. `commit` is a closed cycle's, if history has it.
     """
 
     playback: Playback
@@ -35,6 +35,7 @@ class Page(NamedTuple):
     since: Mapping[str, Sequence[SinceSigning]]
     images: Mapping[str, bytes]
     page_differs: Problem | None = None
+    commit: str = ""
 
 
 class Unreadable(NamedTuple):
@@ -82,6 +83,8 @@ def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
 def _standing(page: Page) -> str:
     playback = page.playback
     states = {seat.state for answer in playback.answers for seat in answer.seats if seat.counts}
+    if judge.is_accepted(playback) and not (page.unusable or page.page_differs):
+        return "passing" if gate.unmet(playback, allow_untied=False) else "signed"
     if (playback.receipt and not judge.holds(playback)) or gate.proof_failures(playback):
         return "failing"
     if "withheld" in states:
@@ -90,7 +93,7 @@ def _standing(page: Page) -> str:
         return "stale"
     if "outdated" in states:
         return "outdated"
-    if gate.unmet(playback, allow_untied=False):
+    if gate.unmet(playback, allow_untied=playback.closed):
         return "passing"
     return "stale" if page.page_differs else "signed"
 

@@ -46,6 +46,10 @@ _MUTANT_ID = Text(
     kinds.matching("[0-9a-f]{12}", "Copy its 12 digits from the page."),
     schema={"type": ["string", "number"], "pattern": "^[0-9a-f]{12}$"},
 )
+_OUTCOME = Text(
+    kinds.matching("met|partial|not-met", "Write `met`, `partial` or `not-met`."),
+    schema={"enum": ["met", "partial", "not-met"]},
+)
 _UNSET_RUNNER = RunnerSettings()
 _UNSET_MUTATE = MutateSettings()
 
@@ -150,7 +154,9 @@ class CycleValues(Values):
     setup = Key(Many(_PROSE), (), "Commands run once before the evidence. A failure makes it `error`.")
     files = Key(Many(_PATH), (), "Inputs pinned by digest for the whole cycle, such as a prompt.")
     retired = Key(Many(_ID), (), "Ids that were withdrawn and may never be used again.")
-    frozen = Key(_FLAG, False, "A closed cycle: its receipt stands, and nothing is run.")
+    frozen = Key(_FLAG, False, "Its receipt stands, and nothing is run. `close` does this better.")
+    outcome = Key(_OUTCOME, "met", "`partial` or `not-met`, if the cycle ends short of its design.")
+    outcome_reason = Key(_PROSE, "", "Why it does. Sponsors read this, and sign for it.")
     base = Key(Text(_revision), "", "The id of the commit before the change.")
     mutants = Key(Many(MUTANT), (), "Faults that the evidence must notice; see `prove`.")
     dismissed = Key(Many(DISMISSAL), (), "Generated mutants that are set aside.")

@@ -217,7 +217,7 @@ class Repository:
 
     def _has_playback(self, cycle: str) -> bool:
         paths = CycleFiles.of(cycle)
-        names = (paths.scaffold, paths.document, _misspelt(paths.scaffold))
+        names = (paths.scaffold, paths.document, paths.closed, _misspelt(paths.scaffold))
         return any(os.path.lexists(self.root / name) for name in names)
 
     def _holds_a_scaffold(self, path: str) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xtask.core import digest, globs
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.model import (
+    OUTCOME,
     Dismissal,
     Mutant,
     MutateSettings,
@@ -15,6 +16,7 @@ from xtask.core.model import (
     RunnerSettings,
     Scaffold,
     Selector,
+    Shortfall,
     Witness,
 )
 from xtask.inputs import keys, kinds
@@ -36,6 +38,7 @@ _OTHER_EXTENSIONS = (
 )  # fmt: skip
 # The end of a glob such as `*.{js,ts}`.
 _CHOICE_OF_EXTENSIONS = re.compile(r"\.\{\w+(,\w+)+\}$")
+_OUTCOMES: dict[str, Shortfall] = {"met": "", "partial": "partial", "not-met": "not-met"}
 
 
 class Builtins(NamedTuple):
@@ -83,6 +86,9 @@ def read_scaffold(
     )
     questions = [_question(question, seats, test_files, reader) for question in own.questions]
     questions_by_id = sorted(questions, key=lambda question: digest.id_order(question.question_id))
+    outcome = _OUTCOMES[own.outcome]
+    if outcome:
+        questions_by_id.append(_outcome_question(own, seats, test_files, reader))
     scaffold = Scaffold(
         file=file,
         questions=tuple(questions_by_id),
@@ -92,6 +98,9 @@ def read_scaffold(
         files=own.files,
         retired=own.retired,
         frozen=own.frozen,
+        sealed="frozen" if own.frozen else "",
+        outcome=outcome,
+        outcome_reason=digest.one_line(own.outcome_reason) if outcome else "",
         base=own.base,
         mutants=tuple(_mutant(mutant, questions, reader) for mutant in own.mutants),
         allowed_paths=own.allowed_paths,
@@ -173,6 +182,23 @@ def _question(
         covers=values.covers,
         invariant=values.invariant,
         line=values.line,
+    )
+
+
+def _outcome_question(
+    values: CycleValues, seats: tuple[str, ...], test_files: _TestFiles, reader: Reader
+) -> Question:
+    """The question by which sponsors accept a shortfall. Its words are signed, so never change."""
+    line = values.lines["outcome"]
+    if not values.outcome_reason and "outcome_reason" not in values.lines:
+        reader.error(line, "Say why the cycle falls short, under `outcome_reason`.")
+    if OUTCOME in (question.question_id.casefold() for question in values.questions):
+        reader.error(line, f"This adds a question with the id `{OUTCOME}`. Give yours another.")
+    return _question(QuestionValues(line), seats, test_files, reader)._replace(
+        question_id=OUTCOME,
+        question=f"May this cycle end as {values.outcome}, with all that this page shows?",
+        note=digest.one_line(values.outcome_reason),
+        manual=True,
     )
 
 

@@ -22,10 +22,14 @@ _SEARCH_PATHS = {"PATH", "VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_P
 
 
 class Origin(NamedTuple):
-    """The user's repository: git's top folder, and the path from there to the root."""
+    """The user's repository: git's top folder, and the path from there to the root.
+
+    A `pinned` commit stands for its working tree.
+    """
 
     top: Path
     prefix: str
+    pinned: str = ""
 
     @classmethod
     def of(cls, root: Path) -> "Origin":
@@ -141,6 +145,9 @@ def of_working_tree(origin: Origin) -> Iterator[Clone]:
     """A copy with uncommitted changes and new files, but nothing that git ignores."""
     with process.scratch_folder() as scratch:
         clone = Clone(origin, scratch / (origin.top.name or "repository"))
-        checkout.of_working_tree(origin.top, clone.top)
+        if origin.pinned:
+            checkout.of_commit(origin.top, clone.top, origin.pinned)
+        else:
+            checkout.of_working_tree(origin.top, clone.top)
         clone.root.mkdir(parents=True, exist_ok=True)
         yield clone

@@ -10,7 +10,18 @@ from xtask.core import errors
 from xtask.core.commands import command
 from xtask.core.errors import InputError, OverBudget, Unmet
 from xtask.core.model import Playback, Problem, Proof, QuestionProof, Receipt, Scaffold
-from xtask.cycles import coverage, findings, formats, judging, pipeline, publish, records, staleness
+from xtask.cycles import (
+    closure,
+    coverage,
+    findings,
+    formats,
+    judging,
+    pipeline,
+    publish,
+    records,
+    staleness,
+)
+from xtask.cycles.arrivals import Arrival, Arrivals
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Finding, Outcome, attempt, unmet, warnings
@@ -20,7 +31,7 @@ from xtask.document import changes, judge
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
 from xtask.inputs.signoffs import Signoffs
-from xtask.proof import clones, mutants, red, shortfalls
+from xtask.proof import clones, mutants, past, red, shortfalls
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Origin
 from xtask.proof.generated import search
@@ -44,6 +55,18 @@ class _Trials(NamedTuple):
     warnings: Sequence[Problem] = ()
 
 
+class _Request(NamedTuple):
+    """`stands_for` is the stored proof, if `base` only stands in for its base."""
+
+    origin: Origin
+    budget: Budget
+    base: str | None
+    check: bool
+    workers: int | None
+    cores: int
+    stands_for: Proof | None = None
+
+
 def prove(
     workspace: Workspace,
     choice: Choice,
@@ -53,20 +76,31 @@ def prove(
     check: bool = False,
     seconds: float | None = None,
     workers: int | None = None,
+    trust: str | None = None,
 ) -> Generator[Outcome[Proved], None, None]:
-    """Proves each cycle. Without `workers`, only a parallel cycle tries mutants side by side."""
+    """Proves each cycle. Without `workers`, only a parallel cycle tries mutants side by side.
+
+    Under `check`, a closed cycle is proved at its own commit, unless it is closed at `trust`.
+    """
+    workspace.trust_in(trust)
+    arrivals = Arrivals(workspace.root)
     names, unknown = choose(workspace, choice)
     yield Outcome("", None, unknown)
     budget = Budget(seconds, options)
 
     def one(name: str) -> Outcome[Proved]:
-        scaffold = workspace.cycle(name).scaffold
-        if why_not := _why_not_provable(scaffold, base):
+        cycle = workspace.cycle(name)
+        scaffold = cycle.scaffold
+        is_repeated = cycle.closure and check and not workspace.trust
+        stored = records.read_proof(workspace.root, name) if is_repeated else None
+        if not stored and (why_not := _why_not_provable(scaffold, base)):
             if not choice.all:
                 raise InputError([why_not])
             return Outcome(name, None, [Finding(why_not, "note")])
-        jobs = workers or (options.jobs if scaffold.parallel else 1)
-        return _prove(workspace, name, budget, base, check, jobs)
+        request = _Request(Origin.of(workspace.root), budget, base, check, workers, options.jobs)
+        if stored:
+            return _at_its_commit(request, past.arrival(arrivals, name, scaffold), stored, name)
+        return _prove(workspace, name, request)
 
     for name in names:
         try:
@@ -76,10 +110,26 @@ def prove(
             return
 
 
-def _prove(
-    workspace: Workspace, name: str, budget: Budget, base: str | None, check: bool, jobs: int
-) -> Outcome[Proved]:
-    root, cycle = workspace.root, workspace.cycle(name)
+def _at_its_commit(request: _Request, own: Arrival, stored: Proof, name: str) -> Outcome[Proved]:
+    origin = request.origin._replace(pinned=own.commit)
+    bases = past.bases(origin, stored.base, own) if stored.base and not request.base else []
+    with clones.at_commit(origin, own.commit) as clone:
+        for base in bases or [request.base or ""]:
+            workspace = Workspace(clone.root)
+            workspace.thaw(own.cycle)
+            again = request._replace(origin=origin, base=base, stands_for=stored if bases else None)
+            if not (outcome := _prove(workspace, own.cycle, again)).exit_code:
+                break
+    if outcome.exit_code:
+        past.refuse_without_toolchain(name, (finding.detail for finding in outcome.findings))
+    value = outcome.value and outcome.value._replace(
+        playback=outcome.value.playback._replace(cycle=name)
+    )
+    return Outcome(name, value, outcome.findings)
+
+
+def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved]:
+    root, cycle, check = workspace.root, workspace.cycle(name), request.check
     pipeline.check_before_running(workspace, cycle)
     with suppress(formats.Damaged):
         # Raises if a newer xtask wrote it.
@@ -87,8 +137,10 @@ def _prove(
     if cycle.scaffold.mutate and cycle.format == 1:
         upgrade = command("playback", name, "--upgrade")
         raise InputError(f"`mutate` needs format 2. Run `{upgrade}`.", cycle.scaffold.file)
-    with budget.enforced():
-        baseline, proof, problems = _try(workspace, cycle, base, jobs, budget.options)
+    with request.budget.enforced():
+        baseline, proof, problems = _try(workspace, cycle, request)
+    if proof and (stored_proof := request.stands_for):
+        proof = replace(proof, base=stored_proof.base, declared_base=stored_proof.declared_base)
     # Judged against the base that was used, whatever the scaffold says.
     used = replace(
         cycle, scaffold=cycle.scaffold._replace(base=proof.declared_base if proof else "")
@@ -110,6 +162,10 @@ def _prove(
 
 
 def _why_not_provable(scaffold: Scaffold, base: str | None) -> Problem | None:
+    if scaffold.frozen and scaffold.sealed == "closed":
+        return Problem(
+            f"The cycle is closed, so it gets no new proof. {closure.REOPEN}", scaffold.file
+        )
     if scaffold.frozen:
         return Problem(
             "The cycle is frozen, not re-run. Remove `frozen` to prove it.", scaffold.file
@@ -120,11 +176,11 @@ def _why_not_provable(scaffold: Scaffold, base: str | None) -> Problem | None:
     return None
 
 
-def _try(
-    workspace: Workspace, cycle: Cycle, base: str | None, jobs: int, options: Options
-) -> _Trials:
+def _try(workspace: Workspace, cycle: Cycle, request: _Request) -> _Trials:
     """Runs the evidence on the unchanged code and, if that passes, at the base and on mutants."""
-    scaffold, origin = cycle.scaffold, Origin.of(workspace.root)
+    scaffold, origin, base = cycle.scaffold, request.origin, request.base
+    options = request.budget.options
+    jobs = request.workers or (request.cores if scaffold.parallel else 1)
     named = base or scaffold.base
     commit = origin.commit(named, "The base", "" if base else scaffold.file) if named else ""
     plan = workspace.plan(cycle)

@@ -13,6 +13,7 @@ from xtask.core import digest, errors
 from xtask.core.errors import InputError, OverBudget, Unmet
 from xtask.core.model import Change, CycleFiles, Playback, Problem, Receipt
 from xtask.cycles import coverage, findings, pipeline, records
+from xtask.cycles.arrivals import Arrival, Arrivals
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Outcome, attempt, unmet, warnings
@@ -23,7 +24,7 @@ from xtask.document import changes, judge
 from xtask.evidence import environment
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
-from xtask.proof import clones, guards
+from xtask.proof import clones, guards, past
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Clone, Origin
 from xtask.system import git, process
@@ -54,7 +55,6 @@ class _Request(NamedTuple):
     options: Options
     runs: int
     base: str | None
-    among_many: bool
 
 
 def replay(
@@ -76,17 +76,27 @@ def replay(
             commit = _commit_to_replay(origin, revision)
             budget.options.progress("listing the committed cycles")
             with clones.at_commit(origin, commit) as clone:
-                names, unknown = choose(Workspace(clone.root), choice)
+                committed = Workspace(clone.root)
+                names, unknown = choose(committed, choice)
+                sealed = {
+                    name: attempt(root, name, partial(_if_sealed, committed, name))
+                    for name in names
+                }
     except OverBudget:
         yield Outcome("", None, [unmet(Problem(f"The budget {budget.ran_out}."))])
         return
     yield Outcome("", None, unknown)
-    request = _Request(origin, budget.options, runs, base, choice.all)
+    request = _Request(origin, budget.options, runs, base)
+    arrivals = Arrivals(root, commit)
     for name in names:
         begun = Replayed(name, commit, reviewer, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
         try:
             with budget.enforced():
-                outcome = attempt(root, name, partial(_replay, request, begun))
+                _, standing, faults = sealed[name]
+                work = partial(_replay, request, begun)
+                if standing:
+                    work = partial(_replay_sealed, request, begun, standing, arrivals, choice.all)
+                outcome = Outcome(name, None, faults) if faults else attempt(root, name, work)
         except OverBudget:
             yield _concluded(begun, [Change(f"the budget {budget.ran_out}")])
             return
@@ -103,29 +113,62 @@ def _commit_to_replay(origin: Origin, revision: str | None) -> str:
     return commit
 
 
-def _replay(request: _Request, result: Replayed) -> Outcome[Replayed]:
-    origin, options, name = request.origin, request.options, result.cycle
+def _if_sealed(workspace: Workspace, name: str) -> Outcome[Generated]:
+    """A closed or frozen cycle as it is committed. There is no value for any other."""
+    cycle = workspace.cycle(name)
+    if not cycle.scaffold.frozen:
+        return Outcome(name)
+    return Outcome(name, pipeline.generate(workspace, cycle, None, write=False))
+
+
+def _replay_sealed(
+    request: _Request, result: Replayed, standing: Generated, arrivals: Arrivals, among_many: bool
+) -> Outcome[Replayed]:
+    name, scaffold = result.cycle, standing.cycle.scaffold
+    as_committed = result._replace(frozen=True, playback=standing.playback)
+    if failures := _differences(None, standing):
+        return _concluded(as_committed, failures)
+
+    def at_its_commit() -> Outcome[Replayed]:
+        own = past.arrival(arrivals, name, scaffold)
+        return _replay(request, result._replace(commit=own.commit), own)
+
+    outcome = attempt(request.origin.root, name, at_its_commit)
+    if standing.cycle.closure or not among_many or not outcome.exit_code:
+        return outcome
+    # Nothing ever showed that a frozen cycle passed at that commit, so among many it only warns.
+    return Outcome(name, as_committed, warnings(finding.problem for finding in outcome.findings))
+
+
+def _replay(request: _Request, result: Replayed, own: Arrival | None = None) -> Outcome[Replayed]:
+    """Replays at the result's commit, which for a closed or frozen cycle is its `own`."""
+    origin, options, name = request.origin, request.options, own.cycle if own else result.cycle
     environment.refuse_recursion(origin.root, name)
     options.progress(f"{name}: cloning {result.commit[:12]}")
     with clones.at_commit(origin, result.commit) as clone:
-        workspace = Workspace(clone.root)
+        workspace = _thawed(clone, name)
         cycle = workspace.cycle(name)
-        if cycle.scaffold.frozen:
-            generated = pipeline.generate(workspace, cycle, None, write=False)
-            failures = _differences(None, generated)
-            if not request.among_many:
-                remedy = "give `--rev` a commit from before that"
-                failures.append(Change(f"the cycle is frozen, not re-run: {remedy}"))
-            return _concluded(result._replace(frozen=True, playback=generated.playback), failures)
-        guarded = guards.check(origin, cycle, request.base, result.commit)
+        bases = [request.base]
+        if own and cycle.scaffold.base and not request.base:
+            bases = [*past.bases(origin, cycle.scaffold.base, own)]
+        guarded = guards.Guarded()
+        for base in bases:
+            if not (guarded := guards.check(origin, cycle, base, result.commit)).violations:
+                break
         tools = list(_versions(workspace, cycle, options))
         runs = _run_repeatedly(clone, cycle, result.commit, request)
+    if own and runs.failures:
+        said = ["\n".join(failure.diff) for failure in runs.failures]
+        if runs.last:
+            failing = findings.failing_evidence(runs.last.playback, runs.last.setup_failure, 0)
+            said += [finding.detail for finding in failing]
+        past.refuse_without_toolchain(result.cycle, said)
     result = result._replace(
         base=guarded.base,
         diff_digest=guarded.diff_digest,
         tools=tools,
         runs=runs.made,
-        playback=runs.last.playback if runs.last else None,
+        playback=runs.last.playback._replace(cycle=result.cycle) if runs.last else None,
     )
     found = warnings(guarded.warnings)
     if runs.last:
@@ -134,6 +177,12 @@ def _replay(request: _Request, result: Replayed) -> Outcome[Replayed]:
         )
     outcome = _concluded(result, [*runs.failures, *guarded.violations])
     return outcome._replace(findings=[*found, *outcome.findings])
+
+
+def _thawed(clone: Clone, name: str) -> Workspace:
+    workspace = Workspace(clone.root)
+    workspace.thaw(name)
+    return workspace
 
 
 class _Runs(NamedTuple):
@@ -152,7 +201,7 @@ def _run_repeatedly(clone: Clone, cycle: Cycle, commit: str, request: _Request) 
         return _Runs(failures=[Change(f"the install failed: {failure.summary}", tuple(said))])
     runs = _Runs(failures=_dirtied(clone, commit, "the install"))
     while runs.made < request.runs and not runs.failures:
-        workspace = Workspace(clone.root)
+        workspace = _thawed(clone, cycle.name)
         options = request.options.labelled(f"run {runs.made + 1} of {request.runs}")
         with clone.session(options, workspace) as session:
             try:
@@ -164,7 +213,7 @@ def _run_repeatedly(clone: Clone, cycle: Cycle, commit: str, request: _Request) 
                     return runs._replace(failures=dirtied)
                 raise
         failures = [*_differences(committed, last), *_dirtied(clone, commit, "a command")]
-        if not judge.holds(last.playback):
+        if not (judge.holds(last.playback) or judge.is_accepted(last.playback)):
             failures.append(Change("the evidence does not pass"))
         runs = _Runs(runs.made + 1, last, failures)
     return runs

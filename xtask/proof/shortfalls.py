@@ -28,7 +28,9 @@ def _of_a_question(answer: Answer, proof: Proof, scaffold: Scaffold) -> Iterator
         message = f"Nothing shows that {name} can fail. Add a test or a mutant."
         yield Finding(Problem(message, *where), "warning")
     elif verdict.verdict == "weak":
-        remedy = "Give it a test of the changed code" if proof.generated else "Set `mutate: true`"
+        remedy = (
+            "Make it assert what the changed code does" if proof.generated else "Set `mutate: true`"
+        )
         message = f"{name} is weak: {verdict.flaw}. {remedy}, or declare a mutant for it."
         yield Finding(Problem(message, *where), "warning")
     elif verdict.verdict == "hollow":

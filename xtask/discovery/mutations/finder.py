@@ -26,9 +26,10 @@ _DIALECTS: Mapping[object, Dialect] = {
 }
 # Logging, assertions and hints: `self._logger.info`, `console.debug`, `tracing::warn!`, `debug`.
 _IDLE_CALL = re.compile(
-    r"(?:^|[._:#])(?:log|logger|logging|tracing)(?:\.|::)\w+!?$|^console\.(?:debug|trace|assert)$"
-    r"|^(?:trace|debug|info|warn|error|dbg|(?:debug_)?assert\w*|unreachable|todo)!$|^debug(?:log)?$"
-    r"|(?:\.|::)(?:with_capacity|reserve)$",
+    r"(?:^|[._:#])(?:log|logger|logging|tracing)(?:\.|::)"
+    r"(?:trace|debug|verbose|info|log|warn(?:ing)?|error|exception|critical|fatal|\w*span)!?$"
+    r"|^console\.(?:debug|trace|assert)$|^debug(?:log)?$|::with_capacity$"
+    r"|^(?:trace|debug|info|warn|error|dbg|(?:debug_)?assert\w*|unreachable|todo)!$",
     re.I,
 )
 _SHOWN_LENGTH = 200
@@ -114,7 +115,8 @@ def applied(mutation: Mutation, data: bytes) -> bytes:
     language = language_of(mutation.file)
     # Doc tests are known by their lines, so those stay where a newline is only layout.
     lost = data.count(b"\n", mutation.start, mutation.end) if language.has_inline_tests else 0
-    edited = data[: mutation.start] + mutation.text.encode() + b"\n" * lost + data[mutation.end :]
+    head, tail = data[: mutation.start], b"\n" * lost + data[mutation.end :]
+    edited = _joined([head, mutation.text.encode(), tail])
     return _DIALECTS[language].lenient(mutation.file, edited)
 
 
@@ -133,8 +135,16 @@ def probed(path: str, data: bytes, markers: Mapping[Site, str], loaded: str) -> 
     for offset, _, _, text in sorted(insertions):
         parts += [data[position:offset], text.encode()]
         position = offset
-    whole = b"".join([*parts, data[position:]])
+    whole = _joined([*parts, data[position:]])
     return dialect.lenient(path, dialect.with_probes(whole, loaded))
+
+
+def _joined(parts: Sequence[bytes]) -> bytes:
+    """The parts, with a space where two words would fuse, as `return` and `None` would."""
+    whole = bytearray()
+    for part in parts:
+        whole += b" " + part if re.fullmatch(rb"\w\w", whole[-1:] + part[:1]) else part
+    return bytes(whole)
 
 
 def _edits(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from xtask.core import digest
 from xtask.discovery import syntax
 from xtask.discovery.mutations import model
 from xtask.discovery.mutations.model import Edit, Site
@@ -51,7 +52,8 @@ _REPORTER = """
 
 def name_of(node: Node) -> str:
     if node.type in _DECLARED or node.type.endswith(("class", "class_declaration")):
-        return syntax.field(node, "name")
+        is_a_setter = any(child.type == "set" for child in node.children)
+        return syntax.field(node, "name") + (" (setter)" if is_a_setter else "")
     parent = node.parent if node.type in _UNNAMED else None
     if parent is None:
         return ""
@@ -60,7 +62,9 @@ def name_of(node: Node) -> str:
     if _is_in_a_function(node):
         return ""
     if parent.type == "arguments" and parent.parent:
-        return f"(callback of {callee(parent.parent).rpartition('.')[2][:40]})"
+        strings = (syntax.text(own)[1:-1] for own in parent.children if own.type == "string")
+        title = f"{callee(parent.parent).rpartition('.')[2]} {next(strings, '')}".strip()
+        return f"(callback of {digest.visible(title[:60])})"
     named = (syntax.field(parent, field) for field in ("key", "name", "property", "left"))
     return re.sub(r"^(?:module\.)?exports\.", "", next(filter(None, named), "(default)"))
 
@@ -115,8 +119,10 @@ def edits(node: Node) -> Iterator[Edit]:
     elif node.type == "call_expression" and parent != "expression_statement":
         yield from model.skipped(node, _STEPS)
     if _is_a_result(node):
-        is_a_test = syntax.field(node, "operator") in _COMPARISONS
-        values = ("false", "true") if is_a_test else _RESULTS.get(node.type, ("undefined",))
+        is_a_test = syntax.field(model.bare(node), "operator") in _COMPARISONS
+        values = (
+            ("false", "true") if is_a_test else _RESULTS.get(model.bare(node).type, ("undefined",))
+        )
         yield from model.replaced(node, *values)
 
 

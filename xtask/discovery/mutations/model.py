@@ -92,6 +92,13 @@ def statements(block: Node) -> list[Node]:
     return [child for child in block.named_children if not child.type.endswith("comment")]
 
 
+def bare(node: Node) -> Node:
+    """An expression without the brackets that a formatter may put round it."""
+    while node.type == "parenthesized_expression" and len(inner := statements(node)) == 1:
+        node = inner[0]
+    return node
+
+
 def is_field(node: Node, *names: str) -> bool:
     parent = node.parent
     return bool(parent) and any(parent and parent.child_by_field_name(n) == node for n in names)
@@ -135,5 +142,5 @@ def skipped(call: Node, steps: Set[str]) -> Iterator[Edit]:
 
 
 def replaced(result: Node, *values: str) -> Iterator[Edit]:
-    others = (value for value in values if value != syntax.text(result))
+    others = (value for value in values if value != syntax.text(bare(result)))
     return (Edit("replace a result", result, value) for value in others)

@@ -44,7 +44,12 @@ def _xtask_probe(marker, seen=set(), mkdir=__import__("posix").mkdir):
 
 
 def name_of(node: Node) -> str:
-    return syntax.field(node, "name") if node.type in (*FUNCTIONS, "class_definition") else ""
+    if node.type not in (*FUNCTIONS, "class_definition"):
+        return ""
+    above = node.prev_named_sibling
+    decorator = syntax.text(above) if above and above.type == "decorator" else ""
+    accessor = re.search(r"\.(setter|deleter)\b", decorator)
+    return syntax.field(node, "name") + (f" ({accessor[1]})" if accessor else "")
 
 
 def is_left_alone(node: Node) -> bool:
@@ -92,13 +97,13 @@ def edits(node: Node) -> Iterator[Edit]:
     elif node.type in ("true", "false", "integer") and not _is_an_index(node):
         yield from model.flipped(node)
     elif node.type == "assignment" and (value := node.child_by_field_name("right")):
-        if value.type == "string" and len(syntax.text(value)) > len('""'):
+        if model.bare(value).type == "string" and len(syntax.text(model.bare(value))) > len('""'):
             yield Edit("flip a literal", value, '""', node)
     elif node.type == "call" and parent.type != "expression_statement":
         yield from model.skipped(node, _STEPS)
     elif node.type == "return_statement":
         for result in model.statements(node):
-            yield from model.replaced(result, *_RESULTS.get(result.type, ("None",)))
+            yield from model.replaced(result, *_RESULTS.get(model.bare(result).type, ("None",)))
 
 
 def probe(marker: str) -> str:

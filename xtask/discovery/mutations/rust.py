@@ -44,7 +44,8 @@ _FALLIBLE = re.compile(r"(?:\w+::)*Result(?:<([^<,]*(?:<.*?>)?)(?:,.*)?>)?")
 
 def name_of(node: Node) -> str:
     if node.type == "impl_item":
-        return syntax.field(node, "type").partition("<")[0]
+        name, trait = syntax.field(node, "type").partition("<")[0], syntax.field(node, "trait")
+        return f"<{name} as {''.join(trait.split())}>" if trait else name
     return syntax.field(node, "name") if node.type in (*FUNCTIONS, "mod_item", "trait_item") else ""
 
 
@@ -90,7 +91,11 @@ def edits(node: Node) -> Iterator[Edit]:
         if condition and not re.search(r"\blet\b|\bcfg!", syntax.text(condition)):
             yield from model.forced(condition, "false", *(() if node.type in LOOPS else ("true",)))
     elif node.type == "expression_statement":
-        if node.named_children[0].type in _ACTIONS and node.children[-1].type == ";":
+        if (
+            node.named_children[0].type in _ACTIONS
+            and node.children[-1].type == ";"
+            and not _steadies(node)
+        ):
             yield Edit("delete a statement", node, ";")
     elif node.type in ("binary_expression", "compound_assignment_expr"):
         yield from model.swapped(node, _SWAPS)
@@ -121,6 +126,15 @@ def with_probes(data: bytes, loaded: str) -> bytes:
 def lenient(path: str, data: bytes) -> bytes:
     """Nothing in a file can lift `forbid`, so lints are capped where rustc is started."""
     return data
+
+
+def _steadies(statement: Node) -> bool:
+    """True of a sort near a hash table. Without it, a test would pass or fail by chance."""
+    root = statement
+    while root.parent:
+        root = root.parent
+    is_a_sort = callee(statement).rpartition(".")[2].startswith("sort")
+    return is_a_sort and bool(re.search(rb"Hash(?:Map|Set)", root.text or b""))
 
 
 def _is_worth_flipping(literal: Node) -> bool:

@@ -73,6 +73,9 @@ def find(discovery: Discovery, plan: Plan, base: str, settings: MutateSettings) 
     mutations = []
     for path, own in now.items():
         old, switchable = before.get(path, Counter()), _is_in_a_switchable_module(root, path)
+        # Of a statement that now stands more often, any copy may be the new one.
+        counts = Counter(map(_likeness, own))
+        old = Counter({key: count for key, count in old.items() if counts[key] <= count})
         for mutation in own:
             if known := next((k for k in (old, departed) if k[_likeness(mutation)] > 0), None):
                 known[_likeness(mutation)] -= 1

@@ -11,6 +11,7 @@ from xtask.core.errors import Unmet
 from xtask.core.model import TOP_LEVEL, Generated, GeneratedMutant, Pin, Problem
 from xtask.cycles import coverage
 from xtask.discovery.mutations.finder import Mutation
+from xtask.document.templates import plural
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Options
 from xtask.proof.generated import changed, probes
@@ -70,7 +71,12 @@ def try_all(
                 "nothing. A test is flaky, or keeps state outside the repository and its TMPDIR.",
                 scaffold.file,
             )
-    return Generated(tuple(search.records()), pins, search.untried), problems
+    if left := search.untried_functions:
+        message = (
+            f"`limit` left {plural(len(left), 'function')} without a mutant, such as {left[0]}."
+        )
+        problems.append(Problem(f"{message} Raise it under `mutate`.", scaffold.file))
+    return Generated(tuple(search.records()), pins, search.untried, left), problems
 
 
 class _Search:
@@ -98,6 +104,12 @@ class _Search:
     @property
     def untried(self) -> int:
         return sum(not any(own.id in self._fates for own in line) for line in self._lines)
+
+    @property
+    def untried_functions(self) -> tuple[str, ...]:
+        places = {own.id: f"{own.function} in {own.file}" for own in self._runnable}
+        tried = {places[name] for name in self._fates if name in places}
+        return tuple(place for place in dict.fromkeys(places.values()) if place not in tried)
 
     def run(self) -> None:
         # Controls first, so that no copy is built twice for one.
@@ -136,6 +148,7 @@ class _Search:
                     after=own.after,
                     reached_by=self._reached.questions(own.id),
                     killed_by=fate.killed_by,
+                    crashed=fate.crashed,
                     line=own.line,
                 )
 
@@ -177,7 +190,12 @@ class _Search:
         untried = [own for own in in_functions if own.id not in self._fates]
         if in_idle_functions := [own for own in untried if (own.file, own.function) in idle]:
             return in_idle_functions
-        killers = {name for fate in self._fates.values() for name in fate.killed_by}
+        killers = {
+            name
+            for fate in self._fates.values()
+            for name in fate.killed_by
+            if name not in fate.crashed
+        }
         for question in self._plan.scaffold.questions:
             name = question.question_id
             if name in killers or question.manual or question.invariant:

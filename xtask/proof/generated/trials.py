@@ -21,11 +21,15 @@ _SETUP = Part()
 
 
 class Fate(NamedTuple):
-    """What became of a mutation. `detail` is what a failed build said."""
+    """What became of a mutation. `detail` is what a failed build said.
+
+    `crashed` are those of the killers in which the code only broke.
+    """
 
     status: GeneratedStatus
     killed_by: tuple[str, ...] = ()
     detail: str = ""
+    crashed: tuple[str, ...] = ()
 
 
 class _Control(NamedTuple):
@@ -78,22 +82,27 @@ class Trials:
             return min(seconds, self._plan.scaffold.timeout)
 
         killers: set[str] = set()
+        asserters: set[str] = set()
         mutated = finder.applied(mutation, self._changed.sources[mutation.file])
         with worker.with_files({mutation.file: mutated}) as sitting:
             setup = sitting.set_up(limit(_SETUP))
             if not setup.passes:
                 return Fate("timeout") if setup.timed_out else Fate("unbuilt", (), setup.unbuilt)
             for control, members in controls:
-                if all(name in killers for name, _ in members):
+                if all(name in asserters for name, _ in members):
                     continue
                 run = sitting.run(control.part, limit(control.part))
                 if run.timed_out:
                     return Fate("timeout")
                 if run.unbuilt:
                     return Fate("unbuilt", (), run.unbuilt)
-                killers.update(name for name, part in members if _notices(part, run, control))
+                for name, part in members:
+                    if noticing := _noticing(part, run, control):
+                        killers.add(name)
+                        asserters.update([name] if noticing - run.crashed else [])
         killed_by = tuple(name for name in self._reached.questions(mutation.id) if name in killers)
-        return Fate("killed" if killers else "survived", killed_by)
+        crashed = tuple(name for name in killed_by if name not in asserters)
+        return Fate("killed" if killers else "survived", killed_by, crashed=crashed)
 
     def _merged(self, mutation: Mutation) -> Iterator[tuple[Part, list[tuple[str, Part]]]]:
         """The parts that run a mutation, with those of one file as one."""
@@ -132,10 +141,12 @@ class Trials:
         return run
 
 
-def _notices(part: Part, run: Run, control: _Control) -> bool:
+def _noticing(part: Part, run: Run, control: _Control) -> frozenset[str]:
+    """The part's tests, or its witnesses' commands, that notice the mutant."""
     if part.file:
-        return not part.tests.isdisjoint(run.failed)
-    return any(
-        witness.status != "pass" or (before and mutants.says_otherwise(witness, before))
+        return part.tests & run.failed
+    return frozenset(
+        witness.run
         for witness, before in zip(run.witnesses, control.steady, strict=True)
+        if witness.status != "pass" or (before and mutants.says_otherwise(witness, before))
     )

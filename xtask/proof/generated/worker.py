@@ -26,7 +26,15 @@ exec "$@" --cap-lints=allow
 # How runners and runtimes say that a test ran out of time or memory, and so asserted nothing.
 _EXHAUSTED = re.compile(
     r"(?:Test|Hook) timed out in \d|Exceeded timeout of \d|test timed out after \d|Timeout >\d"
-    r"|Timeout \(>\d|heap out of memory|\bMemoryError\b|memory allocation of \d+ bytes failed"
+    r"|Timeout \(>\d|heap out of memory|^(?:E +)?MemoryError$|memory allocation of \d+ bytes",
+    re.M,
+)
+# How runtimes say that the code broke by itself, before anything was asserted of it.
+_CRASH = re.compile(
+    r"^(?:E +|Uncaught )?"
+    r"(?:Type|Attribute|Name|UnboundLocal|Reference|Range|Key|Index|ZeroDivision)Error\b"
+    r"|attempt to .* (?:overflow|zero)|index out of bounds|called `Option::unwrap\(\)`",
+    re.M,
 )
 
 
@@ -43,13 +51,17 @@ class Part(NamedTuple):
 
 
 class Run(NamedTuple):
-    """What a part showed. `failed` are tests, and `unbuilt` is what a failed build said."""
+    """What a part showed. `unbuilt` is what a failed build said.
+
+    `failed` are tests. `crashed` are those of them, and the witnesses' commands, that only broke.
+    """
 
     seconds: float
     failed: frozenset[str] = frozenset()
     witnesses: tuple[WitnessRecord, ...] = ()
     unbuilt: str = ""
     timed_out: bool = False
+    crashed: frozenset[str] = frozenset()
 
     @property
     def passes(self) -> bool:
@@ -99,6 +111,7 @@ class Sitting:
             failed,
             unbuilt=(report.detail or "It does not load.") if report.unbuilt else "",
             timed_out=report.timed_out or bool(failed and _EXHAUSTED.search(said)),
+            crashed=frozenset(test.name for test in own if _CRASH.search(test.detail)),
         )
 
     def _witnesses(self, part: Part, limit: float) -> Run:
@@ -116,7 +129,10 @@ class Sitting:
                 break
         said = "\n".join(record.detail for record in records if record.status != "pass")
         unbuilt = said if mutants.BUILD_ERROR.search(said) else ""
-        return Run(0, frozenset(), tuple(records), unbuilt, bool(_EXHAUSTED.search(said)))
+        crashed = frozenset(
+            r.run for r in records if r.status != "pass" and _CRASH.search(r.detail)
+        )
+        return Run(0, frozenset(), tuple(records), unbuilt, bool(_EXHAUSTED.search(said)), crashed)
 
     def _shell(self, limit: float) -> Shell:
         return self._session.shell(self._plan.cycle, self._plan.scaffold._replace(timeout=limit))
