@@ -179,6 +179,23 @@ def test_a_deleted_cycle_and_a_new_design_without_a_scaffold_are_reported(repo):
     assert "closed at `main`" in gates(repo, 1).err
 
 
+@pytest.mark.parametrize("how", ["renamed", "overridden", "unreadable"])
+def test_a_design_cannot_slip_from_the_gate(repo, how):
+    cycle_of(repo, "c2").write({"docs/design/c2.md": DESIGN + "\n"}).sign("q1", seat="Human")
+    cycle = cycle_of(repo)
+    cycle.sign("q1", seat="Human")
+    merged(repo)
+    if how == "renamed":
+        repo.git("rm", "-rq", "docs/method/playback/c1")
+        repo.git("mv", "docs/design/c1.md", "docs/design/c3.md")
+    elif how == "overridden":
+        repo.write({"old.md": DESIGN, "docs/design/c1.md": DESIGN + "- More?\n"})
+        cycle.ask({"witness": "cat word"}, design="old.md").playback()
+    else:
+        repo.write({"docs/design/c3.md": (DESIGN + "- Café?\n").encode("latin-1")})
+    assert "No scaffold answers" in gates(repo, 1).err
+
+
 def test_a_revoked_key_holds_a_closed_cycle_until_the_seat_signs_again(repo, tmp_path):
     cycle, new = closed(cycle_of(repo)), Key(tmp_path / "new")
     merged(repo.write({SIGNERS: f"Human {new.public}", REVOKED: repo.key.public, "word": "Bye\n"}))

@@ -61,6 +61,7 @@ def test_a_frozen_cycle_is_checked_but_not_run(repo):
     repo.write({"a.test.js": COUNTING}).ask(question).playback(code=3)
     (repo.root / "a.test.js").unlink()
     repo.ask(question, frozen=True).write({"docs/method/playback.yaml": "env: {NEW: x}\n"})
+    repo.run("playback", "--all")
     assert "frozen, not re-run" in repo.run("playback", "--all", "--check").err
     repo.playback("--check", code=3)
     assert (

@@ -22,6 +22,7 @@ fits_schema = jsonschema.Draft7Validator(SCHEMA).is_valid
 SAMPLES = {
     "question_id": "q1",
     "sponsors": "Sponsor 1",
+    "required_sponsors": "Sponsor 1",
     "command": "run {junit}",
     "id": "0123456789ab",
 }

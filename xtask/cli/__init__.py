@@ -5,9 +5,12 @@ The rest of xtask is imported only once `program` can answer Ctrl-C, as that tak
 """
 
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Sequence
+
+from xtask.core import commands
 
 __all__ = ["main"]
 
@@ -20,21 +23,37 @@ def program() -> None:
         from xtask.system import process
 
         process.restart_in_utf8()
-    sys.exit(main())
+    sys.exit(_run(sys.argv[1:], _as_invoked()))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, as `python -m xtask` does, and returns its exit code."""
+    return _run(sys.argv[1:] if argv is None else argv, commands.AS_A_MODULE)
+
+
+def _run(argv: Sequence[str], program: Sequence[str]) -> int:
     from xtask.cli import arguments
 
     try:
-        args = arguments.parse(sys.argv[1:] if argv is None else argv)
+        args = arguments.parse(argv)
     except SystemExit as stop:
         return int(stop.code or 0)
 
     from xtask.cli import dispatch
 
-    return dispatch.run(args)
+    with commands.spelt([*program, *(["-C", args.folder] if "folder" in args else [])]):
+        return dispatch.run(args)
+
+
+def _as_invoked() -> list[str]:
+    """The words that start this program again: its bare name, if PATH leads to the same file."""
+    is_a_module = os.path.basename(sys.argv[0]) == "__main__.py"
+    path = sys.executable if is_a_module else sys.argv[0]
+    names = ["python", os.path.basename(path)] if is_a_module else [os.path.basename(path)]
+    found = (
+        name for name in names if shutil.which(name) == os.path.join(os.path.dirname(path), name)
+    )
+    return [next(found, path), *(["-m", "xtask"] if is_a_module else [])]
 
 
 def _exit_interrupted(number: int, _frame: object) -> None:

@@ -43,6 +43,9 @@ _SWITCH = {"action": "store_true"}
 FLAGS: dict[str, dict[str, Any]] = {
     "--all": {**_SWITCH, "help": "every cycle with a scaffold or a generated playback; for init, every design"},
     "--shard": {"type": _SHARD, "metavar": "K/N", "help": "with --all, only the Kth of N parts"},
+    "--reword": {**_SWITCH, "help": "give a question the design's new words, where it seems to be reworded"},
+    "--test": {"dest": "tests", "action": "append", "default": [], "metavar": "SELECTOR", "help": "a test to add, as FILE::NAME"},
+    "--witness": {"dest": "witnesses", "action": "append", "default": [], "metavar": "COMMAND", "help": "a witness to add"},
     "--check": {**_SWITCH, "help": "write nothing; print a diff and exit 1 if the files differ"},
     "--no-run": {**_SWITCH, "help": "run nothing, and render from the receipt"},
     "--upgrade": {**_SWITCH, "help": "move to format 2, whose signatures also cover helpers, settings and criteria"},
@@ -65,9 +68,18 @@ FLAGS: dict[str, dict[str, Any]] = {
 _MANY = ("--all", "--shard")
 _GATE = ("--gate", "--allow-untied", "--trust")
 COMMANDS = {
+    "next": Command(
+        "Say the one next step, whose it is, and its command. Runs nothing.",
+        "?", ("--json",), ("", "0031"),
+    ),
     "init": Command(
-        "Draft the scaffold from the design; later, add the questions that are new.",
-        "*", (*_MANY, "--json"), ("0031", "--all"),
+        "Draft the scaffold from the design; later, add new questions and tie tests of their names.",
+        "*", (*_MANY, "--reword", "--json"), ("0031", "--all"),
+    ),
+    "tie": Command(
+        "Add tests or witnesses to one question.",
+        None, ("--test", "--witness", "--json"),
+        ("0031 q-001 --test tests/cache.rs::evicts", "0031 q-002 --witness 'cargo run -q'"),
     ),
     "playback": Command(
         "Run the tests and witnesses, and write the receipt and playback.md.",
@@ -104,6 +116,7 @@ COMMANDS = {
         "Show that the evidence can fail: red at the base, before and after, mutants.",
         "*", (*_MANY, "--base", "--check", "--trust", "--budget", "--jobs", "--json"), ("0031", "--all --check"),
     ),
+    "mcp": Command("Serve the commands, but for sign, to an agent over MCP on stdio.", "0", (), ("",)),
     "schema": Command("Print the scaffold's JSON Schema, for editors.", "0", ("--json",), ("> scaffold.schema.json",)),
 }  # fmt: skip
 
@@ -126,7 +139,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             print(f"error: {message}\nRun `{self.prog} --help` for the usage.", file=sys.stderr)
             raise SystemExit(errors.BAD_INPUT)
 
-    first = _examples([("init", "0031"), ("playback", "0031"), ("playback", "--all --check")])
+    first = _examples(
+        [("next", ""), ("init", "0031"), ("playback", "0031"), ("playback", "--all --check")]
+    )
     about = "Generates METHOD playback documents from designs, tests and witness commands."
     top = Parser(prog="xtask", description=about, epilog=first)
     top.add_argument("--version", action="version", version=f"xtask {__version__}")
@@ -158,6 +173,8 @@ def _add_arguments(parser: argparse.ArgumentParser, name: str, command: Command)
     if command.cycles != "0":
         dest = "cycles" if command.cycles == "*" else "cycle"
         parser.add_argument(dest, nargs=command.cycles, metavar="cycle", help=meaning)
+    if name == "tie":
+        parser.add_argument("question_id")
     if name == "sign":
         parser.add_argument("ids", nargs="*", default=[], metavar="question_id")
     for flag in command.flags:
@@ -172,6 +189,8 @@ def _check(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
         parser.error("name a cycle, or give --all")
     if args.command == "sign" and args.all and args.objection is not None:
         parser.error("--object needs a cycle, and the ids of the questions that it is about")
+    if args.command == "tie" and not (args.tests or args.witnesses):
+        parser.error("give --test or --witness")
     if args.command == "prove" and args.trust is not None and not args.check:
         parser.error("--trust needs --check")
     for flag, other in _NEEDS:

@@ -5,12 +5,29 @@ import os
 import sys
 from collections.abc import Callable
 
-from xtask.cli import close, init, playback, prove, replay, report, schema, sign, status, verify
+from xtask.cli import (
+    close,
+    init,
+    mcp,
+    next_step,
+    playback,
+    prove,
+    replay,
+    report,
+    schema,
+    sign,
+    status,
+    tie,
+    verify,
+)
 from xtask.cli.invocation import Invocation
 from xtask.core import errors
 from xtask.system import interrupts
 
 _COMMANDS: dict[str, Callable[[Invocation], None]] = {
+    "next": next_step.run,
+    "tie": tie.run,
+    "mcp": mcp.run,
     "init": init.run,
     "playback": playback.run,
     "verify": verify.run,

@@ -7,18 +7,23 @@ from xtask.document.templates import plural
 
 
 def run(invocation: Invocation) -> None:
-    skipped = []
-    for outcome in init(invocation.workspace, invocation.choice, list_tests=invocation.json):
+    skipped = {}
+    for outcome in init(
+        invocation.workspace,
+        invocation.choice,
+        reword=invocation.args.reword,
+        list_tests=invocation.json,
+    ):
         invocation.tell(outcome)
         if outcome.value and outcome.value.playback:
             _show(invocation, outcome.value)
         elif outcome.value:
-            skipped.append(outcome.cycle)
-    invocation.extra["skipped"] = skipped
+            skipped[outcome.cycle] = outcome.value.why_skipped
+    invocation.extra["skipped"] = list(skipped)
     if skipped:
         count = plural(len(skipped), "design")
         invocation.console.say(f"Skipped {count} with no playback question:")
-        invocation.console.detail("\n".join(skipped))
+        invocation.console.detail("\n".join(f"{name}: {why}" for name, why in skipped.items()))
     invocation.say_count()
 
 
@@ -26,7 +31,7 @@ def _show(invocation: Invocation, done: Initialised) -> None:
     assert done.playback
     name, scaffold = done.playback.cycle, done.playback.scaffold
     ids = [question.question_id for question in done.added]
-    invocation.record(done.playback, added=ids)
+    invocation.record(done.playback, added=ids, tied=done.tied, reworded=done.reworded)
     if done.declared:
         as_json.add_declared_tests(invocation.entry(name), done.declared)
     linked = sum(bool(question.tests) for question in done.added)
@@ -39,6 +44,10 @@ def _show(invocation: Invocation, done: Initialised) -> None:
         state = (
             f"{scaffold.sealed}, so left as it is." if scaffold.frozen else "no question is new."
         )
+    if done.reworded:
+        state += f" Reworded {', '.join(done.reworded)}."
+    if done.tied:
+        state += f" Tied {', '.join(done.tied)} to tests of the same name."
     invocation.console.say(state, f"{name}:")
     if done.next_step:
         invocation.console.say(done.next_step)

@@ -1,9 +1,33 @@
 """The commands that messages and pages tell the user to run."""
 
 import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
-_PROGRAM = ("python", "-m", "xtask", "method")
-_FLAGS_WITH_A_VALUE = {"--as", "--base", "--key", "--name", "--object", "--output", "--rev"}
+AS_A_MODULE, INSTALLED = ("python", "-m", "xtask"), ("xtask",)
+
+_program: ContextVar[Sequence[str]] = ContextVar("program", default=AS_A_MODULE)
+_FLAGS_WITH_A_VALUE = {
+    "--as",
+    "--base",
+    "--key",
+    "--name",
+    "--object",
+    "--output",
+    "--rev",
+    "--test",
+}
+
+
+@contextmanager
+def spelt(program: Sequence[str]) -> Iterator[None]:
+    """Within the block, commands start with these words."""
+    token = _program.set(program)
+    try:
+        yield
+    finally:
+        _program.reset(token)
 
 
 def command(verb: str, cycle: str, *arguments: str) -> str:
@@ -22,15 +46,15 @@ def command(verb: str, cycle: str, *arguments: str) -> str:
         else:
             names.append(word)
     if any(name.startswith("-") for name in names):
-        return shlex.join([*_PROGRAM, verb, *flags, "--", *names])
-    return shlex.join([*_PROGRAM, verb, *names, *flags])
+        return shlex.join([*_program.get(), "method", verb, *flags, "--", *names])
+    return shlex.join([*_program.get(), "method", verb, *names, *flags])
 
 
-def command_on_page(cycle: str) -> str:
-    """The command that `playback.md` names. It is part of committed pages, so it never changes."""
-    return shlex.join([*_PROGRAM, "playback", cycle])
+def command_on_page(verb: str, cycle: str, *arguments: str) -> str:
+    """The same for a generated file. That is committed, so its spelling never changes."""
+    with spelt(INSTALLED):
+        return command(verb, cycle, *arguments)
 
 
-def signing_on_page(cycle: str, question_id: str, seat: str) -> str:
-    """The command that `playback.md` offers a seat with a key. It never changes either."""
-    return command("sign", cycle, question_id, "--as", seat)
+def command_in_format_1(cycle: str) -> str:
+    return shlex.join([*AS_A_MODULE, "method", "playback", cycle])

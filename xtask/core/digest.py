@@ -26,6 +26,9 @@ def of_question(record: QuestionRecord, receipt: Receipt, pins: Iterable[Sequenc
         {
             "evidence": _of_evidence(record, receipt.setup, receipt.files),
             "reach": record.reach,
+            # So that what a receipt lists is what was signed.
+            "helpers": sorted({helper.sha256 for helper in record.helpers}),
+            "settings": record.settings,
             "pins": sorted(map(list, pins)),
             "manual": record.manual,
             "invariant": record.invariant,

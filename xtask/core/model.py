@@ -104,9 +104,18 @@ class Passage(NamedTuple):
 
 
 class DesignQuestion(NamedTuple):
+    """A scenario also has its `steps`, its own `title`, and a `file` if that is not the design's.
+
+    `formerly` is a wording of it that scaffolds in format 1 may have.
+    """
+
     text: str
     roles: tuple[str, ...]
     line: int
+    steps: str = ""
+    title: str = ""
+    file: str = ""
+    formerly: str = ""
 
 
 class Design(NamedTuple):
@@ -115,6 +124,7 @@ class Design(NamedTuple):
     acceptance: tuple[Passage, ...]
     questions: tuple[DesignQuestion, ...]
     warnings: tuple[Problem, ...] = ()
+    has_scenarios: bool = False
 
 
 class Selector(NamedTuple):

@@ -56,16 +56,17 @@ def in_present_words(cycle: Cycle, receipt: Receipt) -> Receipt:
     records = []
     for question, old in zip(cycle.scaffold.questions, receipt.questions, strict=True):
         record = replace(old, manual=question.manual, invariant=question.invariant)
-        pins = [
-            [_without_name(pin.path, cycle.name), pin.sha256]
-            for pin in (*receipt.files, *record.files)
-        ]
-        records.append(replace(record, digest=digest.of_question(record, receipt, pins)))
+        records.append(replace(record, digest=digest_of(record, receipt, cycle.name)))
     if cycle.scaffold.outcome:
         unasked = (question.text for question in judge.uncovered(cycle.design, cycle.scaffold))
         whole = digest.of_outcome(records, judge.failing_others(receipt), unasked)
         records[-1] = replace(records[-1], digest=whole)
     return replace(receipt, questions=tuple(records))
+
+
+def digest_of(record: QuestionRecord, receipt: Receipt, cycle: str) -> str:
+    pins = [[_without_name(pin.path, cycle), pin.sha256] for pin in (*receipt.files, *record.files)]
+    return digest.of_question(record, receipt, pins)
 
 
 def changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xtask.core import digest
-from xtask.core.commands import command
+from xtask.core.commands import command_on_page
 from xtask.discovery.search import TestSearch
 from xtask.inputs import scaffold_edits
 from xtask.inputs.design import mentions
@@ -18,6 +18,7 @@ _COMMAND = re.compile(
     r"(?:cargo|npm|npx|pnpm|yarn|node|deno|bun|make|just|pytest|python3?|rg|bats) \S.*|\./\S+.*"
 )
 _COMMANDS_OFFERED = 12
+_NO_SEATS = "# sponsors: [Human, Agent]"
 _OPENING = """\
 # The questions of this cycle, and the evidence that answers each. When it is
 # filled in, run: {command}
@@ -48,11 +49,11 @@ def opening(
     has_shared_seats: bool,
 ) -> str:
     """All of a new scaffold above its questions."""
-    parts = [_OPENING.format(command=digest.visible(command("playback", cycle)))]
+    parts = [_OPENING.format(command=digest.visible(command_on_page("playback", cycle)))]
     if seats:
         parts.append(f"sponsors: {_flow_list(seats)}\n")
     elif not has_shared_seats:
-        parts.append("# sponsors: [Human, Agent]\n")
+        parts.append(f"{_NO_SEATS}\n")
     if own_files := search.files_named_after(cycle):
         parts.append("tests:\n" + "".join(f"  - {scalar(path)}\n" for path in own_files))
     mentioned = [text for text in mentions(design) if digest.visible(text) == text]
@@ -67,6 +68,14 @@ def opening(
             listed = "".join(f"#   - {scalar(text)}\n" for text in offered)
             parts.append(f"# The design mentions these {what}:\n{listed}")
     return "\n".join([*parts, ""])
+
+
+def with_seats(file: TextFile, seats: Sequence[str]) -> TextFile:
+    """The scaffold with these seats, if it has only the comment that stands for none."""
+    start = file.raw.find(f"\n{_NO_SEATS}") + 1
+    if not (seats and start) or re.search(r"^sponsors:", file.raw, re.M):
+        return file
+    return file.spliced(start, start + len(_NO_SEATS), f"sponsors: {_flow_list(seats)}")
 
 
 def with_questions(file: TextFile, questions: Sequence[NewQuestion]) -> TextFile:

@@ -123,7 +123,7 @@ def _question_failures(answer: Answer, scaffold: str) -> Iterator[tuple[Problem,
         return
     if answer.result == "no-evidence":
         why = "all of its tests were skipped" if record.tests else "it has no test or witness"
-        remedy = "Give it `tests` or a `witness`, or say `manual: true`."
+        remedy = "Give it a test or a witness with `tie`, or say `manual: true`."
         yield Problem(f"{name}: no-evidence, as {why}. {remedy}", scaffold, question.line), ""
     for test in record.tests:
         if test.status not in ("pass", "skipped"):

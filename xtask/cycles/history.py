@@ -7,13 +7,13 @@ from itertools import chain
 from pathlib import Path
 
 from xtask.core.errors import InputError
-from xtask.core.model import Answer, CycleFiles, Playback, Receipt, Reference, SinceSigning
-from xtask.cycles import formats, sources_at
+from xtask.core.model import OUTCOME, Answer, CycleFiles, Playback, Receipt, Reference, SinceSigning
+from xtask.cycles import coverage, formats, sources_at
 from xtask.document import changes
 from xtask.system import files, git
 
 _LOG = (
-    "log --format=%H --raw --root -m --full-history "
+    "-c core.quotePath=false log --format=%H --raw --root -m --full-history "
     "--no-abbrev --no-renames --no-color --no-show-signature"
 )
 
@@ -62,4 +62,11 @@ def _receipts(root: Path, place: str, sought: str) -> Iterator[tuple[str, Receip
         # The commit may have deleted the file, or left it with a conflict.
         with suppress(InputError):
             data = git.output(root, "cat-file", "blob", line.split()[3])
-            yield commit, formats.loads(Receipt, files.decode(place, data), "")
+            receipt = formats.loads(Receipt, files.decode(place, data), "")
+            # An author can commit anything, and would choose what the sponsor is shown.
+            cycle, stated = line.split("/")[-2], (q for q in receipt.questions if q.digest)
+            if all(
+                q.question_id == OUTCOME or q.digest == coverage.digest_of(q, receipt, cycle)
+                for q in stated
+            ):
+                yield commit, receipt

@@ -1,25 +1,26 @@
-"""`init`: drafts a scaffold from a design, and later adds the questions that are new."""
+"""`init`: drafts a scaffold from a design, and later brings it up to date."""
 
 import re
-from collections.abc import Generator, Iterable, Sequence
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from xtask.core import digest
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
-from xtask.core.model import CycleFiles, DesignQuestion, Playback, Problem, Scaffold
-from xtask.cycles import drafting, judging, records, store
+from xtask.core.model import CycleFiles, Design, DesignQuestion, Playback, Problem, Scaffold
+from xtask.cycles import drafting, judging, records, rewording, store, tie
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.drafting import NewQuestion
 from xtask.cycles.outcomes import Outcome, attempt, warnings
+from xtask.cycles.rewording import Drift
 from xtask.cycles.workspace import Workspace
 from xtask.discovery.search import TestSearch
 from xtask.discovery.selectors import Selection
-from xtask.document import judge
 from xtask.inputs import scaffold_edits
-from xtask.inputs.design import read_design
 from xtask.inputs.repository import Repository
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.system import files
@@ -36,18 +37,26 @@ class Initialised(NamedTuple):
     created: bool = False
     declared: Selection | None = None
     next_step: str = ""
+    tied: Sequence[str] = ()
+    reworded: Sequence[str] = ()
+    why_skipped: str = ""
 
 
 class _Extension(NamedTuple):
     added: Sequence[NewQuestion] = ()
     created: bool = False
     warnings: Sequence[Problem] = ()
+    tied: Sequence[str] = ()
+    reworded: Sequence[str] = ()
 
 
 def init(
-    workspace: Workspace, choice: Choice, *, list_tests: bool = False
+    workspace: Workspace, choice: Choice, *, reword: bool = False, list_tests: bool = False
 ) -> Generator[Outcome[Initialised], None, None]:
-    """Under "all", a design that asks nothing is skipped. One that is named gets a placeholder."""
+    """Under "all", a design that asks nothing is skipped. One that is named gets a placeholder.
+
+    With `reword`, a question that the design seems to have reworded takes the new words.
+    """
     names, unknown = choose(workspace, choice, designs=True)
     yield Outcome("", None, unknown)
     search, alone = TestSearch(workspace.discovery), len(names) == 1
@@ -57,9 +66,10 @@ def init(
             closed = judging.as_recorded(workspace, workspace.cycle(name)).playback
             return Outcome(name, Initialised(closed))
         with store.locked(workspace.root, name):
-            extension = _extend(workspace.repository, search, name, placeholder=not choice.all)
+            extension = _extend(workspace, search, name, placeholder=not choice.all, reword=reword)
         if extension is None:
-            return Outcome(name, Initialised())
+            why = workspace.repository.read_design(name, None)[0].warnings[-1:]
+            return Outcome(name, Initialised(why_skipped="".join(own.message for own in why)))
         cycle = workspace.cycle(name)
         found = warnings(extension.warnings)
         if alone or list_tests:
@@ -68,11 +78,25 @@ def init(
         if list_tests:
             signoffs, declared = workspace.signoffs(cycle)[1], workspace.plan(cycle).declared
         next_step = ""
-        if alone and extension.added:
-            then = command("playback", name)
-            next_step = f"Next: give each question `tests` or a `witness`, and run `{then}`."
+        if alone and not cycle.scaffold.frozen:
+            found += tie.near_misses(workspace, search, cycle)
+            then, tying = command("playback", name), command("tie", name)
+            next_step = f"Next: run `{then}`."
+            if tie.untied(workspace, cycle):
+                next_step = (
+                    f"Next: give each question evidence, with `{tying} ID --test SELECTOR` or "
+                    f"`--witness COMMAND`, and run `{then}`."
+                )
         playback = judging.judged(workspace, cycle, None, signoffs, None)
-        done = Initialised(playback, extension.added, extension.created, declared, next_step)
+        done = Initialised(
+            playback,
+            extension.added,
+            extension.created,
+            declared,
+            next_step,
+            extension.tied,
+            extension.reworded,
+        )
         return Outcome(name, done, found)
 
     for name in names:
@@ -80,46 +104,115 @@ def init(
 
 
 def _extend(
-    repository: Repository, search: TestSearch, cycle: str, *, placeholder: bool
+    workspace: Workspace, search: TestSearch, cycle: str, *, placeholder: bool, reword: bool
 ) -> _Extension | None:
-    """Writes the design's new questions into the scaffold. None if there is no question at all."""
-    shared = repository.shared_sponsors
-    old = repository.scaffold_file(cycle)
-    scaffold = _read_even_if_empty(repository, old) if old else None
-    design_file, _ = repository.design(cycle, scaffold)
-    design = read_design(design_file, partial(repository.card, design_file.path))
-    new = judge.uncovered(design, scaffold) if scaffold else design.questions
-    if not new and not (scaffold and scaffold.questions):
+    """Brings the scaffold up to date with the design and the tests. None if it has no question."""
+    repository = workspace.repository
+    saved = file = repository.scaffold_file(cycle)
+    scaffold = _read_even_if_empty(repository, file) if file else None
+    as_format_1 = records.stored_format(repository.root, cycle) == 1
+    design, _ = repository.read_design(cycle, scaffold, as_format_1=as_format_1)
+    if scaffold and scaffold.frozen:
+        return _Extension()
+    if file and scaffold and design.questions and _is_only_the_placeholder(scaffold):
+        file = scaffold_edits.without_question(file, scaffold.questions[0].question_id)
+        file = drafting.with_seats(file, _own_seats(repository, design.questions))
+        scaffold = _read_even_if_empty(repository, file)
+    drift = rewording.between(design, scaffold) if scaffold else Drift([*design.questions], [], [])
+    if not drift.new and not (scaffold and scaffold.questions):
         if not placeholder:
             return None
-        new = (_PLACEHOLDER,)
-    if not new or (scaffold and scaffold.frozen):
-        return _Extension()
+        drift.new.append(_PLACEHOLDER)
+    problems = list(_flags(cycle, drift, file.path, reword=reword)) if file else []
+    reworded = drift.reworded if reword else []
+    for old, now in reworded:
+        assert file
+        file = scaffold_edits.with_wording(file, old.question_id, now.text)
+    added: list[NewQuestion] = []
+    if drift.new:
+        file, added, more = _with_new(repository, search, cycle, file, scaffold, design, drift.new)
+        problems += more
+    assert file
+    tied = []
+    for question in repository.parse_scaffold(file).questions if saved else ():
+        is_bare = not (question.tests or question.witnesses or question.manual)
+        tests = tie.namesakes(search, design, question) if is_bare else []
+        if tests and not workspace.is_marked(cycle, question.question_id):
+            file = tie.with_evidence(repository, file, question.question_id, tests)
+            tied.append(question.question_id)
+    try:
+        if file != saved:
+            write = store.Write(file.path, file.data, saved.data if saved else None, True)
+            store.commit(repository.root, [write])
+    except store.SavedMeanwhile:
+        raise Unmet("This was saved meanwhile. Run `init` again.", file.path) from None
+    return _Extension(added, not saved, problems, tied, [old.question_id for old, _ in reworded])
 
-    roles = tuple(dict.fromkeys(role for question in new for role in question.roles))
-    own_seats = roles if _lacking(roles, shared) else ()
+
+def _with_new(
+    repository: Repository,
+    search: TestSearch,
+    cycle: str,
+    file: TextFile | None,
+    scaffold: Scaffold | None,
+    design: Design,
+    new: Sequence[DesignQuestion],
+) -> tuple[TextFile, list[NewQuestion], list[Problem]]:
+    """The scaffold with the new questions, begun if there is none, and warnings about its seats."""
+    shared, own_seats = repository.shared_sponsors, _own_seats(repository, new)
     seats = scaffold.sponsors if scaffold else own_seats or shared
-    first = _highest_number(repository.root, cycle, scaffold) + 1
-    added = [
-        NewQuestion(
-            f"q-{number:03}", asked.text, _signers(asked, seats), search.selectors_for(asked.text)
+    titles = Counter(digest.wording(question.title) for question in design.questions)
+    added = []
+    for number, asked in enumerate(new, _highest_number(repository.root, cycle, scaffold) + 1):
+        by_title = (
+            search.selectors_for(asked.title) if titles[digest.wording(asked.title)] == 1 else []
         )
-        for number, asked in enumerate(new, first)
-    ]
-    begun = old or TextFile(
+        tests = search.selectors_for(asked.text) or by_title
+        added.append(NewQuestion(f"q-{number:03}", asked.text, _signers(asked, seats), tests))
+    begun = file or TextFile(
         CycleFiles.of(cycle).scaffold,
-        drafting.opening(cycle, design_file, search, own_seats, has_shared_seats=bool(shared)),
+        drafting.opening(
+            cycle,
+            repository.design(cycle, None)[0],
+            search,
+            own_seats,
+            has_shared_seats=bool(shared),
+        ),
     )
     drafted = drafting.with_questions(begun, added)
     after = _read_back(repository, drafted, scaffold, added)
-    write = store.Write(
-        drafted.path, drafted.data, old.data if old else None, edited_by_people=True
-    )
-    try:
-        store.commit(repository.root, [write])
-    except store.SavedMeanwhile:
-        raise Unmet("This was saved meanwhile. Run `init` again.", drafted.path) from None
-    return _Extension(added, not old, _seat_warnings(after, roles, () if old else shared))
+    return drafted, added, _seat_warnings(after, _roles(new), () if file else shared)
+
+
+def _flags(cycle: str, drift: Drift, file: str, *, reword: bool) -> Iterator[Problem]:
+    for old, now in () if reword else drift.reworded:
+        message = (
+            f'The design seems to have reworded {old.question_id} as "{now.text}". To take the new '
+            f"words, run `{command('init', cycle, '--reword')}`. If it is another question, delete "
+            "this one and list it under `retired`."
+        )
+        yield Problem(message, file, old.line)
+    for old in drift.dropped:
+        message = (
+            f"The design does not ask {old.question_id}. If it was dropped there, delete it and "
+            "list it under `retired`."
+        )
+        yield Problem(message, file, old.line)
+
+
+def _is_only_the_placeholder(scaffold: Scaffold) -> bool:
+    states = [(q.question, q.tests, q.witnesses, q.manual) for q in scaffold.questions]
+    return states == [(_PLACEHOLDER.text, (), (), False)]
+
+
+def _roles(questions: Iterable[DesignQuestion]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(role for question in questions for role in question.roles))
+
+
+def _own_seats(repository: Repository, questions: Iterable[DesignQuestion]) -> tuple[str, ...]:
+    """The seats that a scaffold must name, since the shared ones lack one of the design's roles."""
+    roles = _roles(questions)
+    return roles if _lacking(roles, repository.shared_sponsors) else ()
 
 
 def _read_even_if_empty(repository: Repository, file: TextFile) -> Scaffold:

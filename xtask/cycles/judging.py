@@ -78,7 +78,7 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
 
     entries = lines(workspace.signoffs(cycle)[0])
     # Deleting a keyed seat's typed objection withdraws it only beside a new signature.
-    old_ids = {statement.id for statement in merged}
+    current = {record.digest for record in playback.receipt.questions} if playback.receipt else ()
     settled = {
         (entry.seat.casefold(), entry.question_id.casefold())
         for entry in entries
@@ -87,8 +87,9 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
     settled |= {
         (statement.seat.casefold(), ruling.question_id.casefold())
         for statement in own
-        if statement.id not in old_ids and not approvals.doubt(statement, scaffold, trust.signers)
+        if _follows(statement, merged) and not approvals.doubt(statement, scaffold, trust.signers)
         for ruling in statement.rulings
+        if ruling.digest in current
     }
     keyed = approvals.keyed_seats(scaffold, trust.signers)
     entries += tuple(
@@ -104,6 +105,12 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
         cycle, playback.receipt, entries, statements, trust.signers, playback.proof, {}
     )
     return again._replace(mutants_outdated=playback.mutants_outdated)
+
+
+def _follows(statement: Statement, others: Sequence[Statement]) -> bool:
+    """True if it was signed after all of its seat's among the others."""
+    seat = statement.seat.casefold()
+    return all(old.id in statement.replaces for old in others if old.seat.casefold() == seat)
 
 
 def _objects(entry: Entry) -> bool:

@@ -9,10 +9,11 @@ from xtask.core import errors
 from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.model import NEWEST_FORMAT, OUTCOME, Playback, Problem
-from xtask.cycles import findings, judging, omissions, pipeline, records
+from xtask.cycles import findings, headers, judging, omissions, pipeline, records, tie
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
 from xtask.cycles.workspace import Workspace
+from xtask.discovery.search import TestSearch
 from xtask.document import causes, changes, gate, judge
 from xtask.document.templates import plural
 from xtask.evidence.session import Options, Session, open_session
@@ -77,6 +78,12 @@ def playback(
             played = Played(judged, generated.ran, findings.diff(draft), [], "")
         else:
             written = [update.new.path for update in draft.updates]
+            found += warnings(headers.warnings(workspace, draft, found))
+            found += (
+                tie.near_misses(workspace, TestSearch(workspace.discovery), cycle)
+                if len(names) == 1
+                else []
+            )
             hint = _next_step(judged) if len(names) == 1 else ""
             played = Played(judged, generated.ran, [], written, hint)
         if require_gate:

@@ -69,6 +69,8 @@ def draft(
         updates.append(Update(saved, with_renames(saved, renames)))
     old_signoffs, signoffs = workspace.signoffs(cycle)
     new_signoffs = signoff_edits.with_sections(old_signoffs, paths.signoffs, scaffold, signoffs)
+    if cycle.format > 1 and not scaffold.sealed:
+        new_signoffs = signoff_edits.with_header(new_signoffs, scaffold)
     if sign:
         new_signoffs = sign(new_signoffs)
         signoffs = read_signoffs(new_signoffs, scaffold.sponsors, scaffold.questions)

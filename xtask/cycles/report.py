@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask.core import errors, limits
+from xtask.core import commands, errors, limits
 from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.model import Playback
@@ -33,9 +33,11 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     if not names:
         raise InputError(f"No cycle has a scaffold yet. Start with `{command('init', '--all')}`.")
     arrivals = Arrivals(workspace.root)
-    cycles = [
-        attempt(workspace.root, name, partial(_page, workspace, arrivals, name)) for name in names
-    ]
+    with commands.spelt(commands.INSTALLED):
+        cycles = [
+            attempt(workspace.root, name, partial(_page, workspace, arrivals, name))
+            for name in names
+        ]
     pages = [outcome.value for outcome in cycles if outcome.value]
     if (only and not pages) or any(outcome.exit_code == errors.FAULT for outcome in cycles):
         return Report(cycles, written=False)

@@ -24,7 +24,10 @@ def lines_of(root: Path, commit: str, helper: Helper) -> list[str]:
 
 def _text(helper: Helper, data: bytes) -> str:
     if helper.name == WHOLE:
-        return "" if b"\0" in data else data.decode(errors="replace")
+        is_its_own = helper.sha256 == contents.of_data(helper.file, data) or (
+            helper.sha256 == contents.of_code(read_source(helper.file, data).code)
+        )
+        return data.decode(errors="replace") if is_its_own and b"\0" not in data else ""
     if helper.name == "snapshot":
         values = (value for _, value in contents.snapshots(helper.file, data))
         return next(

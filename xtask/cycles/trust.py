@@ -34,6 +34,7 @@ class Trust:
         self.name, self._root = name, root
         self.commit = _commit(root, name)
         self.blobs: dict[str, str] = {}
+        self._statements: dict[str, list[Statement]] = {}
         self._by_cycle: dict[str, list[str]] = {}
         for line in git.paths(root, "ls-tree", "-r", self.commit):
             facts, _, path = line.partition("\t")
@@ -81,7 +82,9 @@ class Trust:
 
     def imposed(self, cycle: str, scaffold: Scaffold) -> Scaffold:
         """The scaffold, with all that the trusted defaults and the trusted scaffold require."""
-        for values in (self._defaults, self._scaffold_values(cycle)):
+        # A cycle that is new here may be any that has gone, under another name.
+        names = [cycle] if cycle in self._by_cycle else self._departed
+        for values in (self._defaults, *map(self._scaffold_values, names)):
             scaffold = with_required_seats(scaffold, values.required_sponsors)._replace(
                 require_proof=scaffold.require_proof or values.require_proof,
                 require_touch=(*scaffold.require_touch, *values.require_touch),
@@ -93,18 +96,18 @@ class Trust:
         return git.is_ancestor(self._root, commit, self.commit)
 
     def names_of(self, cycle: str, own: set[str]) -> list[str]:
-        """What the cycle is called here: the same, or if it was renamed, as its statements are.
+        """The cycle's name, and that of any which shares a statement with it, as after a rename.
 
-        `own` are the ids of those.
+        `own` are the ids of its statements.
         """
-        if cycle in self._by_cycle or not own:
-            return [cycle]
-        return [name for name in self._departed if own & {s.id for s in self.statements(name)}]
+        others = {name for statement in own for name in self._holders.get(statement, ())}
+        return [cycle, *sorted(others - {cycle})]
 
     def statements(self, cycle: str) -> list[Statement]:
-        return [
-            read_statement(path, self.read(path) or b"") for path in self.statement_files(cycle)
-        ]
+        if cycle not in self._statements:
+            paths = self.statement_files(cycle)
+            self._statements[cycle] = [read_statement(p, self.read(p) or b"") for p in paths]
+        return self._statements[cycle]
 
     def statement_files(self, cycle: str) -> list[str]:
         folder = f"{CycleFiles.of(cycle).approvals}/"
@@ -112,10 +115,17 @@ class Trust:
         return [path for path in paths if not path.removeprefix(folder).startswith(".")]
 
     @cached_property
+    def _holders(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.cycles:
+            for statement in self.statements(name):
+                found.setdefault(statement.id, []).append(name)
+        return found
+
+    @cached_property
     def _departed(self) -> list[str]:
-        return [
-            name for name in self.cycles if not (self._root / CycleFiles.of(name).receipt).exists()
-        ]
+        scaffolds = ((name, self._root / CycleFiles.of(name).scaffold) for name in self.cycles)
+        return [name for name, scaffold in scaffolds if not scaffold.exists()]
 
     def _scaffold_values(self, cycle: str) -> CycleValues:
         with self._reading():

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from xtask.core.model import Answer, Change, Problem, SinceSigning
+from xtask.core.errors import Refusal, Unmet
+from xtask.core.model import OUTCOME, Answer, Change, Problem, SinceSigning
 from xtask.cycles import history
 from xtask.cycles.sitting import Decision, Signer, Sitting, one_visible_line
 from xtask.document import causes
@@ -44,10 +45,16 @@ def walk(sittings: Sequence[Sitting], sponsor: Sponsor, *, grouping: bool) -> No
     sponsor.begin(list(by_cycle), sittings[0].signer, len(reviews))
     unsaved: dict[str, list[Decision]] = {}
 
-    def save() -> None:
-        for name in list(unsaved):
-            if not by_cycle[name].signer.key:
+    problems: list[Problem] = []
+
+    def save(*, keyed: bool) -> None:
+        for name in [name for name in unsaved if bool(by_cycle[name].signer.key) == keyed]:
+            try:
                 by_cycle[name].record(unsaved.pop(name))
+            except Refusal as error:
+                if len(sittings) == 1:
+                    raise
+                problems.extend([*error.problems, Problem(f"So {name} was not signed.")])
 
     groups: dict[object, list[Review]] = {}
     for number, review in enumerate(reviews):
@@ -59,10 +66,11 @@ def walk(sittings: Sequence[Sitting], sponsor: Sponsor, *, grouping: bool) -> No
             name, reference = review.answer.question.question_id, review.answer.record.reference
             decision = Decision(name, reference, reason)
             unsaved.setdefault(review.cycle, []).append(decision)
-        save()
+        save(keyed=False)
         sponsor.recorded(decision, saved=review.cycle not in unsaved)
-    for name, decisions in unsaved.items():
-        by_cycle[name].record(decisions)
+    save(keyed=True)
+    if problems:
+        raise Unmet(problems)
 
 
 def _reviews(sitting: Sitting) -> Iterator[Review]:
@@ -101,7 +109,7 @@ def _replies(
 def _changes(review: Review, seat: str) -> Sequence[Change]:
     """What changed since the seat signed, if that is known and is all that stands in the way."""
     own = next(s for s in review.answer.seats if s.sponsor.casefold() == seat.casefold())
-    if review.obstacle or own.state != "outdated":
+    if review.obstacle or own.state != "outdated" or review.answer.question.question_id == OUTCOME:
         return ()
     last = [entry for state, entry in own.entries if state == "outdated"][-1]
     known = (since for since in review.since if since.reference == last.reference)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from xtask.core import limits
@@ -15,10 +15,10 @@ from xtask.cycles.trust import Trust
 from xtask.discovery.languages import PARSED_EXTENSIONS
 from xtask.discovery.scope import Discovery
 from xtask.evidence.plan import Plan
-from xtask.inputs.design import read_design
 from xtask.inputs.repository import Repository
 from xtask.inputs.scaffold import Builtins
 from xtask.inputs.signoffs import Signoffs, read_signoffs
+from xtask.inputs.sources.scenarios import with_steps
 from xtask.inputs.statements import read_statement
 from xtask.runners import RUNNERS
 from xtask.system import files
@@ -74,6 +74,13 @@ class Workspace:
             and all(os.path.exists(self.root / path) for path in merged)
         )
 
+    def is_marked(self, name: str, question_id: str) -> bool:
+        """True if a marker in a test file ties a test to the question."""
+        names = frozenset(self._marker_names.get(name, ()))
+        paths = {path for own in names for path in self.discovery.marked[own]}
+        markers = (marker for path in paths for marker in self.discovery.markers_in(path, names))
+        return question_id.casefold() in (marker.question_id.casefold() for marker in markers)
+
     def design_of(self, name: str) -> str:
         """The path of the cycle's design. Empty if the cycle cannot be read."""
         try:
@@ -87,13 +94,14 @@ class Workspace:
 
     def _read_closed(self, name: str) -> Cycle:
         record = records.read_closure(self.root, name)
-        assert record
+        if record is None:
+            raise InputError("This is a link to nothing. Delete it.", CycleFiles.of(name).closed)
         if problem := closure.why_broken(name, record, closure.digests(self.repository, name)):
             raise Unmet([problem])
         receipt = records.read_receipt(self.root, name) or Receipt({}, ())
         return closure.as_cycle(self.root, name, record, receipt)
 
-    def _read(self, name: str) -> Cycle:
+    def _read(self, name: str, in_format: int = 0) -> Cycle:
         if self.is_closed(name):
             return self._read_closed(name)
         paths = CycleFiles.of(name)
@@ -106,22 +114,26 @@ class Workspace:
             scaffold = scaffold._replace(frozen=False, sealed="closed")
         elif scaffold.frozen and not self._stands(name, scaffold.file, paths.receipt, paths.proof):
             scaffold = scaffold._replace(frozen=False)
-        design_file, rivals = self.repository.design(name, scaffold)
-        design = read_design(design_file, partial(self.repository.card, design_file.path))
+        stored = in_format or records.stored_format(self.root, name)
+        design, rivals = self.repository.read_design(name, scaffold, as_format_1=stored == 1)
+        scaffold = with_steps(scaffold, design)
         warnings = (*scaffold.warnings, *rivals, *design.warnings)
         # An error in the keys' files is one of every cycle, and must stop it before it runs.
         _ = self.repository.signers
-        stored = records.stored_format(self.root, name)
         return Cycle(name, design, scaffold, scaffold_file, warnings, stored, first_seen)
 
     def upgrade(self, name: str) -> None:
         """From now on the cycle is in the newest format, unless it is frozen."""
         if not (cycle := self.cycle(name)).scaffold.frozen:
-            self._cycles[name] = replace(cycle, format=NEWEST_FORMAT)
+            self._cycles[name] = replace(
+                self._read(name, NEWEST_FORMAT), first_seen=cycle.first_seen
+            )
 
     def with_scaffold(self, cycle: Cycle, file: TextFile) -> Cycle:
         """The cycle as it will be once its scaffold is this file."""
-        return replace(cycle, scaffold=self.repository.parse_scaffold(file), scaffold_file=file)
+        scaffold = with_steps(self.repository.parse_scaffold(file), cycle.design)
+        scaffold = scaffold._replace(frozen=cycle.scaffold.frozen, sealed=cycle.scaffold.sealed)
+        return replace(cycle, scaffold=scaffold, scaffold_file=file)
 
     def adopted(self) -> list[str]:
         """Every cycle with a scaffold or a generated playback."""

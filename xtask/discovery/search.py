@@ -1,6 +1,8 @@
 """Searches a repository's tests for those that a new scaffold might cite."""
 
+import math
 import re
+from collections import Counter
 from functools import cached_property
 
 from xtask.core import digest
@@ -12,6 +14,27 @@ from xtask.discovery.source import named_like_a_test
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?)/")
 # The words of `0031-lru-cache` or `DX-046-cache`, as a number and a slug.
 _NUMBERED = re.compile(r"((?:[a-z]+ )?\d{3,}\w*) (.+)")
+_IDLE_WORDS = {
+    *(
+        "a",
+        "an",
+        "the",
+        "is",
+        "are",
+        "it",
+        "its",
+        "does",
+        "do",
+        "can",
+        "be",
+        "of",
+        "to",
+        "in",
+        "on",
+    ),
+    *("and", "for", "with", "given", "when", "then", "should", "shall", "test", "that"),
+}
+_NEAREST = 3
 
 
 class TestSearch:
@@ -23,6 +46,29 @@ class TestSearch:
     def selectors_for(self, question: str) -> list[str]:
         """A selector for each test whose name is the question, ignoring case and punctuation."""
         return self._by_wording.get(digest.wording(question), [])
+
+    def nearest(self, question: str, title: str = "") -> list[str]:
+        """Selectors of the tests whose names share the most telling words with the question.
+
+        The words of a scenario's `title` count double.
+        """
+        wanted = Counter(_stems(question)) + Counter(_stems(title))
+        shared: dict[str, list[str]] = {}
+        for stem in wanted:
+            for selector in self._by_stem.get(stem, ()):
+                shared.setdefault(selector, []).append(stem)
+
+        def score(selector: str) -> float:
+            total = len(self._stems_of) + 1
+            weights = (
+                wanted[s] * math.log(total / len(self._by_stem[s]) + 1) for s in shared[selector]
+            )
+            return sum(weights) / math.sqrt(len(self._stems_of[selector]))
+
+        def is_near(selector: str) -> bool:
+            return len(shared[selector]) > 1 or min(len(wanted), len(self._stems_of[selector])) <= 2
+
+        return sorted(filter(is_near, shared), key=lambda own: (-score(own), own))[:_NEAREST]
 
     def files_named_after(self, cycle: str) -> list[str]:
         found = {path for name in _names_of(cycle) for path in self._by_file_name.get(name, ())}
@@ -49,6 +95,19 @@ class TestSearch:
         }
 
     @cached_property
+    def _stems_of(self) -> dict[str, set[str]]:
+        selectors = {selector for own in self._by_wording.values() for selector in own}
+        return {selector: _stems(selector.partition("::")[2]) for selector in selectors}
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for selector, stems in self._stems_of.items():
+            for stem in stems:
+                found.setdefault(stem, []).append(selector)
+        return found
+
+    @cached_property
     def _by_file_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in self._candidates:
@@ -65,10 +124,21 @@ class TestSearch:
                 if test.kind != "test" or test.pieces[-1]:
                     continue
                 name = test.path[-1]
-                bare = name.removeprefix(source.language.test_prefix)
-                for wording in {digest.wording(name), digest.wording(bare)} - {""}:
+                forms = (
+                    name,
+                    name.replace("`", ""),
+                    name.removeprefix(source.language.test_prefix),
+                )
+                for wording in set(map(digest.wording, forms)) - {""}:
                     found.setdefault(wording, {})[f"{path}::{name}"] = None
         return {wording: list(selectors) for wording, selectors in found.items()}
+
+
+def _stems(text: str) -> set[str]:
+    words = digest.wording(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)).split()
+    return {
+        re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in words if word not in _IDLE_WORDS
+    }
 
 
 def _names_of(cycle: str) -> set[str]:

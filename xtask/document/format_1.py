@@ -8,7 +8,7 @@ from urllib.parse import quote
 from jinja2 import Template
 
 from xtask.core import digest
-from xtask.core.commands import command_on_page
+from xtask.core.commands import command_in_format_1
 from xtask.core.model import (
     Answer,
     CycleFiles,
@@ -44,7 +44,7 @@ def render(playback: Playback) -> str:
         receipt=playback.receipt,
         note=GENERATED_NOTE,
         strays_heading=STRAYS_HEADING,
-        command=command_on_page(playback.cycle),
+        command=command_in_format_1(playback.cycle),
         link=link,
         pinned=pinned,
     )

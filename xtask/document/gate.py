@@ -25,11 +25,17 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
             deciding = _deciding(seat)
             if message := _demand(playback, answer, seat, deciding, allow_untied):
                 points.append(_at(deciding, message, signoffs))
+    for answer in playback.answers[:-1] if is_short else ():
+        for entry in (
+            e for seat in answer.seats for _, e in seat.entries if e.lapse and not e.ticked
+        ):
+            message = f"The author must restore {entry.seat}'s objection to {entry.question_id}."
+            points.append(_at(entry, message, signoffs))
     if results and not is_short:
-        points += _of_the_proof(playback)
+        points += of_the_proof(playback)
     for question in () if is_short else playback.uncovered:
         message = f'The author must add "{question.text}" to the scaffold (`init`, or `covers`).'
-        points.append(Problem(message, playback.design.file, question.line))
+        points.append(Problem(message, question.file or playback.design.file, question.line))
     for entry in (stray.entry for stray in playback.strays if not stray.retired):
         message = (
             f"The author must restore `{entry.question_id}` or list it under `retired`, "
@@ -110,7 +116,7 @@ def hints(playback: Playback) -> list[Problem]:
     return found
 
 
-def _of_the_proof(playback: Playback) -> Iterator[Problem]:
+def of_the_proof(playback: Playback) -> Iterator[Problem]:
     proof, file = playback.proof, CycleFiles.of(playback.cycle).proof
     prove = f"`{command('prove', playback.cycle)}`"
     if failures := proof_failures(playback):

@@ -133,7 +133,9 @@ def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
     spare = Counter(map(digest.wording, asked - {question.text for question in design.questions}))
     missed = []
     for question in design.questions:
-        if question.text in asked:
+        if question.text in asked or (
+            question.formerly and spare[digest.wording(question.formerly)]
+        ):
             continue
         wording = digest.wording(question.text)
         spare[wording] -= 1

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from jinja2 import Template
 
-from xtask.core.commands import command_on_page, signing_on_page
+from xtask.core.commands import command_on_page
 from xtask.core.model import (
     IMPORT,
     NAME_PLACEHOLDER,
@@ -66,7 +66,7 @@ def render(playback: Playback) -> str:
         receipt=playback.receipt,
         notes=(GENERATED_NOTE, FORMAT_NOTE),
         strays_heading=STRAYS_HEADING,
-        command=command_on_page(playback.cycle),
+        command=command_on_page("playback", playback.cycle),
         concerns=list(_concerns(playback)),
         mutants=generated,
         link=link,
@@ -246,28 +246,29 @@ def _standing(playback: Playback) -> str:
     return escape.quote("Sign-offs:\n\n" + "\n".join(lines))
 
 
-def _signoff(answer: Answer, cycle: str) -> str:
+def _signoff(answer: Answer, playback: Playback) -> str:
     """The quote below a question, with each seat's entries and the line to paste."""
     assert answer.record
     name, (evidence, short_digest) = answer.question.question_id, answer.record.reference
-    can_approve = answer.result in ("pass", "manual")
+    cycle, can_approve = playback.cycle, answer.result in ("pass", "manual") and not playback.closed
     advice = f"To approve, put your line under `## {name}` in the sign-off file."
     keyed = [seat.keyed for seat in answer.seats if not seat.former]
     if all(keyed):
         advice = "To approve, run your command, which signs with your key."
     elif any(keyed):
         advice += " A seat with a key runs its command instead."
+    refusal = "As it was closed:" if playback.closed else "This cannot be approved until it passes."
     lines: list[str] = []
     for seat in answer.seats:
         offer = (
-            signing_on_page(cycle, name, seat.sponsor)
+            command_on_page("sign", cycle, name, "--as", seat.sponsor)
             if seat.keyed
             else paste_line(seat.sponsor, answer.record.reference)
         )
         lines += _seat(seat, answer.record.reference, offer if can_approve else "")
     parts = [
         f"**Sign-off** for `{name}`, evidence `{evidence}`, digest `{short_digest}`",
-        advice if can_approve else "This cannot be approved until it passes.",
+        advice if can_approve else refusal,
         "\n".join(lines),
     ]
     return escape.quote("\n\n".join(parts))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from xtask.core import digest
-from xtask.core.commands import command
+from xtask.core.commands import command_on_page
 from xtask.core.model import Answer, CycleFiles, Playback, Problem, SinceSigning
 from xtask.document import changes, gate, generated, judge, templates
 from xtask.document.page import paste_line
@@ -73,7 +73,7 @@ def render(pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
         f"style-src {_policy_hash(style)}; script-src {_policy_hash(script)}",
         mutants=generated,
         paste_line=paste_line,
-        command=command,
+        command=command_on_page,
         line_diff=changes.line_diff,
         files_of=CycleFiles.of,
     )

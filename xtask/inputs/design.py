@@ -16,7 +16,9 @@ _CARD_LINK = re.compile(
 )
 
 
-def read_design(file: TextFile, read_card: Callable[[str], TextFile | None]) -> Design:
+def read_design(
+    file: TextFile, read_card: Callable[[str], TextFile | None], *, as_format_1: bool = False
+) -> Design:
     """Reads a design, with a warning for each part that it lacks.
 
     `read_card` opens a backlog card by the path that the design gives for it.
@@ -26,14 +28,14 @@ def read_design(file: TextFile, read_card: Callable[[str], TextFile | None]) -> 
     if not acceptance:
         for card in filter(None, map(read_card, _CARD_LINK.findall(file.text)[:4])):
             acceptance = acceptance or _Parts(card).acceptance()
-    goals, asked = parts.goals(), parts.asked()
+    goals, asked = parts.goals(), parts.asked(as_format_1=as_format_1)
     expected = [
         ("goal", "Hill", goals),
         ("acceptance criteria", "Acceptance Criteria", acceptance),
         ("playback questions", "Playback Questions", asked),
     ]
     warnings = [
-        Problem(f"The design states no {what}. Add a section `{heading}`.", file.path)
+        Problem(f"The design states no {what}. {parts.remedy(heading)}", file.path)
         for what, heading, found in expected
         if not found
     ]
@@ -79,7 +81,12 @@ class _Parts:
         found = found or [criterion for group in labelled for criterion in _criteria(group)]
         return _distinct(found or self._front_matter_criteria())
 
-    def asked(self) -> tuple[DesignQuestion, ...]:
+    def remedy(self, heading: str) -> str:
+        if any(section.title == heading.casefold() for section in self._sections):
+            return f"Fill in its section `{heading}`."
+        return f"Add a section `{heading}`."
+
+    def asked(self, *, as_format_1: bool) -> tuple[DesignQuestion, ...]:
         found = [
             question
             for section in sections.named(self._sections, sections.QUESTIONS, sliced=True)
@@ -90,7 +97,14 @@ class _Parts:
         labelled = self._labelled(sections.QUESTIONS)
         found = found or [question for group in labelled for question in questions.read(group, "")]
         scenarios = sections.named(self._sections, sections.SCENARIOS, sliced=True)
-        return questions.merged(found or filter(None, map(questions.of_scenario, scenarios)))
+        played = [own for own in map(questions.of_scenario, scenarios) if own]
+        if as_format_1:
+            return questions.merged(found or (q._replace(text=q.formerly) for q in played))
+        witnesses = sections.named(self._sections, sections.WITNESS, sliced=False)
+        witnessed = (
+            question for section in witnesses for question in questions.of_witness(section)
+        )
+        return questions.merged(found or played or witnessed)
 
     def _under(
         self,

@@ -14,6 +14,8 @@ from xtask.inputs.sections import Section
 _LONE_LABEL = re.compile(r"([*_]{1,2})[^*_?]{1,40}\1:?|[^?:]{1,40}:")
 # The number that opens a question: `1. `, `Q2: `, `**Q3)** `.
 _NUMBERED = re.compile(r"[*_]*Q?\d{1,2}[.:)][*_]* ")
+# The most characters that prose may have, and still be taken for one question.
+_BRIEF = 300
 
 
 def read(blocks: Iterable[Block], role: str) -> Iterator[DesignQuestion]:
@@ -51,10 +53,25 @@ def read(blocks: Iterable[Block], role: str) -> Iterator[DesignQuestion]:
 
 def of_scenario(section: Section) -> DesignQuestion | None:
     """Turns a scenario, such as `Human Playback`, into one question. None if it has no steps."""
-    steps = " ".join(step.text for step in passages(section.blocks) if step.kind != "code")
-    text = digest.one_line(f"Does the {section.title} go as designed? {steps}")
-    role = sections.role(section.title)
-    return DesignQuestion(text, (role,), section.heading.line) if steps else None
+    steps = [step for step in passages(section.blocks) if step.kind != "code"]
+    asked = f"Does the {section.title} go as designed?"
+    joined = digest.one_line(" ".join([asked, *(step.text for step in steps)]))
+    is_brief = len(joined) <= _BRIEF and all(step.kind == "item" for step in steps)
+    roles, line = (sections.role(section.title),), section.heading.line
+    return (
+        DesignQuestion(joined if is_brief else asked, roles, line, formerly=joined)
+        if steps
+        else None
+    )
+
+
+def of_witness(section: Section) -> list[DesignQuestion]:
+    """The real questions under `Playback / Witness`, or else one for all that it describes."""
+    found = read(sections.own_blocks(section), "")
+    asked = [own for own in found if own.text.endswith("?") and len(own.text) <= _BRIEF]
+    if asked or not any(passages(section.blocks)):
+        return asked
+    return [DesignQuestion("Does the witness show what the design says?", (), section.heading.line)]
 
 
 def merged(questions: Iterable[DesignQuestion]) -> tuple[DesignQuestion, ...]:

@@ -2,8 +2,6 @@
 
 import os
 import posixpath
-import re
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -15,20 +13,21 @@ from xtask.core.model import (
     REVOKED_FILE,
     SIGNERS_FILE,
     CycleFiles,
+    Design,
     Problem,
     Scaffold,
     Signers,
 )
-from xtask.inputs import front_matter, yaml_nodes
+from xtask.inputs import front_matter, sources, yaml_nodes
 from xtask.inputs.keys import CycleValues
 from xtask.inputs.scaffold import Builtins, read_defaults, read_scaffold
 from xtask.inputs.signers import read_signers
+from xtask.inputs.sources import method, openspec
 from xtask.system import files
 from xtask.system.files import TextFile
 
-_NOT_CYCLES = {"readme", "index", "template", "_template"}
-# What stands before the words of a cycle's name: `0031-`, `DX-012-`, `v1.2-`, `CORE_`.
-_CYCLE_PREFIX = re.compile(r"^(?:(?:[A-Z]+-)?\d\w*|v\d[\w.]*)-|^[A-Z][A-Z_]*_")
+# What marks a project's top, where it has neither of our folders yet.
+_TOPS = (".git", method.SETTINGS_FILE, openspec.CHANGES, ".specify")
 
 
 def find_root(start: Path) -> Path:
@@ -38,8 +37,9 @@ def find_root(start: Path) -> Path:
     start = start.resolve()
     root_checks = (
         files.is_root,
-        lambda folder: (folder / ".git").exists(),
+        lambda folder: any((folder / name).exists() for name in _TOPS),
         lambda folder: any(folder.glob("docs/releases/*/design")),
+        lambda folder: any(folder.glob("specs/*/spec.md")),
     )
     for is_root in root_checks:
         if found := next(filter(is_root, (start, *start.parents)), None):
@@ -60,7 +60,9 @@ class Repository:
     @cached_property
     def cycles(self) -> list[str]:
         """Every name that has a design or a playback folder."""
-        folders = (name for name, is_folder in self._entries(PLAYBACK_FOLDER) if is_folder)
+        folders = (
+            name for name, is_folder in files.entries(self.root, PLAYBACK_FOLDER) if is_folder
+        )
         return sorted({*self._designs, *(name for name in folders if self._has_playback(name))})
 
     @property
@@ -77,7 +79,7 @@ class Repository:
 
     def statement_files(self, cycle: str) -> list[str]:
         folder = CycleFiles.of(cycle).approvals
-        return [f"{folder}/{name}" for name, _ in self._entries(folder)]
+        return [f"{folder}/{name}" for name, _ in files.entries(self.root, folder)]
 
     def has_design(self, cycle: str) -> bool:
         return cycle in self._designs
@@ -86,7 +88,14 @@ class Repository:
         """The cycle of exactly this name, or else all those whose names start with it."""
         if name in self._designs or name in self.cycles:
             return [name]
-        return [cycle for cycle in self.cycles if cycle.startswith(name)]
+        found = [cycle for cycle in self.cycles if cycle.startswith(name)]
+        # Another source's designs do not make the prefix of one of METHOD's ambiguous.
+        ours = [c for c in found if all(sources.of(p) is method for p in self.design_paths(c)[:1])]
+        return (
+            ours
+            if len(ours) == 1 and not any(map(self._has_playback, set(found) - set(ours)))
+            else found
+        )
 
     def resolve(self, name: str) -> str:
         """The one cycle that a name, or the start of one, stands for."""
@@ -113,13 +122,13 @@ class Repository:
         path = CycleFiles.of(cycle).scaffold
         if any(os.path.lexists(self.root / name) for name in (path, _misspelt(path))):
             return True
-        return any(map(self._holds_a_scaffold, self._design_paths(cycle)[:1]))
+        return any(map(self._holds_a_scaffold, self.design_paths(cycle)[:1]))
 
     def scaffold_file(self, cycle: str) -> TextFile | None:
         """The file that holds the scaffold, which may be the design."""
         path = CycleFiles.of(cycle).scaffold
         own = self._read_yaml(path)
-        paths = self._design_paths(cycle)
+        paths = self.design_paths(cycle)
         embedded = paths[0] if paths and self._holds_a_scaffold(paths[0]) else None
         if own and embedded:
             raise InputError(f"The cycle has a scaffold here and in {path}. Keep one.", embedded, 1)
@@ -131,7 +140,7 @@ class Repository:
     def design(self, cycle: str, scaffold: Scaffold | None) -> tuple[TextFile, list[Problem]]:
         """The cycle's design, and a warning for each other file that could have been it."""
         named = scaffold.design if scaffold else ""
-        paths = [named] if named else self._design_paths(cycle)
+        paths = [named] if named else self.design_paths(cycle)
         file = files.read_text(self.root, paths[0]) if paths else None
         if file is None:
             raise self._no_design(cycle, scaffold)
@@ -142,16 +151,14 @@ class Repository:
         message = f"This also matches the cycle, but {file.path} is read. Choose with `design`."
         return file, [Problem(message, other) for other in paths[1:]]
 
-    def card(self, design: str, path: str) -> TextFile | None:
-        """A backlog card that a design names, from the root or from the design's own folder."""
-        for candidate in (path, posixpath.join(posixpath.dirname(design), path)):
-            try:
-                if file := files.read_text(self.root, posixpath.normpath(candidate)):
-                    return file
-            except (InputError, OSError):
-                # The card is only a fallback, and the design is no worse for a bad link to it.
-                continue
-        return None
+    def read_design(
+        self, cycle: str, scaffold: Scaffold | None, *, as_format_1: bool = False
+    ) -> tuple[Design, list[Problem]]:
+        """The same, read. Format 1 knows only METHOD's, and reads those as it always has."""
+        file, rivals = self.design(cycle, scaffold)
+        if as_format_1:
+            return method.read(self.root, file, as_format_1=True), rivals
+        return sources.of(file.path).read(self.root, file), rivals
 
     @cached_property
     def _defaults(self) -> CycleValues:
@@ -173,7 +180,11 @@ class Repository:
             return InputError(
                 f"There is no file `{scaffold.design}`. Correct `design`.", scaffold.file
             )
-        others = [name for name, _ in self._entries(f"docs/design/{cycle}") if name.endswith(".md")]
+        others = [
+            name
+            for name, _ in files.entries(self.root, f"docs/design/{cycle}")
+            if name.endswith(".md")
+        ]
         remedy = (
             f"Write docs/design/{cycle}/design.md, or name the file with `design` in the scaffold."
         )
@@ -184,35 +195,15 @@ class Repository:
         where = scaffold.file if scaffold else f"docs/design/{cycle}"
         return InputError(f"The cycle `{cycle}` has no design. {remedy}", where)
 
-    def _design_paths(self, cycle: str) -> list[str]:
-        found = []
-        for place, is_folder in self._designs.get(cycle, ()):
-            if not is_folder:
-                found.append(place)
-                continue
-            names = [name for name, _ in self._entries(place) if name.endswith(".md")]
-            usual = dict.fromkeys(
-                ["design.md", f"{cycle}.md", f"{_CYCLE_PREFIX.sub('', cycle)}.md"]
-            )
-            chosen = [name for name in usual if name in names]
-            if not chosen and len(names) == 1:
-                chosen = names
-            found += [f"{place}/{name}" for name in chosen]
-        return found
+    def design_paths(self, cycle: str) -> list[str]:
+        return self._designs.get(cycle, [])
 
     @cached_property
-    def _designs(self) -> dict[str, list[tuple[str, bool]]]:
-        """The places of each cycle's designs, each with whether it is a folder."""
-        releases = (f"docs/releases/{name}/design" for name, _ in self._entries("docs/releases"))
-        found: dict[str, list[tuple[str, bool]]] = {}
-        for home in ("docs/design", *releases):
-            for name, is_folder in sorted(self._entries(home), key=lambda entry: not entry[1]):
-                place, cycle = f"{home}/{name}", name if is_folder else name.removesuffix(".md")
-                names = [entry for entry, _ in self._entries(place)] if is_folder else [name]
-                if cycle.casefold() not in _NOT_CYCLES and any(
-                    entry.endswith(".md") for entry in names
-                ):
-                    found.setdefault(cycle, []).append((place, is_folder))
+    def _designs(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for source in sources.SOURCES:
+            for cycle, paths in source.find(self.root).items():
+                found.setdefault(cycle, []).extend(paths)
         return found
 
     def _has_playback(self, cycle: str) -> bool:
@@ -231,15 +222,6 @@ class Repository:
             return False
         text = files.decode_leniently(data)
         return "playback" in text and front_matter.split(text).holds_a_scaffold
-
-    def _entries(self, folder: str) -> Iterator[tuple[str, bool]]:
-        """The visible names in a folder, in order, each with whether it is a folder."""
-        try:
-            with os.scandir(f"{self.root}/{folder}") as scan:
-                entries = [(entry.name, os.path.isdir(entry)) for entry in scan]
-        except (FileNotFoundError, NotADirectoryError):
-            return iter(())
-        return (entry for entry in sorted(entries) if not entry[0].startswith("."))
 
 
 def scaffold_node(file: TextFile) -> yaml_nodes.Node | None:

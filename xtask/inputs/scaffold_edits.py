@@ -48,9 +48,7 @@ def with_questions(file: TextFile, blocks: Sequence[str], inline: Sequence[str])
     if questions.style == "flow":
         end = questions.children[-1].end
         return file.spliced(end, end, "".join(f", {entry}" for entry in inline))
-    last = questions
-    while last.kind != "text" and last.style != "flow":
-        last = max(last.children, key=lambda node: node.end)
+    last = _last(questions)
     dash = file.raw.rindex("-", 0, questions.children[0].start)
     column = dash - (file.raw.rfind("\n", 0, dash) + 1)
     # Comments that are indented under the last question stay with it.
@@ -65,6 +63,36 @@ def with_questions(file: TextFile, blocks: Sequence[str], inline: Sequence[str])
     if file.raw[found.end() - 1] != "\n":
         indented = f"\n{indented}"
     return file.spliced(found.end(), found.end(), indented)
+
+
+def with_values(file: TextFile, question_id: str, key: str, texts: Sequence[str]) -> TextFile:
+    """Adds to a question's `tests` or `witness`, which becomes a list if it is not one."""
+    if not texts:
+        return file
+    question = _question(file, question_id)
+    value = question.get(key)
+    if question.style == "flow" or (value and value.kind == "list" and value.style == "flow"):
+        edited = _with_flow_values(file, question, key, texts)
+    else:
+        edited = _with_block_values(file, question, key, texts)
+    _root(edited)
+    return edited
+
+
+def with_wording(file: TextFile, question_id: str, text: str) -> TextFile:
+    node = _question(file, question_id).get("question")
+    assert node
+    return file.spliced(node.start, node.end, _restyled(text, node, file.raw))
+
+
+def without_question(file: TextFile, question_id: str) -> TextFile:
+    """The scaffold less a question in a block list, with the comments indented under it."""
+    question = _question(file, question_id)
+    start = file.raw.rfind("\n", 0, question.start) + 1
+    below = re.compile(rf"(?: {{{question.column}}}#.*\n?)*")
+    found = below.match(file.raw, _next_line(file.raw, _last(question).end))
+    assert found
+    return file.spliced(start, found.end(), "")
 
 
 def without_empty_questions(file: TextFile) -> TextFile | None:
@@ -84,6 +112,10 @@ def quoted(text: str) -> str:
     """Writes text as a YAML string, in the quotes that prettier would choose."""
     if '"' in text and "'" not in text and digest.visible(text) == text:
         return f"'{text}'"
+    return _double_quoted(text)
+
+
+def _double_quoted(text: str) -> str:
     escaped = json.dumps(text, ensure_ascii=False)
     return "".join(
         character if digest.visible(character) == character else f"\\u{ord(character):04x}"
@@ -96,6 +128,64 @@ def scalar(text: str) -> str:
     # A letter, then only harmless characters: `tests/a.rs::adds (twice)`.
     plain = re.fullmatch(r"[^\W\d](?:[\w ./>*()+=-]|::(?=\w))*(?<! )", text)
     return text if plain else quoted(text)
+
+
+def _with_flow_values(file: TextFile, question: Node, key: str, texts: Sequence[str]) -> TextFile:
+    items, value = ", ".join(map(_double_quoted, texts)), question.get(key)
+    if value is None:
+        end = question.children[-1].end
+        return file.spliced(end, end, f', "{key}": [{items}]')
+    if value.kind == "list" and value.children:
+        return file.spliced(value.children[-1].end, value.children[-1].end, f", {items}")
+    if value.kind == "list":
+        return file.spliced(value.end - 1, value.end - 1, items)
+    if value.blank:
+        return file.spliced(value.end, value.end, f" [{items}]")
+    return file.spliced(value.end, value.end, f", {items}]").spliced(value.start, value.start, "[")
+
+
+def _with_block_values(file: TextFile, question: Node, key: str, texts: Sequence[str]) -> TextFile:
+    value, column, opening = question.get(key), question.column + 2, ""
+    if value is None:
+        opening = f"{' ' * question.column}{key}:\n"
+    elif value.kind == "list":
+        dash = file.raw.rindex("-", 0, value.children[0].start)
+        column = dash - file.raw.rfind("\n", 0, dash) - 1
+    elif value.kind == "mapping" and not value.style:
+        column = value.column - 2
+    elif value.style in ("|", ">") or "\n" in file.raw[value.start : value.end]:
+        column = question.column
+    end = _next_line(file.raw, _last(value or question).end)
+    lines = opening + "".join(f"{' ' * column}- {quoted(text)}\n" for text in texts)
+    file = file.spliced(end, end, lines if file.raw[end - 1] == "\n" else f"\n{lines}")
+    if value is None or value.blank or value.kind == "list":
+        return file
+    # The value that was there becomes the first entry.
+    gap = len(file.raw[: value.start].rstrip(" \t"))
+    dash_line = f"{' ' * column}- "
+    return file.spliced(
+        gap, value.start, dash_line if file.raw[gap - 1] == "\n" else f"\n{dash_line}"
+    )
+
+
+def _question(file: TextFile, question_id: str) -> Node:
+    questions = _root(file).get("questions")
+    for question in questions.items() if questions else ():
+        if (name := question.get("question_id")) and name.text.strip() == question_id:
+            return question
+    raise InputError(f"`{question_id}` is not written in the scaffold.", file.path)
+
+
+def _last(node: Node) -> Node:
+    """The scalar or the brackets with which a node ends."""
+    while node.kind != "text" and node.style != "flow":
+        node = max(node.children, key=lambda child: child.end)
+    return node
+
+
+def _next_line(raw: str, end: int) -> int:
+    """Where the line begins that follows a node's end."""
+    return raw.find("\n", end - 1) + 1 or len(raw)
 
 
 def _root(file: TextFile) -> Node:

@@ -11,6 +11,7 @@ from xtask.inputs.markdown import Block
 GOALS = re.compile(r"(?:(?:human|agent) )?hills?|(?:design )?goals?|objectives?")
 QUESTIONS = re.compile(r"(?:(?:human|agent|operator) )?playback (?:questions?|checks?)")
 SCENARIOS = re.compile(r"(?:human|agent) playback")
+WITNESS = re.compile(r"playback ?(?:/|&|and) ?witness(?:es)?")
 ACCEPTANCE = re.compile(
     r"acceptance|(?:acceptance|success|exit) criteria|done looks like|definition of done"
 )

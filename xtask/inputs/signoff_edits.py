@@ -64,6 +64,20 @@ def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Si
     return longer
 
 
+def with_header(file: TextFile, scaffold: Scaffold) -> TextFile:
+    """Puts `header` above a file that still starts as xtask began it."""
+    if not (scaffold.header and file.text.startswith(_OPENING.partition("\n")[0] + "\n")):
+        return file
+    if file.text.startswith(scaffold.header.rstrip()):
+        return file
+    _check_header(header := f"{scaffold.header.rstrip()}\n\n", scaffold)
+    longer = file.spliced(0, 0, header)
+    before, after = (
+        read_signoffs(f, scaffold.sponsors, scaffold.questions) for f in (file, longer)
+    )
+    return longer if before.said == after.said else file
+
+
 def with_entries(
     file: TextFile, scaffold: Scaffold, seat: str, new: Sequence[NewEntry]
 ) -> TextFile:

@@ -11,8 +11,9 @@ from xtask.system import git
 
 # As a shell, `env`, rustup and pyenv say it.
 _MISSING_PROGRAM = re.compile(
-    r"([^\s:]+): command not found|\benv: .([^\s:]+).: No such file"
-    r"|(toolchain '\S+'|version `\S+') is not installed"
+    r"([^\s:]+): (?:command )?not found$|\benv: .([^\s:]+).: No such file"
+    r"|(toolchain '\S+'|version `\S+') is not installed",
+    re.M,
 )
 
 

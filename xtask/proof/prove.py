@@ -91,7 +91,7 @@ def prove(
     def one(name: str) -> Outcome[Proved]:
         cycle = workspace.cycle(name)
         scaffold = cycle.scaffold
-        is_repeated = cycle.closure and check and not workspace.trust
+        is_repeated = cycle.closure and check and not (workspace.trust or scaffold.outcome)
         stored = records.read_proof(workspace.root, name) if is_repeated else None
         if not stored and (why_not := _why_not_provable(scaffold, base)):
             if not choice.all:
@@ -169,6 +169,11 @@ def _why_not_provable(scaffold: Scaffold, base: str | None) -> Problem | None:
     if scaffold.frozen:
         return Problem(
             "The cycle is frozen, not re-run. Remove `frozen` to prove it.", scaffold.file
+        )
+    if scaffold.outcome:
+        return Problem(
+            "The cycle falls short, so it has no proof. Its outcome is signed instead.",
+            scaffold.file,
         )
     if not (base or scaffold.base or scaffold.mutants):
         remedy = "Add `base`, the id of the commit before the change, or `mutants`."

@@ -51,6 +51,16 @@ def inside(root: Path, path: str) -> Path:
     return Path(place)
 
 
+def entries(root: Path, folder: str) -> list[tuple[str, bool]]:
+    """The visible names in a folder, in order, each with whether it is a folder."""
+    try:
+        with os.scandir(f"{root}/{folder}") as scan:
+            found = [(entry.name, os.path.isdir(entry)) for entry in scan]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(entry for entry in found if not entry[0].startswith("."))
+
+
 def read_bytes(root: Path, path: str, limit: int) -> bytes | None:
     """None if there is no such file."""
     place = inside(root, path)

@@ -1,0 +1,131 @@
+"""Spec Kit's features: one `spec.md` with user stories, acceptance scenarios and success criteria.
+
+Many are translated, so the template's shapes count as well as its English words.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from xtask.core.model import Design, DesignQuestion, Passage, Problem
+from xtask.inputs import markdown, sections
+from xtask.inputs.markdown import Block
+from xtask.inputs.passages import passages
+from xtask.inputs.sources import scenarios
+from xtask.system import files
+from xtask.system.files import TextFile
+
+_HOMES = ("specs", "docs/specs", ".specify/specs")
+# The end of a story's heading: `(Priority: P1)`, `(Prioridad: P2) 🎯 MVP`.
+_PRIORITY = re.compile(r" ?[(（][^()（）]*\bP\d+[^()（）]*[)）].*")
+_STORY = re.compile(r"\W*(?:(?:primary )?user story|US-?\d)\b", re.I)
+# `User Story 2 - `, `US2: `
+_STORY_NUMBER = re.compile(r"^[^:：–—]{0,30}?\d+[a-z]? ?[:：–—-] ?")
+_ACCEPTANCE = re.compile(r"(?:\w+ )?acceptance (?:scenarios?|tests?)")
+_SUCCESS = re.compile(r"success criteria|measurable outcomes")
+# The template's own lines: `[initial state]`, `[Brief Title]`.
+_UNFILLED = re.compile(r"\[(?:initial state|brief title|describe this|measurable metric)", re.I)
+
+
+def find(root: Path) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for home in _HOMES:
+        for name, is_folder in files.entries(root, home):
+            if is_folder and (root / home / name / "spec.md").is_file():
+                found.setdefault(name, []).append(f"{home}/{name}/spec.md")
+    return found
+
+
+def owns(path: str) -> bool:
+    return path.endswith("/spec.md") and path.rsplit("/", 2)[0] in _HOMES
+
+
+def read(root: Path, file: TextFile) -> Design:
+    blocks = scenarios.blocks(file)
+    parts = sections.sections(blocks)
+    stories = [part for part in parts if _is_a_story(part.heading) and not part.aside]
+    goals = [goal for story in stories for goal in _goal(story)]
+    regions = [part.blocks for part in sections.named(parts, _ACCEPTANCE, sliced=True)]
+    regions += _after_labels(blocks, {id(block) for story in stories for block in story.blocks})
+    asked = {question.line: question for region in regions for question in _scenarios(region)}
+    listed = [own for part in sections.named(parts, _SUCCESS, sliced=False) for own in part.blocks]
+    found = [own for own in passages(listed) if own.kind == "item"]
+    found = found or [own for own in passages(blocks) if re.match(r"SC-\d", own.text)]
+    criteria = [scenarios.item(scenarios.unnumbered(own.text), own.line) for own in found]
+    questions = [asked[line] for line in sorted(asked) if not _UNFILLED.search(asked[line].text)]
+    goals, criteria = (
+        [p for p in own if not _UNFILLED.search(p.text)] for own in (goals, criteria)
+    )
+    expected = [
+        (goals, "user story", "a heading `User Story 1 - …`"),
+        (criteria, "success criteria", "a list under `Success Criteria`"),
+        (questions, "acceptance scenario", "a list under `Acceptance Scenarios`"),
+    ]
+    warnings = tuple(
+        Problem(f"The spec states no {what}. Write {how}.", file.path)
+        for found_any, what, how in expected
+        if not found_any
+    )
+    return Design(
+        file.path, tuple(goals), tuple(criteria), scenarios.distinct(questions), warnings, True
+    )
+
+
+def _is_a_story(heading: Block) -> bool:
+    text = markdown.plain(heading.source)
+    return bool(_STORY.match(text) or _PRIORITY.search(text))
+
+
+def _goal(story: sections.Section) -> Iterator[Passage]:
+    title = _STORY_NUMBER.sub("", _PRIORITY.sub("", markdown.plain(story.heading.source)))
+    told = scenarios.text_of(block for block in story.blocks[:1] if block.kind == "paragraph")
+    if text := ": ".join(filter(None, ("" if _STORY.fullmatch(title) else title, told))):
+        yield scenarios.item(text, story.heading.line)
+
+
+def _after_labels(blocks: Sequence[Block], in_stories: set[int]) -> Iterator[list[Block]]:
+    """What follows each `**Acceptance Scenarios**:`, up to the next label, heading or rule."""
+    for index, block in enumerate(blocks):
+        found = (
+            sections.label(block.source.rpartition("\n")[2]) if block.kind == "paragraph" else None
+        )
+        is_named = bool(found and _ACCEPTANCE.fullmatch(found[0]))
+        if id(block) in in_stories:
+            is_named = is_named or bool(found and found[0] == "acceptance criteria")
+            is_named = is_named or (
+                block.kind == "paragraph" and _has_the_shape(blocks[index + 1 : index + 2])
+            )
+        region: list[Block] = []
+        for following in blocks[index + 1 :] if is_named else ():
+            is_a_label = following.kind == "paragraph" and re.match(
+                r"\*\*[^*]+(?::\*\*|\*\*:)", following.source
+            )
+            opens_one = any(scenarios.titled([following]))
+            if not opens_one and (following.kind in ("heading", "hr") or is_a_label):
+                break
+            region.append(following)
+        if region:
+            yield region
+
+
+def _has_the_shape(blocks: Sequence[Block]) -> bool:
+    """True of a numbered list whose first item has three bold words: Given, When and Then."""
+    first = (block.children[0] for block in blocks if block.kind == "ordered_list")
+    sources = [" ".join(part.source for part in item.walk()) for item in first]
+    return any(source.strip().startswith("**") and source.count("**") >= 6 for source in sources)
+
+
+def _scenarios(region: Sequence[Block]) -> Iterator[DesignQuestion]:
+    """One for each item of a list, each titled scenario, and each paragraph of steps."""
+    taken: set[int] = set()
+    for title, steps, line in scenarios.titled(region):
+        text = scenarios.text_of(steps)
+        taken.update({line, *(block.line for block in steps)})
+        if title or text:
+            yield DesignQuestion(title or text, (), line, text if title else "", title)
+    for own in passages(block for block in region if block.line not in taken):
+        texts = re.split(r"(?m)^\s*Scenario[\w ]*:", own.text) if own.kind == "code" else [own.text]
+        for number, text in enumerate(texts):
+            if own.kind == "item" or re.search(r"\bwhen\b.*\bthen\b", text, re.I | re.S):
+                words = scenarios.item(scenarios.unnumbered(text), own.line).text
+                yield DesignQuestion(words, (), own.line + number)
