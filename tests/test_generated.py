@@ -91,6 +91,19 @@ def test_the_proof_is_the_same_with_any_number_of_workers(project):
     assert project.snapshot() == one
 
 
+@pytest.mark.extended
+def test_a_vitest_that_stays_started_gives_the_fates_of_one_that_does_not(project):
+    starts = project.temporary.with_name("starts")
+    config = f"import fs from 'node:fs'; fs.appendFileSync('{starts}', '.'); export default {{ test: {{}} }};"
+    found = []
+    for settings in ("{}", "{ isolate: false }"):
+        written(project.write({"vitest.config.mjs": config.replace("{}", settings)}), "vitest")
+        starts.write_text("")
+        found.append((prove(project, code=1).cycle["generated"], len(starts.read_text())))
+    assert found[0][0] == found[1][0]
+    assert found[0][1] + 3 < found[1][1]
+
+
 def test_a_failed_proof_holds_the_gate_and_a_dismissal_is_signed_for(project):
     survivor = prove(written(project), code=1).cycle["generated"][1]["id"]
     assert "q2 is hollow" in signed(project).status("--gate", code=1).err

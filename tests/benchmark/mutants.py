@@ -12,7 +12,6 @@ from support import PROJECT, Repo
 # repository.
 QUOTA = Path(os.environ.get("QUOTA", PROJECT.parent / "shared/quota"))
 TOPICS = ("parse", "refuse", "refill", "evict")
-WITNESS = {"witness": 'node bin/quota.js "1/min burst 3" 3 2 4'}
 
 
 def project(bench, name, language):
@@ -39,7 +38,7 @@ def against_stryker(bench, tests, settings):
     shutil.rmtree(modules, ignore_errors=True)
     shutil.copytree(repo.root / "node_modules", modules, symlinks=True)
     install = f"ln -s {modules} node_modules"
-    repo.ask(*questions, WITNESS, base=base, mutate=True, install=install)
+    repo.ask(*questions, base=base, mutate={"files": "src"}, install=install)
     return proof(bench, repo), Command(repo.root, ["node_modules/.bin/stryker", "run", settings])
 
 

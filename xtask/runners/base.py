@@ -11,6 +11,7 @@ from xtask.core.memo import Memo
 from xtask.core.model import RunnerSettings
 from xtask.discovery.cases import FileReport
 from xtask.discovery.declarations import SourceFile
+from xtask.runners.warm import Warm
 from xtask.system import process
 from xtask.system.scratch import Scratch
 
@@ -60,7 +61,8 @@ class RunnerExit(NamedTuple):
 class Job(NamedTuple):
     """One test file to run. `memo` is shared by all jobs with the same setup and environment.
 
-    If it runs alone, it may name the `only` tests that matter. A runner is free to run more.
+    If it runs alone, it may name the `only` tests that matter. A runner is free to run more, and
+    with `warm` to stay started for the next job.
     """
 
     root: Path
@@ -71,6 +73,7 @@ class Job(NamedTuple):
     scratch: Scratch
     memo: Memo
     only: frozenset[str] | None = None
+    warm: Warm | None = None
 
     @property
     def file(self) -> Path:

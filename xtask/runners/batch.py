@@ -28,9 +28,7 @@ class Batch:
     def is_shared(self) -> bool:
         return len(self.jobs) > 1
 
-    def execute(
-        self, argv: Sequence[str], cwd: Path, variables: Mapping[str, str] | None = None
-    ) -> RunnerExit:
+    def write_manifest(self) -> Path:
         first, manifest, log = self.jobs[0], self.folder / "batch.json", self.folder / "log"
         files = [
             {"number": n, "path": str(job.file), "env": job.own_variables(), "report": str(report)}
@@ -39,7 +37,13 @@ class Batch:
         manifest.write_text(
             json.dumps({"log": str(log), "files": files, "only": sorted(first.only or ())}), "ascii"
         )
-        variables = {**(variables or {}), "XTASK_BATCH": str(manifest)}
+        return manifest
+
+    def execute(
+        self, argv: Sequence[str], cwd: Path, variables: Mapping[str, str] | None = None
+    ) -> RunnerExit:
+        first, log = self.jobs[0], self.folder / "log"
+        variables = {**(variables or {}), "XTASK_BATCH": str(self.write_manifest())}
         if not self.is_shared:
             return first.execute(argv, cwd, variables)
         log.touch()

@@ -28,16 +28,20 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
     args = first.settings.args
     if batch.is_shared and (flag := _SHARING_FLAG.search(" ".join(args))):
         raise CannotBatch(f"node has `{flag[0]}`")
+    # Some of a file's tests are run once for each mutant. Without `--test`, that takes one process.
+    is_direct = bool(first.only) and not args
     argv = [
         program(first),
         f"--require={npm.SCRIPTS / 'node-preload.cjs'}",
         *args,
-        "--test",
+        *(() if is_direct else ("--test",)),
         *npm.name_filter("--test-name-pattern", _own_names(first)),
         f"--test-reporter={(npm.SCRIPTS / 'node-reporter.mjs').as_uri()}",
-        *(str(_argument_for(job)) for job in jobs),
+        *(str(job.file if is_direct else _argument_for(job)) for job in jobs),
     ]
-    ran = batch.execute(argv, npm.package_folder(first))
+    ran = batch.execute(
+        argv, npm.package_folder(first), {"XTASK_DIRECT": "1"} if is_direct else None
+    )
     # With this flag a file's process never runs out of work, which is how we know that it finished.
     forced = [{"finished": True}] if "--test-force-exit" in args else []
     reports = [events.file_report(events.read(path, ran) + forced, ran) for path in batch.reports]

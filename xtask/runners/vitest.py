@@ -1,11 +1,12 @@
 """vitest, through a reporter of our own: its JSON report leaves out the failures of hooks."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from xtask.discovery.cases import FileReport
 from xtask.runners import events, npm
-from xtask.runners.base import Job, reconciled
+from xtask.runners.base import Job, RunnerExit, TimedOut, reconciled
 from xtask.runners.batch import Batch
 from xtask.runners.npm import Start
 
@@ -35,18 +36,37 @@ def _settings_in(folder: Path) -> str | None:
 
 def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     batch, first = Batch(jobs), jobs[0]
-    argv = [
-        program(first),
-        "run",
-        *(str(job.file) for job in jobs),
+    flags = [
         *start.flags,
         *first.settings.args,
-        *npm.name_filter("--testNamePattern", first.only or ()),
-        f"--reporter={npm.SCRIPTS / 'vitest-reporter.mjs'}",
         # Some files alone cannot meet a threshold that is set for the whole project.
         "--coverage.enabled=false",
     ]
-    ran = batch.execute(argv, start.folder)
+    only = npm.name_filter("--testNamePattern", first.only or ())
+    argv = [program(first), "run", *(str(job.file) for job in jobs), *flags, *only]
+    argv.append(f"--reporter={npm.SCRIPTS / 'vitest-reporter.mjs'}")
+    ran = _run_warm(batch, start, flags, only) or batch.execute(argv, start.folder)
     written = [events.read(path, ran) for path in batch.reports]
     reports = iter(reconciled([events.file_report(own, ran) for own in written if own], ran))
     return [next(reports) if own else None for own in written]
+
+
+def _run_warm(batch: Batch, start: Start, flags: list[str], only: list[str]) -> RunnerExit | None:
+    """Runs a lone file in the vitest that its job keeps, if that gives a report."""
+    job = batch.jobs[0]
+    if job.warm is None or not only:
+        return None
+    manifest = str(batch.write_manifest())
+    script, real = str(npm.SCRIPTS / "vitest-warm.mjs"), os.path.realpath(program(job))
+    request = {"manifest": manifest, "pattern": only[0].partition("=")[2]}
+    env = {**job.env, "XTASK_BATCH": manifest}
+    try:
+        code = job.warm.ask(
+            [npm.node(job), script, real, *flags], start.folder, env, request, job.timeout
+        )
+    except TimeoutError:
+        raise TimedOut("The test run timed out.") from None
+    if code is not None and batch.reports[0].is_file():
+        return RunnerExit(code, "")
+    batch.reports[0].unlink(missing_ok=True)
+    return None

@@ -101,6 +101,50 @@ def run(
         yield CompletedCommand(None if fault else code, fault, output)
 
 
+class Resident:
+    """A process that stays, and does what the lines of its input say."""
+
+    def __init__(self, child: "subprocess.Popen[bytes]") -> None:
+        self._child = child
+
+    def tell(self, line: str, is_done: Callable[[], bool], timeout: float) -> bool:
+        """Sends a line, and waits. False if the process ends first. Raises TimeoutError."""
+        assert self._child.stdin
+        timed_out = _after(timeout)
+        with suppress(BrokenPipeError):
+            self._child.stdin.write(f"{line}\n".encode())
+        while not is_done():
+            interrupts.check()
+            if self._child.poll() is not None:
+                return False
+            if timed_out():
+                raise TimeoutError
+            time.sleep(_TICK_SECONDS / 2)
+        return True
+
+
+@contextmanager
+def resident(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[Resident]:
+    """Starts a process whose output is dropped, and ends its group with the block."""
+    quiet = subprocess.DEVNULL
+    with ExitStack() as cleanup:
+        with interrupts.held():
+            child = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=quiet,
+                stderr=quiet,
+                bufsize=0,
+                start_new_session=True,
+                umask=0o022,
+            )
+            cleanup.enter_context(child)
+            cleanup.callback(_end_group, child)
+        yield Resident(child)
+
+
 def run_at_terminal(argv: Sequence[str]) -> int | None:
     """Runs a program that may talk to the user. Its exit code, or None if it cannot start."""
     stdin = None if os.isatty(0) else subprocess.DEVNULL

@@ -38,6 +38,8 @@ class Pool:
         except CommandFailed:
             return False
         self.workers += [Worker(copy, self._plan, options) for copy in copies]
+        for worker in self.workers[1:]:
+            self._cleanup.callback(worker.warm.close)
         if copies and not self.still_passes():
             del self.workers[1:]
             return False

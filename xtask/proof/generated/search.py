@@ -55,10 +55,11 @@ def try_all(
     if not change.mutations:
         message = "No code that changed since the base can be mutated, so no mutant was tried."
         return Generated((), pins), [*problems, Problem(message, scaffold.file)]
-    reached = probes.probe(worker, plan, baseline.receipt, change)
-    if not any(reached.parts.values()):
-        problems.append(Problem(_NOT_RUN if reached.loaded else _NOT_LOADED, scaffold.file))
     with ExitStack() as cleanup:
+        cleanup.callback(worker.warm.close)
+        reached = probes.probe(worker, plan, baseline.receipt, change)
+        if not any(reached.parts.values()):
+            problems.append(Problem(_NOT_RUN if reached.loaded else _NOT_LOADED, scaffold.file))
         pool = Pool(worker, plan, baseline, cleanup)
         trials = Trials(plan, baseline.receipt, change, reached)
         search = _Search(plan, change.mutations, reached, trials, pool, options)

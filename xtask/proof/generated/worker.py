@@ -15,6 +15,7 @@ from xtask.evidence.shell import CommandFailed, Shell
 from xtask.proof import mutants
 from xtask.proof.clones import Clone
 from xtask.proof.generated.snapshot import Snapshot
+from xtask.runners.warm import Warm
 from xtask.system import files
 
 # A mutant leaves variables unused, which `deny(warnings)` would not let build.
@@ -72,8 +73,8 @@ class Run(NamedTuple):
 class Sitting:
     """A worker's copy with one set of edits in it."""
 
-    def __init__(self, plan: Plan, session: Session) -> None:
-        self._plan, self._session = plan, session
+    def __init__(self, plan: Plan, session: Session, warm: Warm) -> None:
+        self._plan, self._session, self._warm = plan, session, warm
 
     def set_up(self, limit: float) -> Run:
         began = time.monotonic()
@@ -96,7 +97,9 @@ class Sitting:
     def _tests(self, part: Part, limit: float) -> Run:
         shell = self._shell(limit)
         runner, job = self._session.task(shell, part.file)
-        task = Task(runner, job._replace(only=None if part.widened else part.tests))
+        task = Task(
+            runner, job._replace(only=None if part.widened else part.tests, warm=self._warm)
+        )
         tested = Batcher(shell.masks, 1, lambda _: None).run([task])[part.file]
         if isinstance(tested, Exception):
             raise tested
@@ -139,11 +142,15 @@ class Sitting:
 
 
 class Worker:
-    """Takes a copy that has been installed, and in which nothing has run yet."""
+    """Takes a copy that has been installed, and in which nothing has run yet.
+
+    Whoever runs parts in it closes its `warm`.
+    """
 
     def __init__(self, copy: Clone, plan: Plan, options: Options) -> None:
         self.copy, self.workspace, self._plan = copy, Workspace(copy.root), plan
         self._snapshot = Snapshot(copy.top, copy.beside("snapshot"))
+        self.warm = Warm()
         self._edited: frozenset[str] = frozenset()
         wrapper = copy.beside("rustc-wrapper")
         wrapper.write_text(_CAP_LINTS)
@@ -165,4 +172,4 @@ class Worker:
         for path, data in edits.items():
             files.inside(self.copy.root, path).write_bytes(data)
         with self.copy.session(self.options, self.workspace) as session:
-            yield Sitting(self._plan, session)
+            yield Sitting(self._plan, session, self.warm)

@@ -87,6 +87,10 @@ export default class Reporter {
   }
 
   // vitest 3 and newer.
+  onTestRunStart() {
+    this.written = false;
+  }
+
   onTestRunEnd(modules, errors) {
     this.onFinished(modules.map((module) => module.task), errors);
   }
