@@ -36,6 +36,7 @@ def environment(**changes):
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
+        "XDG_CACHE_HOME": PROJECT / ".tools/cache",
     }
     return {name: str(value) for name, value in (kept | own | changes).items() if value is not None}
 

@@ -1,114 +1,204 @@
-"""The HTML report, in headless Chromium."""
+"""The HTML report, as a sponsor uses it, in Chromium and in Firefox."""
 
-import os
 import re
+import shlex
 import shutil
 
+import browsers
 import pytest
-from playwright.sync_api import sync_playwright
-from support import Repo, tool
+import samples
+from samples import IMAGE, SCRIPT
+from selenium.webdriver import ActionChains, Keys
+from support import NODE_TEST, Repo, tool, wait_for
 
-SCRIPT = "</pre><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
-IMAGE = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20"><script>top.ran = 1</script></svg>'
-
-
-@pytest.fixture(scope="module")
-def report(tmp_path_factory):
-    repo = Repo(tmp_path_factory.mktemp("report")).write(
-        {"said": f"{SCRIPT}\nold\n", "shot.svg": IMAGE}
-    )
-    seats = {"sponsors": ["Human", "Agent"]}
-    repo.ask(
-        {"question": SCRIPT, "witness": "cat said", "files": "shot.svg"},
-        {"witness": "true"},
-        cycle="c1",
-        **seats,
-    )
-    repo.ask({"witness": "true"}, cycle="c2", sponsors="Agent").ask(
-        {"witness": "false"}, cycle="c3", **seats
-    )
-    repo.ask({"witness": "true"}, cycle="c4", sponsors="Agent").run("playback", "--all", code=3)
-    repo.sign("q1", "q2", seat="Human")
-    repo.run("sign", "c2", "q1", "--as", "Agent", "--name", SCRIPT)
-    repo.commit()
-    repo.edit("said", "old", "new").playback()
-    repo.ask({"witnes": "true"}, cycle="c5").run("report", "--output", "report.html", code=2)
-    return repo
+FAILING = "c3%20%C3%A9"
+in_browsers = pytest.mark.extended
 
 
 @pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert program, "chromium is missing: run `make test-all`"
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
+def project(tmp_path_factory):
+    return samples.every_state(tmp_path_factory.mktemp("report"))
 
 
-def opened(browser, report, **settings):
-    page = browser.new_context(**settings).new_page()
-    page.requests, page.complaints = [], []
-    page.on("request", lambda request: page.requests.append(request.url))
-    page.on("console", lambda message: page.complaints.append(message.text))
-    page.goto((report.root / "report.html").as_uri())
-    return page
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    with browsers.started(request.param) as started:
+        yield started
 
 
-@pytest.mark.extended
-def test_it_is_one_file_in_which_output_stays_text(browser, report):
-    page = opened(browser, report)
-    page.get_by_role("link", name="c1 outdated").click()
-    assert f"{SCRIPT}\nnew" in page.locator("#c1 .question > pre").first.inner_text()
-    assert page.locator("#c1 img").evaluate("image => image.naturalWidth") == 40
-    assert page.locator("#c1 del, #c1 ins").all_inner_texts() == ["-old", "+new"]
-    assert (page.evaluate("window.ran"), page.locator("script").count()) == (None, 1)
-    assert (page.requests, page.complaints) == ([page.url.partition("#")[0]], [])
+@pytest.fixture
+def page(browser, project):
+    return browser.open(project.report, width=360, height=700)
 
 
-@pytest.mark.extended
-def test_it_opens_with_every_cycles_standing_in_words(browser, report):
-    words = (
-        opened(browser, report, java_script_enabled=False).locator(".tiles .word").all_inner_texts()
+def choose(page, control, text):
+    page.find(f"[name={control}]")[0].send_keys(text)
+
+
+def follow(page, fragment):
+    page.script("location.hash = arguments[0]", fragment)
+    wait_for(lambda: page.is_in_view(fragment))
+
+
+def violations(page):
+    page.script(
+        "document.querySelectorAll('details').forEach((own) => { own.open = true; own.style.contentVisibility = 'visible'; })"
     )
-    assert words == ["outdated", "signed", "failing", "passing", "unreadable"]
-
-
-@pytest.mark.extended
-def test_a_sponsor_filters_and_copies_a_line_by_keyboard(browser, report):
-    page = opened(browser, report, permissions=["clipboard-read", "clipboard-write"])
-    page.keyboard.press("Tab")
-    page.keyboard.type("Human")
-    assert page.locator("#shown").inner_text() == "Waiting for Human: 2 questions in 2 cycles."
-    page.keyboard.press("Tab")
-    page.keyboard.type("Sample Sponsor")
-    for key in ("Tab", "Tab", "Enter"):
-        page.keyboard.press(key)
-    page.locator("#c1 summary:focus").wait_for()
-    for key in ("Tab", "Enter"):
-        page.keyboard.press(key)
-    page.get_by_role("button", name="Copied").wait_for()
-    line = page.evaluate("navigator.clipboard.readText()")
-    assert line == f"- [x] Human: Sample Sponsor, evidence {report.status().first['evidence']}"
-    assert (page.locator("#c3 .question").count(), page.locator("#c3 button").count()) == (1, 0)
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.extended
-def test_it_is_accessible_and_fits_a_phone(browser, report, scheme):
-    page = opened(
-        browser,
-        report,
-        color_scheme=scheme,
-        viewport={"width": 340, "height": 700},
-        bypass_csp=True,
+    page.script(tool("node_modules/axe-core/axe.min.js").read_text())
+    return page.script(
+        "return axe.run().then((found) => found.violations.map((v) => [v.id, v.nodes[0].html]))"
     )
-    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
-    page.add_script_tag(path=tool("node_modules/axe-core/axe.min.js"))
-    violations = page.evaluate(
-        "axe.run().then((found) => found.violations.map((v) => [v.id, v.nodes[0].html]))"
+
+
+@in_browsers
+def test_it_shows_what_a_decision_needs_and_all_of_that_stays_text(page, project):
+    assert page.driver.title == "Playback report: sample-project"
+    page.script("document.querySelectorAll('.cycle').forEach((own) => (own.open = true))")
+    assert SCRIPT in page.texts("pre.code", "c1/q2")[0]
+    assert page.find("pre.code u", "c1/q2")
+    page.find(".source:not([open]) > summary", "c4/q1")[0].send_keys(Keys.ENTER)
+    wait_for(lambda: "assert.equal(a, b)" in "".join(page.texts("pre.code", "c4/q1")))
+    assert page.texts("del, ins", "c1/q1") == ["-old", "+new"]
+    assert ["(2, 3), 5" in text for text in page.texts("del, ins", "c1/q2")] == [True, False]
+    assert "@@" not in page.script("return document.querySelector('main').textContent")
+    assert SCRIPT in page.texts(".failure", FAILING)[0]
+    assert "no database" in page.texts(".failure", "setup")[0]
+    assert "in test, expecting ms, showing \\d+|` as N, lines sorted" in page.texts("p", "c2/q1")[0]
+    assert SCRIPT in page.texts("del", "hollow/q1")[0]
+    for name, text in (
+        ("hollow", "Only a sample."),
+        ("closed", project.key.fingerprint),
+        ("partial", "Out of time."),
+    ):
+        assert text in page.script("return document.getElementById(arguments[0]).textContent", name)
+    assert page.script(
+        "return [window.ran, document.scripts.length, document.images[0].naturalWidth]"
+    ) == [None, 1, 40]
+    assert page.script("return performance.getEntriesByType('resource').length") == 0
+
+
+@in_browsers
+def test_its_counts_agree_with_the_gate(page, project):
+    assert dict(zip(page.texts(".tiles .name"), page.texts(".tiles .word"), strict=True)) == {
+        "c1": "outdated", "c2": "signed", "c3 é": "failing", "c4": "passing", "closed": "closed", "hollow": "unproven",
+        "lacking": "incomplete", "objected": "objected", "partial": "passing", "setup": "failing", "typo": "unreadable",
+    }  # fmt: skip
+    waiting = re.findall(
+        r"^gate: .*: Human must", project.run("status", "--gate", code=2).err, re.M
     )
-    assert violations == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+    choose(page, "seat", "Human")
+    assert page.texts(".shown") == [
+        f"Waiting for Human: {len(waiting)} questions in 3 cycles. 1 cycle could not be read."
+    ]
+    assert page.texts(".tiles .name") == ["c1", "c3 é", "objected", "typo"]
+    assert len(page.texts(".question")) == len(waiting)
+
+
+@in_browsers
+def test_a_link_opens_its_target_and_history_keeps_the_controls(page, project):
+    choose(page, "seat", "Human")
+    choose(page, "standing", "objected")
+    choose(page, "name", "Sample Sponsor")
+    follow(page, "c4/q3")
+    follow(page, f"{FAILING}/q1")
+    for move, target in (
+        (page.driver.back, "c4/q3"),
+        (page.driver.refresh, "c4/q3"),
+        (page.driver.forward, f"{FAILING}/q1"),
+    ):
+        move()
+        wait_for(lambda target=target: page.is_in_view(target))
+        assert [own.get_property("value") for own in page.find(".controls [name]")] == [
+            "Human",
+            "objected",
+            "Sample Sponsor",
+        ]
+        assert (page.texts(".tiles .name"), page.texts(".signer", "objected")) == (
+            ["objected"],
+            ["Sample Sponsor"],
+        )
+    page.open(project.report, "#c3 é/q1")
+    wait_for(lambda: page.is_in_view(f"{FAILING}/q1"))
+
+
+@in_browsers
+def test_a_sponsor_decides_by_keyboard_and_meets_no_dead_end(page, project, tmp_path):
+    page.press(Keys.TAB, "Human", Keys.TAB, Keys.TAB, Keys.TAB, Keys.TAB, Keys.ENTER)
+    wait_for(lambda: page.find("summary:focus", "c1"))
+    page.press(Keys.TAB, Keys.TAB, Keys.ENTER)
+    assert "Nothing was copied" in page.texts(".naming")[0]
+    page.press("Sample Sponsor", Keys.TAB, Keys.ENTER)
+    wait_for(lambda: page.texts(".said")[0].startswith("Copied"))
+    [name] = page.find("[name=name]")
+    name.clear()
+    name.send_keys("")
+    ActionChains(page.driver).key_down(Keys.CONTROL).send_keys("v").key_up(Keys.CONTROL).perform()
+    copy = Repo(shutil.copytree(project.root, tmp_path / "copy"))
+    copy.edit(copy.signoffs, "## q1\n", f"## q1\n\n{name.get_property('value')}\n")
+    assert copy.status().seats["q1"][0] == "approved"
+    assert "once line 9 of" in page.texts(".offer p", "objected")[0]
+    assert page.find("button", FAILING) == []
+    page.open(project.report, "#c4")
+    for box in page.find(".pick input", "c4")[::2]:
+        box.send_keys(Keys.SPACE)
+    page.driver.refresh()
+    words = shlex.split(page.texts(".line code", "c4/q3")[0])
+    signed = copy.run(*words[2:], "--key", project.key.file, "--json")
+    assert [seats[0] for seats in signed.seats.values()] == ["approved", "pending", "approved"]
+
+
+@in_browsers
+def test_it_is_accessible_in_light_and_dark_and_fits_a_phone(page, project):
+    with browsers.started(page.driver.name.replace("chrome", "chromium"), dark=True) as dark:
+        for own, is_dark in ((page, False), (dark.open(project.report, width=360), True)):
+            assert (
+                own.script("return matchMedia('(prefers-color-scheme: dark)').matches") == is_dark
+            )
+            assert violations(own) == []
+            assert own.script("return document.documentElement.scrollWidth") <= 360
+    assert page.find("h4 bdi", "c2/q1")[0].value_of_css_property("direction") == "rtl"
+    assert page.script(
+        "return arguments[0].every((own) => own.scrollWidth <= own.clientWidth)",
+        page.find(".tiles a"),
+    )
+    # Only Chromium can be asked to lay a page out as for print.
+    if page.driver.name == "chrome":
+        page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+        shown = page.texts("button, select, input")
+        page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+        assert (shown, bool(page.texts("button"))) == ([], True)
+
+
+def test_a_failures_text_is_kept_out_of_the_repository_and_said_to_be_missing_elsewhere(
+    repo, tmp_path
+):
+    repo.write({"a.test.js": NODE_TEST + "test('a', () => { throw new Error('un' + 'lucky'); });"})
+    repo.ask({"tests": "a.test.js"}).playback(code=3)
+    assert not any(b"unlucky" in data for data in repo.snapshot(".").values())
+    copy = Repo(shutil.copytree(repo.root, tmp_path / "copy"))
+    here, there = (own.run("report", "--output", "/dev/stdout").out for own in (repo, copy))
+    assert (
+        "unlucky" in here,
+        "not at hand" in here,
+        "unlucky" in there,
+        "not at hand" in there,
+    ) == (True, False, False, True)
+
+
+def test_source_that_is_no_longer_the_recorded_one_is_not_shown(repo):
+    repo.write({"a.test.js": NODE_TEST + "test('a', () => 'before');"}).ask(
+        {"tests": "a.test.js"}, sponsors="Human"
+    ).playback()
+    repo.sign("q1", seat="Human")
+    repo.run("close", "c1")
+    shutil.copy(repo.root / "a.test.js", repo.root / "kept")
+    page = repo.edit("a.test.js", "before", "later").run("report", "--output", "/dev/stdout").out
+    assert ("later&#39;" in page, "is not at hand" in page) == (False, True)
+    repo.write({"a.test.js": repo.read("kept")}).commit()
+    assert (
+        "before&#39;"
+        in repo.edit("a.test.js", "before", "later").run("report", "--output", "/dev/stdout").out
+    )
 
 
 def test_an_image_that_is_no_longer_the_pinned_one_is_not_shown(repo):

@@ -137,6 +137,7 @@ def test_a_spec_kit_spec(repo):
         ("### Primary User Story\nIn.\n\n### Acceptance Scenarios\n1. **Given** a, **Then** b\n\n### Edge Cases\n- c", ["Given a, Then b"]),
         ("### Historia 1 - Entrar (Prioridad: P1)\n\n**Escenarios**:\n\n1. **Dado** a, **Cuando** b, **Entonces** c", ["Dado a, Cuando b, Entonces c"]),
         ("## Acceptance Scenarios\n\n**Scenario 1: In**\n- Given: a\n- Then: b\n\n### Scenario 2 - Out\nWhen c", ["In: Given: a Then: b", "Out: When c"]),
+        ("## Usage\n\n### Scenario 1: In\nWhen a\n\n## Notes\n- b", ["In: When a"]),
         ("## Acceptance Scenarios\n\n```gherkin\nScenario: A\n  When a\n  Then b\nScenario: B\n  When c\n  Then d\n```", ["A When a Then b", "B When c Then d"]),
     ],
 )  # fmt: skip

@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmark import growth, loads
+from benchmark import growth, loads, report
 from benchmark.bench import Bench
 from benchmark.measure import compare, peak_mib
 
@@ -72,6 +72,9 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         bench = Bench((args.keep or Path(temporary)).resolve())
         print_loads(bench, args.word, args.pairs)
+        if args.word in "the report":
+            print_head("The report of", "Size", "To make", "To open", "To filter")
+            print_row("300 cycles, 1,500 questions", *report.figures(bench, args.pairs))
         print_growth(bench, args.word, min(args.pairs, GROWTH_PAIRS))
 
 

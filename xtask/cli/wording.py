@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from xtask.core import digest, errors
 from xtask.core.model import Answer, Change, Playback, SinceSigning
-from xtask.document import changes, judge
-from xtask.document.templates import plural, tally
+from xtask.document import changes, templates
+from xtask.document.templates import plural
 
 EXIT_CODES = {
     errors.OK: "all is well",
@@ -18,14 +18,7 @@ EXIT_CODES = {
 
 def counts(playback: Playback) -> tuple[str, str]:
     """The results and the sign-offs, each as a tally."""
-    results = tally(answer.result or "not recorded" for answer in playback.answers)
-    if others := judge.failing_others(playback.receipt):
-        results += f", {plural(len(others), 'other test')} failing"
-    tests = (test for answer in playback.answers if answer.record for test in answer.record.tests)
-    if skipped := {test for test in tests if test.status == "skipped"}:
-        results += f", {plural(len(skipped), 'test')} skipped"
-    seats = (seat for answer in playback.answers for seat in answer.seats)
-    return results, tally(seat.state for seat in seats if seat.counts)
+    return templates.results(playback), templates.signoffs(playback)
 
 
 def summary(playback: Playback) -> str:

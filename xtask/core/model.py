@@ -34,6 +34,8 @@ NAME_PLACEHOLDER = "YOUR NAME"
 WHOLE, IMPORT = "*", "import "
 # The function of a mutant that stands in none.
 TOP_LEVEL = "(top level)"
+# Stands for the setup, among the names of tests.
+SETUP = "setup"
 # The id of the question that a cycle gets when it falls short.
 OUTCOME = "outcome"
 # The format of new cycles. A stored one keeps its own until it is upgraded.

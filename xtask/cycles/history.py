@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from xtask.core.errors import InputError
 from xtask.core.model import OUTCOME, Answer, CycleFiles, Playback, Receipt, Reference, SinceSigning
-from xtask.cycles import coverage, formats, sources_at
+from xtask.cycles import coverage, formats
+from xtask.cycles.sources_at import SourcesAt
 from xtask.document import changes
 from xtask.system import files, git
 
@@ -44,9 +44,9 @@ def _since(root: Path, playback: Playback, answer: Answer, signed: Reference) ->
     for commit, old in chain.from_iterable(_receipts(root, place, sought) for place in places):
         then = next((record for record in old.questions if sought in record.reference), None)
         if then and playback.receipt and answer.record:
-            found = changes.between_questions(old, then, playback.receipt, answer.record)
+            lines = SourcesAt(root, commit).lines, SourcesAt(root).lines
+            found = changes.between_questions(old, then, playback.receipt, answer.record, *lines)
             if signed.digest:
-                lines = [partial(sources_at.lines_of, root, at) for at in (commit, "")]
                 found += changes.beyond_the_id(old, then, playback.receipt, answer.record, *lines)
             return SinceSigning(signed, commit, tuple(found))
     return SinceSigning(signed, "", ())

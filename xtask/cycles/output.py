@@ -10,7 +10,7 @@ from xtask.system import files
 _HEAD_BYTES = 4096
 # How each of our own outputs begins: the report, a replay as text, and a replay as JSON.
 _OUR_OUTPUT = re.compile(
-    r"\s*<!doctype html>.*<title>Playback report</title>"
+    r"\s*<!doctype html>.*<title>Playback report[:<]"
     r"|cycle +[^\n]+\ncommit +[0-9a-f]{40,}\n"
     r'|\{\s*"format": ?1,\s*"cycles": ?\[\s*(?:\],\s*"problems":|\{\s*"cycle":)',
     re.S,

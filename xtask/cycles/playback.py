@@ -9,7 +9,7 @@ from xtask.core import errors
 from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.model import NEWEST_FORMAT, OUTCOME, Playback, Problem
-from xtask.cycles import findings, headers, judging, omissions, pipeline, records, tie
+from xtask.cycles import failures, findings, headers, judging, omissions, pipeline, records, tie
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
 from xtask.cycles.workspace import Workspace
@@ -67,6 +67,10 @@ def playback(
         cycle, draft = generated.cycle, generated.draft
         judged = judging.trusted(workspace, cycle, generated.playback)
         found = warnings([*workspace.warnings(cycle), *generated.warnings, *gate.hints(judged)])
+        if generated.ran:
+            setup = generated.setup_failure
+            said = f"{setup.summary}\n{setup.output}".rstrip() if setup else ""
+            failures.keep(workspace.root, name, generated.receipt, said)
         found += _rename_notes(generated, check=check)
         if upgrade and cycle.format < NEWEST_FORMAT:
             message = f"A frozen cycle is not re-run, so it stays in format {cycle.format}."

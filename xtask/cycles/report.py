@@ -8,14 +8,16 @@ from typing import NamedTuple
 from xtask.core import commands, errors, limits
 from xtask.core.commands import command
 from xtask.core.errors import InputError
-from xtask.core.model import Playback
-from xtask.cycles import history, judging, output, staleness
+from xtask.core.model import SETUP, Helper, Playback, Receipt, TestRecord
+from xtask.cycles import failures, history, judging, output, staleness
 from xtask.cycles.arrivals import Arrivals
 from xtask.cycles.outcomes import Outcome, attempt
+from xtask.cycles.sources_at import SourcesAt
 from xtask.cycles.workspace import Workspace
 from xtask.document import report as html
 from xtask.document import templates
 from xtask.document.report import Page, Unreadable
+from xtask.inputs import project
 from xtask.system import files
 
 
@@ -32,10 +34,10 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     names = [workspace.repository.resolve(only)] if only else workspace.adopted()
     if not names:
         raise InputError(f"No cycle has a scaffold yet. Start with `{command('init', '--all')}`.")
-    arrivals = Arrivals(workspace.root)
+    arrivals, today = Arrivals(workspace.root), SourcesAt(workspace.root)
     with commands.spelt(commands.INSTALLED):
         cycles = [
-            attempt(workspace.root, name, partial(_page, workspace, arrivals, name))
+            attempt(workspace.root, name, partial(_page, workspace, arrivals, today, name))
             for name in names
         ]
     pages = [outcome.value for outcome in cycles if outcome.value]
@@ -46,26 +48,35 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
         for outcome in cycles
         if not outcome.value
     ]
-    output.write(path, html.render(pages, unreadable))
+    with commands.spelt(commands.INSTALLED):
+        page = html.render(project.name(workspace.root), pages, unreadable)
+    output.write(path, page)
     return Report(cycles, written=True)
 
 
-def _page(workspace: Workspace, arrivals: Arrivals, name: str) -> Outcome[Page]:
+def _page(workspace: Workspace, arrivals: Arrivals, today: SourcesAt, name: str) -> Outcome[Page]:
     root = workspace.root
     playback, unusable = judging.as_recorded(workspace, workspace.cycle(name))
-    since = history.by_question(root, playback)
-    differs = None if unusable else staleness.why_page_differs(root, playback)
-    return Outcome(
-        name,
-        Page(
-            playback,
-            unusable,
-            since,
-            _images(root, playback),
-            differs,
-            arrivals.commit_of(playback),
-        ),
+    receipt, commit = playback.receipt or Receipt({}, ()), arrivals.commit_of(playback)
+    then = SourcesAt(root, commit)
+    tests = [test for question in receipt.questions for test in question.tests]
+    helpers = [helper for question in receipt.questions for helper in question.helpers]
+    recorded: list[Helper | TestRecord] = [*tests, *helpers]
+    said = failures.kept(root, name, receipt)
+    page = Page(
+        playback=playback,
+        unusable=unusable,
+        page_differs=None if unusable else staleness.why_page_differs(root, playback),
+        since=history.by_question(root, playback),
+        images=_images(root, playback),
+        sources={own: today.lines(own) or (then.lines(own) if commit else []) for own in recorded},
+        failures={
+            test: said.get(failures.key(test), "") for test in (*tests, *receipt.other_tests)
+        },
+        setup_failure=said.get(SETUP, ""),
+        commit=commit,
     )
+    return Outcome(name, page)
 
 
 def _images(root: Path, playback: Playback) -> dict[str, bytes]:

@@ -1,41 +1,79 @@
-"""The source text of a helper, then and now, for showing what changed in it."""
+"""The source text of a recorded test or helper, at a commit or in the working tree."""
 
+import textwrap
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from xtask.core import digest, limits
 from xtask.core.errors import InputError
-from xtask.core.model import WHOLE, Helper
-from xtask.discovery import contents
+from xtask.core.model import WHOLE, Helper, TestRecord
+from xtask.discovery import contents, doc_tests
+from xtask.discovery.declarations import SourceFile
+from xtask.discovery.languages import language_of
 from xtask.discovery.source import normalised, read_source
 from xtask.system import files, git
 
 
-def lines_of(root: Path, commit: str, helper: Helper) -> list[str]:
-    """The helper's lines at a commit, or without one in the working tree, if it is there."""
-    try:
-        if commit:
-            data = git.output(root, "cat-file", "blob", f"{commit}:./{helper.file}")
-        else:
-            data = files.read_bytes(root, helper.file, limits.TEST_FILE_BYTES) or b""
-        return _text(helper, data).splitlines()
-    except InputError:
+class SourcesAt:
+    """Gives only text that has the recorded digest. Without a commit, it reads the working tree."""
+
+    def __init__(self, root: Path, commit: str = "") -> None:
+        self._root, self._commit = root, commit
+        self._files: dict[str, bytes] = {}
+        self._spans: dict[str, dict[str, tuple[int, int]]] = {}
+
+    def lines(self, recorded: Helper | TestRecord) -> list[str]:
+        """None if it is not there."""
+        with suppress(InputError):
+            text = self._helper(recorded) if isinstance(recorded, Helper) else self._test(recorded)
+            return textwrap.dedent(text).strip("\n").split("\n") if text else []
         return []
 
+    def _helper(self, helper: Helper) -> str:
+        data = self._read(helper.file)
+        if helper.name == "snapshot":
+            values = (value for _, value in contents.snapshots(helper.file, data))
+            return next((v for v in values if digest.of_text(v)[:60] == helper.sha256[:60]), "")
+        if helper.name == WHOLE and helper.sha256 == contents.of_data(helper.file, data):
+            return "" if b"\0" in data else files.decode_leniently(data)
+        return self._excerpt(helper.file, helper.sha256)
 
-def _text(helper: Helper, data: bytes) -> str:
-    if helper.name == WHOLE:
-        is_its_own = helper.sha256 == contents.of_data(helper.file, data) or (
-            helper.sha256 == contents.of_code(read_source(helper.file, data).code)
-        )
-        return data.decode(errors="replace") if is_its_own and b"\0" not in data else ""
-    if helper.name == "snapshot":
-        values = (value for _, value in contents.snapshots(helper.file, data))
-        return next(
-            (value for value in values if digest.of_text(value)[:60] == helper.sha256[:60]), ""
-        )
-    code, text = read_source(helper.file, data).code, normalised(data)
-    for definition in code.definitions:
-        if digest.of_text(definition.text) == helper.sha256:
-            start, end = definition.span
-            return text[text.rfind(b"\n", 0, start) + 1 : end].decode(errors="replace")
-    return ""
+    def _test(self, test: TestRecord) -> str:
+        if test.status == "missing":
+            return ""
+        if not test.doc:
+            return self._excerpt(test.file, test.source or test.fingerprint)
+        data = normalised(self._read(test.file))
+        for example in doc_tests.read(test.file, data).declarations:
+            if example.fingerprint == (test.source or test.fingerprint):
+                below = data.decode(errors="replace").split("\n")[example.line - 1 :]
+                comment = list(takewhile(lambda line: line.lstrip().startswith("//"), below))
+                return "\n".join(comment) or example.text
+        return ""
+
+    def _excerpt(self, path: str, sha256: str) -> str:
+        data = normalised(self._read(path))
+        if path not in self._spans:
+            self._spans[path] = _spans(read_source(path, data), len(data))
+        start, end = self._spans[path].get(sha256, (0, 0))
+        return data[data.rfind(b"\n", 0, start) + 1 : end].decode(errors="replace")
+
+    def _read(self, path: str) -> bytes:
+        if path not in self._files:
+            if self._commit:
+                data = git.output(self._root, "cat-file", "blob", f"{self._commit}:./{path}")
+            else:
+                data = files.read_bytes(self._root, path, limits.TEST_FILE_BYTES) or b""
+            self._files[path] = data
+        return self._files[path]
+
+
+def _spans(source: SourceFile, size: int) -> dict[str, tuple[int, int]]:
+    """Where the whole file, each definition and each test stand, by their digests."""
+    code, spans = source.code, {source.fingerprint: (0, size)}
+    if language_of(source.path).is_parsed:
+        spans[contents.of_code(code)] = (0, size)
+    spans |= {digest.of_text(definition.text): definition.span for definition in code.definitions}
+    tests = zip(source.declarations, code.tests, strict=True)
+    return spans | {declared.fingerprint: test.span for declared, test in tests}

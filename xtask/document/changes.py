@@ -18,8 +18,12 @@ from xtask.core.model import (
     WitnessRecord,
 )
 
-# Gives the source of a helper.
-Lines = Callable[[Helper], Sequence[str]]
+# Gives the source of a helper or a test.
+Lines = Callable[[Helper | TestRecord], Sequence[str]]
+
+
+def _no_lines(_: Helper | TestRecord) -> Sequence[str]:
+    return ()
 
 
 def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
@@ -39,16 +43,21 @@ def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
     for then, now in pairs if old.format == new.format > 1 else ():
         found += [
             change._replace(summary=f"{now.question_id}: {change.summary}")
-            for change in _leaned_on(then, now, lambda _: (), lambda _: ())
+            for change in _leaned_on(then, now, _no_lines, _no_lines)
         ]
     return found + [Change(f"{name}: the question is gone") for name in before]
 
 
 def between_questions(
-    old: Receipt, then: QuestionRecord, new: Receipt, now: QuestionRecord
+    old: Receipt,
+    then: QuestionRecord,
+    new: Receipt,
+    now: QuestionRecord,
+    lines_then: Lines,
+    lines_now: Lines,
 ) -> list[Change]:
     """The differences between two records of a question that bear on its evidence id."""
-    tests = _tests(then.tests, now.tests, renames=False)
+    tests = _tests(then.tests, now.tests, lines_then, lines_now, renames=False)
     return [
         *_wording(then, now),
         *_setup_and_inputs(old, new),
@@ -109,6 +118,26 @@ def outcome_details(witness: WitnessRecord) -> list[str]:
     if witness.reason:
         details.append(witness.reason)
     return details
+
+
+def witness_facts(witness: WitnessRecord, code: Callable[[str], str]) -> list[str]:
+    """How it ended, and all that shaped its output. `code` writes the author's own text."""
+    settings, output, facts = witness.settings, witness.output, outcome_details(witness)
+    if "cwd" in settings:
+        facts.append(f"in {code(settings['cwd'])}")
+    facts += [f"with {code(f'{name}={value}')}" for name, value in settings.get("env", {}).items()]
+    facts += [f"expecting {code(text)}" for text in settings.get("expect", ())]
+    for rule in settings.get("redact", ()):
+        facts.append(f"showing {code(rule['pattern'])} as {code(rule['with'])}")
+    if settings.get("sort"):
+        facts.append("lines sorted")
+    if output is None:
+        facts.append("output not recorded")
+    elif output.omitted or output.clipped:
+        facts.append(f"shortened from output with SHA-256 {code(output.sha256)}")
+    elif not output.lines:
+        facts.append("no output")
+    return facts
 
 
 def _leaned_on(
@@ -174,7 +203,12 @@ def _pins(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[Change]:
 
 
 def _tests(
-    old: Sequence[TestRecord], new: Sequence[TestRecord], *, renames: bool
+    old: Sequence[TestRecord],
+    new: Sequence[TestRecord],
+    lines_then: Lines = _no_lines,
+    lines_now: Lines = _no_lines,
+    *,
+    renames: bool,
 ) -> Iterator[Change]:
     """Pairs the tests that differ by name, then by body. The rest were added or removed."""
     gone = list((Counter(old) - Counter(new)).elements())
@@ -194,7 +228,9 @@ def _tests(
         if then.status != test.status:
             what.append(f"went from {then.status} to {test.status}")
         if what:
-            yield Change(f"test {_label(test)} {' and '.join(what)}", digests=_digests(then, test))
+            texts = lines_then(then), lines_now(test)
+            diff = line_diff(*texts) if all(texts) else ()
+            yield Change(f"test {_label(test)} {' and '.join(what)}", diff, _digests(then, test))
     for test in chain.from_iterable(by_name.values()):
         by_body.setdefault((test.fingerprint, test.status), []).append(test)
     for test in added:

@@ -31,7 +31,15 @@ def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> li
         ):
             message = f"The author must restore {entry.seat}'s objection to {entry.question_id}."
             points.append(_at(entry, message, signoffs))
-    if results and not is_short:
+    return points + for_the_author(playback, with_proof=results)
+
+
+def for_the_author(playback: Playback, *, with_proof: bool = True) -> list[Problem]:
+    """The points that are neither failing evidence nor a seat's."""
+    signoffs = CycleFiles.of(playback.cycle).signoffs
+    points: list[Problem] = []
+    is_short = bool(playback.scaffold.outcome)
+    if with_proof and not is_short:
         points += of_the_proof(playback)
     for question in () if is_short else playback.uncovered:
         message = f'The author must add "{question.text}" to the scaffold (`init`, or `covers`).'

@@ -152,24 +152,7 @@ def _test(test: TestRecord) -> str:
 
 def _witness(witness: WitnessRecord) -> str:
     """The rest of the line that opens with "Witness", then the command and its output."""
-    settings, output = witness.settings, witness.output
-    facts = [f"**{witness.status}**", *changes.outcome_details(witness)]
-    if "cwd" in settings:
-        facts.append(f"in {escape.code(settings['cwd'])}")
-    facts += [
-        f"with {escape.code(f'{name}={value}')}" for name, value in settings.get("env", {}).items()
-    ]
-    facts += [f"expecting {escape.code(text)}" for text in settings.get("expect", ())]
-    for rule in settings.get("redact", ()):
-        facts.append(f"showing {escape.code(rule['pattern'])} as {escape.code(rule['with'])}")
-    if settings.get("sort"):
-        facts.append("lines sorted")
-    if output is None:
-        facts.append("output not recorded")
-    elif output.omitted or output.clipped:
-        facts.append(f"shortened from output with SHA-256 `{output.sha256}`")
-    elif not output.lines:
-        facts.append("no output")
+    facts = [f"**{witness.status}**", *changes.witness_facts(witness, escape.code)]
     first, *more = witness.run.split("\n")
     session = [f"$ {first}", *(f"> {line}" for line in more), *changes.output_lines(witness)]
     return f"{', '.join(facts)}\n\n{escape.fence(session, 'console')}"

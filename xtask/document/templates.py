@@ -7,7 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from xtask.document import changes
+from xtask.core.model import Playback
+from xtask.document import changes, judge
 
 IMAGE_TYPES = {
     "png": "image/png",
@@ -53,6 +54,23 @@ def tally(states: Iterable[str]) -> str:
     """Counts states, the commonest first: `2 pass, 1 fail`."""
     counts = sorted(Counter(states).items(), key=lambda pair: (-pair[1], pair[0]))
     return ", ".join(f"{count} {state}" for state, count in counts)
+
+
+def results(playback: Playback) -> str:
+    """A tally of the questions' results."""
+    text = tally(answer.result or "not recorded" for answer in playback.answers)
+    if others := judge.failing_others(playback.receipt):
+        text += f", {plural(len(others), 'other test')} failing"
+    tests = (test for answer in playback.answers if answer.record for test in answer.record.tests)
+    if skipped := {test for test in tests if test.status == "skipped"}:
+        text += f", {plural(len(skipped), 'test')} skipped"
+    return text
+
+
+def signoffs(playback: Playback) -> str:
+    """A tally of the seats' states."""
+    seats = (seat for answer in playback.answers for seat in answer.seats)
+    return tally(seat.state for seat in seats if seat.counts)
 
 
 def image_type(path: str) -> str:

@@ -19,7 +19,7 @@ ARCHIVE = f"{CHANGES}/archive"
 
 _CHANGE = re.compile(rf"{CHANGES}/(?:archive/)?[^/]+")
 _DATE = re.compile(r"^\d{4}-\d\d-\d\d-(?=.)")
-_WHY = re.compile(r"why\b.*|为什么|為什麼")
+_WHY = re.compile(r"(?:why\b|为什么|為什麼).*")
 _LIKE_WHY = re.compile(r"problem(?: statement)?|motivation|intent|summary|overview|context|背景")
 _REQUIREMENT = re.compile(r"(?:requirement|需求|要求) ?[\w.-]* ?[:：] ?(.*)", re.I)
 

@@ -14,7 +14,7 @@ from xtask.system.files import TextFile
 # `Scenario: `, `Scenario 2.1 - `, `Acceptance Scenario A: `, and the same in some other languages.
 _OPENING = re.compile(
     r"\W*(?:acceptance )?"
-    r"(?:scenario|scénario|escenario|cenário|szenario|сценарий|场景|場景|シナリオ)"
+    r"(?:scenario|scénario|escenario|cenário|szenario|сценарий|场景|場景|シナリオ|시나리오)"
     r"(?: outline)? ?(?:#?[\w.-]*\d\w?|[A-Z])? ?(?:[:：.–—-]|$) ?(.*)",
     re.I,
 )

@@ -47,6 +47,11 @@ def read(root: Path, file: TextFile) -> Design:
     goals = [goal for story in stories for goal in _goal(story)]
     regions = [part.blocks for part in sections.named(parts, _ACCEPTANCE, sliced=True)]
     regions += _after_labels(blocks, {id(block) for story in stories for block in story.blocks})
+    # Titled scenarios serve, wherever they stand, in a spec that has left the template.
+    titled = (
+        [part.heading, *part.blocks] for part in parts if any(scenarios.titled([part.heading]))
+    )
+    regions = regions or list(titled)
     asked = {question.line: question for region in regions for question in _scenarios(region)}
     listed = [own for part in sections.named(parts, _SUCCESS, sliced=False) for own in part.blocks]
     found = [own for own in passages(listed) if own.kind == "item"]

@@ -1,0 +1,84 @@
+"""Headless Chromium and Firefox, through WebDriver."""
+
+import shutil
+from contextlib import contextmanager
+
+from selenium import webdriver
+from support import tool
+
+
+def program(name):
+    found = shutil.which(name)
+    assert found, f"{name} is missing: run `make test-all`"
+    return found
+
+
+@contextmanager
+def started(name, *, dark=False):
+    if name == "chromium":
+        options = webdriver.ChromeOptions()
+        options.binary_location = program("chromium")
+        quiet = (
+            "disable-background-networking",
+            "disable-component-update",
+            "disable-dev-shm-usage",
+        )
+        for flag in (
+            "headless",
+            "no-sandbox",
+            f"blink-settings=preferredColorScheme={int(not dark)}",
+            *quiet,
+        ):
+            options.add_argument(f"--{flag}")
+        options.enable_bidi = True
+        driver = webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
+    else:
+        options = webdriver.FirefoxOptions()
+        options.binary_location = program("firefox-esr")
+        options.add_argument("-headless")
+        options.set_preference("layout.css.prefers-color-scheme.content-override", int(not dark))
+        options.enable_bidi = True
+        driver = webdriver.Firefox(
+            options, webdriver.FirefoxService(str(tool("conda/bin/geckodriver")))
+        )
+    with driver:
+        yield Browser(driver)
+
+
+class Browser:
+    def __init__(self, driver):
+        self.driver, self.script = driver, driver.execute_script
+
+    def open(self, file, fragment="", width=1100, height=800):
+        """Opens the file as a new tab would, with nothing remembered."""
+        self.driver.get(file.as_uri())
+        self.script("sessionStorage.clear()")
+        self.driver.get("about:blank")
+        size = {"width": width, "height": height}
+        self.driver.browsing_context.set_viewport(
+            context=self.driver.current_window_handle, viewport=size
+        )
+        self.driver.get(file.as_uri() + fragment)
+        return self
+
+    def find(self, selector, within=""):
+        """The elements that fit, within the one of that id."""
+        return self.script(
+            "return [...(document.getElementById(arguments[1]) ?? document).querySelectorAll(arguments[0])]",
+            selector,
+            within,
+        )
+
+    def texts(self, selector, within=""):
+        """The text of each such element that is neither hidden nor folded away."""
+        shown = "return arguments[0].filter((own) => own.checkVisibility()).map((own) => own.textContent)"
+        return self.script(shown, self.find(selector, within))
+
+    def is_in_view(self, name):
+        place = "const own = document.getElementById(arguments[0]), { top } = own.getBoundingClientRect();"
+        return self.script(
+            f"{place} return own.checkVisibility() && top >= -1 && top < innerHeight", name
+        )
+
+    def press(self, *keys):
+        webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
