@@ -93,7 +93,7 @@ def test_the_code_comments_a_wrapped_design_and_a_renamed_cycle_outdate_nothing(
 
 def test_a_digest_is_for_ever(signed):
     question = signed.status().first
-    assert question["digest"] == "e9c1a5133cf72e0e825b369ed74b00734d3c769a72214f31f0128137a4ed6c67"
+    assert question["digest"] == "5f9c72715f5207e5fd65c265cb294a0718c3bea4b77ff75eed82c84f9efd45d0"
     line = f"evidence {question['evidence']}, digest {question['digest'][:12]}"
     assert f"- [x] Sponsor 1: Sample, {line}\n" in signed.read(signed.signoffs)
 

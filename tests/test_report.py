@@ -81,7 +81,7 @@ def test_it_shows_what_a_decision_needs_and_all_of_that_stays_text(page, project
 def test_its_counts_agree_with_the_gate(page, project):
     assert dict(zip(page.texts(".tiles .name"), page.texts(".tiles .word"), strict=True)) == {
         "c1": "outdated", "c2": "signed", "c3 é": "failing", "c4": "passing", "closed": "closed", "hollow": "unproven",
-        "lacking": "incomplete", "objected": "objected", "partial": "passing", "setup": "failing", "typo": "unreadable",
+        "lacking": "incomplete", "objected": "objected", "partial": "short", "setup": "failing", "typo": "unreadable",
     }  # fmt: skip
     waiting = re.findall(
         r"^gate: .*: Human must", project.run("status", "--gate", code=2).err, re.M

@@ -36,6 +36,7 @@ STANDINGS = {
     "stale": ("~", "must be run again"),
     "incomplete": ("…", "its author has more to do"),
     "outdated": ("↻", "changed since signing"),
+    "short": ("◐", "falls short, and waits for sign-off"),
     "passing": ("○", "waits for sign-off"),
     "signed": ("✓", "meets the gate"),
     "closed": ("■", "a record of its commit"),
@@ -137,6 +138,7 @@ def _standing(page: Page) -> str:
         "stale": page.unusable or (page.page_differs and is_met),
         "incomplete": gate.for_the_author(playback),
         "outdated": "outdated" in states,
+        "short": is_short and not is_met,
         "passing": not is_met,
         "signed": not playback.closed,
     }
