@@ -1,6 +1,3 @@
-sponsors: [Human, Agent]
-install: python3 -m venv .venv && .venv/bin/pip install -q -e . pytest hypothesis
-
 questions:
   - question_id: q-001
     question: Does a broken implementation show as failing?
