@@ -42,6 +42,7 @@ def is_kept(old, new):
     "scaffold",
     [
         OPENING,
+        f"{OPENING}\n    witness:\n      - # a - b\n        run: echo\n",
         f"{OPENING}\n    # tests:\n\n  - {{question_id: q2, question: R?, witness: x}}\n",
         f"{OPENING}\n    tests:\n    witness: echo a, b\n    # why\n",
         f"{OPENING}\n    tests: []\n    witness: |\n      echo\n\n    note: n\n",
@@ -74,12 +75,12 @@ def test_tie_refuses_and_changes_nothing(repo):
     for arguments, said in (
         (("q9", "--witness", "true"), "no question `q9`"),
         (("q1", "--test", "a.test.js::greets by name"), "by hand"),
-        (("q2", "--witness", "# later"), "only a comment"),
         (("q1",), "--test or --witness"),
     ):
         assert said in repo.run("tie", "c1", *arguments, code=2).err
     assert repo.snapshot() == before
     repo.write({repo.scaffold: OPENING})
+    assert "only a comment" in repo.run("tie", "c1", "q1", "--witness", "# later", code=2).err
     assert (
         "mean `a.test.js::greets by name`"
         in repo.run("tie", "c1", "q1", "--test", "a.test.js::greet name", code=2).err
@@ -117,6 +118,18 @@ def test_the_placeholder_gives_way_to_the_first_real_question(repo):
     )
     repo.write(design("Does it greet?") | node_tests("does it greet")).run("init", "c1")
     assert repo.playback().seats == {"q-001": ["pending"]}
+
+
+def test_init_deletes_nothing_that_was_typed(repo):
+    repo.write(design("TBD")).run("init", "c1")
+    repo.write(
+        {repo.scaffold: repo.read(repo.scaffold) + "    note: Mine\n", **design("Is it one two?")}
+    )
+    assert repo.run("init", "c1", "--json").first["note"] == "Mine"
+    repo.write({repo.scaffold: f"{OPENING}\n    covers: >- # Mine\n      Is it one three?\n"}).run(
+        "init", "c1", "--reword"
+    )
+    assert repo.read(repo.scaffold) == f'{OPENING}\n    covers: "Is it one two?" # Mine\n'
 
 
 def test_following_next_leads_from_a_design_to_a_closed_cycle(repo):

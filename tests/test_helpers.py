@@ -115,6 +115,7 @@ JAVASCRIPT = {
         "test/unit/a.test.js": "test('cited', () => read(join(top, 'the want.txt'), exec('sh test/check.sh -q')));",
         "test/fixtures/the want.txt": "COVERED", "test/check.sh": "echo COVERED", "test/other.sh": "echo IDLE",
     },
+    "no common name far away": {"test/unit/a.test.js": "test('cited', () => write(join(tmp, 'spec.md')));", "test/a/spec.md": "IDLE", "test/b/spec.md": ""},
     "no file that git ignores": {"test/a.test.js": "test('cited', () => write('./out.json'));", "test/out.json": "IDLE", ".gitignore": "out.json"},
     "the whole file, where the grammar fails": {"a.test.js": "const other = () => COVERED; a ## b\ntest('cited', () => {});"},
     "a base class": {"a.test.js": "class Base { check() { COVERED; } } class Rig extends Base {} class Other { a() { IDLE; } }\ntest('cited', () => new Rig().check());"},
@@ -159,6 +160,7 @@ TYPESCRIPT = {
         "src/a.test.ts": "test('cited', () => check());",
         "package.json": '{"jest": {"setupFilesAfterEnv": ["<rootDir>/boot.ts"]}}', "boot.ts": "globalThis.check = (): number => COVERED;",
     },
+    "a gap of the grammar that ends with its statement": {"a.test.ts": "vi.mock('a', async (load) => { const a = await load<typeof import('COVERED')>(); return COVERED; });\nconst other = () => IDLE;\ntest('cited', () => {});"},
     "an enum and a path alias": {
         "src/a.test.ts": "import { Want } from '@/test/rig';\ntest('cited', () => Want.One);",
         "src/test/rig.ts": "export enum Want { One = COVERED } export enum Other { One = IDLE }",
@@ -278,8 +280,8 @@ def test_a_comma_that_makes_a_tuple_is_no_layout(tmp_path, text):
 @pytest.mark.parametrize(
     ("path", "before", "after"),
     [
-        ("a.test.ts", "interface A { a: 1, b(): 2 }\ntype B = | A | 2\nclass C { a = 1 }\nconst check = (b: B) => new C(b || {} as any)",
-         "interface A { a: 1; b(): 2; }\ntype B = A | 2;\nclass C { a = 1; }\nconst check = (b: B) => new C(b || ({} as any));"),
+        ("a.test.ts", "interface A { a: 1, b(): 2 }\ntype B = | A | 2\nclass C { a = 1 }\nconst check = (b: B) => new C(b || {} as any, b ? a ?? b : 1)",
+         "interface A { a: 1; b(): 2; }\ntype B = A | 2;\nclass C { a = 1; }\nconst check = (b: B) => new C(b || ({} as any), b ? (a ?? b) : 1);"),
         ("test_a.py", """def check():\n    with a as b, c as d: g(lambda: g(), "a" f"{b['c']}", f"{b['c']}")""",
          """def check():\n    with (a as b, c as d,): g(lambda: (g()), f"a{b['c']}", f'{b["c"]}')"""),
         ("tests/a.rs", "fn check<T>() where T: Copy { g::<T>() }", "fn check<T,>() where T: Copy, { g::<T,>() }"),

@@ -213,3 +213,9 @@ def test_an_image_that_is_no_longer_the_pinned_one_is_not_shown(repo):
     assert images_and_standings() == (0, ["stale"])
     for taken in (repo.signoffs, "docs/design/c1/design.md", "shot.svg/a.html"):
         repo.run("report", "--output", taken, code=2)
+
+
+def test_of_two_tests_with_one_body_the_cited_one_is_shown(repo):
+    repo.write({"a.test.js": NODE_TEST + "test('cited', () => 1);\ntest('its twin', () => 1);"})
+    repo.ask({"tests": "a.test.js::cited"}).playback()
+    assert "its twin" not in repo.run("report", "--output", "/dev/stdout").out

@@ -137,12 +137,53 @@ def test_a_spec_kit_spec(repo):
         ("### Primary User Story\nIn.\n\n### Acceptance Scenarios\n1. **Given** a, **Then** b\n\n### Edge Cases\n- c", ["Given a, Then b"]),
         ("### Historia 1 - Entrar (Prioridad: P1)\n\n**Escenarios**:\n\n1. **Dado** a, **Cuando** b, **Entonces** c", ["Dado a, Cuando b, Entonces c"]),
         ("## Acceptance Scenarios\n\n**Scenario 1: In**\n- Given: a\n- Then: b\n\n### Scenario 2 - Out\nWhen c", ["In: Given: a Then: b", "Out: When c"]),
+        ("### User Story 1 - In\n\n**Acceptance Scenarios:** Given a, when b, then c\n\n### User Story 2 - Out\n\n#### Scenario 1: Away\nWhen d", ["Given a, when b, then c", "Away: When d"]),
+        ("## Acceptance Scenarios\n\n- Given a\n- When b\n- Then c\n- Given d\n- When e\n- Then f", ["Given a When b Then c", "Given d When e Then f"]),
+        ("## Acceptance Scenarios\n\n1. When a, then:\n\n   ```\n   {}\n   ```\n\n| who | code |\n| - | - |\n| guest | 403 |", ["When a, then: {} | who | code | guest | 403"]),
         ("## Usage\n\n### Scenario 1: In\nWhen a\n\n## Notes\n- b", ["In: When a"]),
         ("## Acceptance Scenarios\n\n```gherkin\nScenario: A\n  When a\n  Then b\nScenario: B\n  When c\n  Then d\n```", ["A When a Then b", "B When c Then d"]),
     ],
 )  # fmt: skip
 def test_scenarios_as_people_write_them(repo, text, questions):
     assert asked(repo.write({"specs/add-login/spec.md": f"# Login\n\n{text}\n"})) == questions
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["- THEN:\n\n  ```\n  VALUE\n  ```", "| a | b |\n| - | - |\n| c | VALUE |", "VALUE: no body", "- VALUE.5 seconds"],
+)  # fmt: skip
+def test_every_value_of_a_step_is_signed(repo, step):
+    spec, text = (
+        f"{CHANGE}/specs/a/spec.md",
+        f"### Requirement: A\n#### Any title\n- WHEN b\n\n{step}\n",
+    )
+    signed(repo.write({spec: text.replace("VALUE", "404")}))
+    assert states(repo.edit(spec, "404", "200")) == ["outdated"]
+
+
+def test_scenarios_never_inherit_each_others_evidence(repo):
+    spec, opening = (
+        f"{CHANGE}/specs/a/spec.md",
+        "### Requirement: The server SHALL check every request\n",
+    )
+    one, two = (f"#### Scenario: Error\n- WHEN {word}\n" for word in "ab")
+    tests = (
+        NODE_TEST + "test('invalid', () => {}); describe('b', () => { it('invalid', () => {}); });"
+    )
+    signed(repo.write({spec: opening + one + two, "a.test.js": tests}))
+    assert states(repo.write({spec: opening + two})) == ["outdated", "approved"]
+    drafted = repo.write({spec: f"{opening}#### Scenario: Invalid\n- WHEN c\n"}).run(
+        "init", repo.cycle, "--json"
+    )
+    assert (drafted.cycle["added"], drafted.questions["q-003"]["tests"]) == (["q-003"], [])
+
+
+def test_a_new_change_is_not_taken_for_a_closed_one_of_its_name(repo):
+    files = {f"{CHANGE}/proposal.md": PROPOSAL, f"{CHANGE}/specs/auth/spec.md": DELTA}
+    signed(repo.write(files)).run("close", repo.cycle)
+    repo.write({"openspec/changes/archive/2026-01-02-add-login/proposal.md": PROPOSAL})
+    assert "Rename its folder" in repo.run("next", code=1).out
+    repo.run("status", "--gate", code=1)
 
 
 def test_what_asks_nothing_says_why(repo):

@@ -1,11 +1,12 @@
 """The readers of keys, signatures, statements and signers files."""
 
 import base64
+from itertools import islice
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from keys import HardwareKey, Key, armoured, keygen
+from keys import HardwareKey, Key, armoured, keygen, strings
 
 from xtask.core.errors import InputError
 from xtask.core.model import Ruling, Statement
@@ -37,6 +38,21 @@ def unarmoured(armour):
     return base64.b64decode("".join(armour.split("\n")[1:-2]))
 
 
+def fields(data):
+    while data:
+        size = int.from_bytes(data[:4])
+        yield data[4 : 4 + size]
+        data = data[4 + size :]
+
+
+def without_padding(signature):
+    """An ECDSA signature without the zeros that keep its numbers from being negative."""
+    algorithm, pair = islice(fields(signature), 2)
+    if not algorithm.startswith(b"ecdsa"):
+        return signature
+    return strings(algorithm, strings(*(number.lstrip(b"\0") for number in fields(pair))))
+
+
 def accepted(key, text, armour):
     try:
         return ssh.verify(text.encode(), armour).key == ssh.fingerprint(*key.public.split()[:2])
@@ -56,6 +72,9 @@ def test_the_verifier_agrees_with_ssh_keygen(signed, tmp_path, kind):
     key, armour = signed[kind]
     blob, other = unarmoured(armour), signed[KINDS[KINDS.index(kind) - 1]][1]
     cases = [(TEXT, armour), (TEXT + " ", armour), (TEXT, other), (TEXT, armoured(blob + b"\0"))]
+    *head, signature = fields(blob[10:])
+    for forged in (signature + b"\0", without_padding(signature)):
+        cases.append((TEXT, armoured(blob[:10] + strings(*head, forged))))
     for offset in range(0, len(blob), len(blob) // 12):
         cases.append(
             (TEXT, armoured(blob[:offset] + bytes([blob[offset] ^ 2]) + blob[offset + 1 :]))
@@ -102,6 +121,15 @@ def test_a_corrupt_statement_has_a_flaw_or_says_the_same(signed, data):
     assert read == whole or (read.flaw and not read.key)
 
 
+def test_a_corrupt_statement_is_flawed_even_if_it_is_well_signed(signed):
+    assert TEXT.startswith("xtask approval, format 1\nseat: Human\n")
+    text = f"{TEXT}and a line of another kind\n"
+    assert (
+        "not a statement"
+        in read_statement("", (text + signed["ed25519"][0].sign(text)).encode()).flaw
+    )
+
+
 @given(st.data())
 def test_a_corrupt_signers_file_is_refused_or_gives_no_seat_anothers_key(signed, data):
     one, two = signed["ed25519"][0], signed["ecdsa -b 256"][0]
@@ -127,13 +155,19 @@ def test_a_corrupt_signers_file_is_refused_or_gives_no_seat_anothers_key(signed,
         ("{key}", "start with a seat"),
         ("Human ssh-ed25519 AAAA", "cut short"),
         ("Human", "holds no"),
+        ("“Human” {key}", "plain double quotes"),
+        ("Human ssh-rsa {encoded}", "not of the type"),
+        ("Human ssh-ed25519 !{encoded}", "Base64"),
+        ("Human ssh-rsa AAAAB3NzaC1yc2EAAAADAQABAAAABAf///8=", "too short"),
         ("Agent {key}", "its own"),
     ],
 )
 def test_a_signers_line_that_cannot_be_enforced_is_refused(signed, line, said):
     key = signed["ed25519"][0].public.strip()
     with pytest.raises(InputError, match=f"f:2: .*{said}"):
-        read_signers(TextFile("f", f"Human {key}\r\n{line.format(key=key)}"), None)
+        read_signers(
+            TextFile("f", f"Human {key}\r\n{line.format(key=key, encoded=key.split()[1])}"), None
+        )
 
 
 def test_a_key_for_another_namespace_holds_its_seat_but_cannot_sign(signed):

@@ -108,7 +108,7 @@ class Passage(NamedTuple):
 class DesignQuestion(NamedTuple):
     """A scenario also has its `steps`, its own `title`, and a `file` if that is not the design's.
 
-    `formerly` is a wording of it that scaffolds in format 1 may have.
+    `formerly` is another wording that a scaffold may have: format 1's, or the title with its steps.
     """
 
     text: str

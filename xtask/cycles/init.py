@@ -1,18 +1,16 @@
 """`init`: drafts a scaffold from a design, and later brings it up to date."""
 
 import re
-from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask.core import digest
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
 from xtask.core.model import CycleFiles, Design, DesignQuestion, Playback, Problem, Scaffold
-from xtask.cycles import drafting, judging, records, rewording, store, tie
+from xtask.cycles import drafting, judging, omissions, records, rewording, store, tie
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.drafting import NewQuestion
 from xtask.cycles.outcomes import Outcome, attempt, warnings
@@ -64,7 +62,8 @@ def init(
     def initialise(name: str) -> Outcome[Initialised]:
         if workspace.is_closed(name):
             closed = judging.as_recorded(workspace, workspace.cycle(name)).playback
-            return Outcome(name, Initialised(closed))
+            reuse = omissions.reused_name(workspace, name)
+            return Outcome(name, Initialised(closed), warnings(filter(None, [reuse])))
         with store.locked(workspace.root, name):
             extension = _extend(workspace, search, name, placeholder=not choice.all, reword=reword)
         if extension is None:
@@ -114,7 +113,7 @@ def _extend(
     design, _ = repository.read_design(cycle, scaffold, as_format_1=as_format_1)
     if scaffold and scaffold.frozen:
         return _Extension()
-    if file and scaffold and design.questions and _is_only_the_placeholder(scaffold):
+    if file and scaffold and design.questions and _is_only_the_placeholder(file, scaffold):
         file = scaffold_edits.without_question(file, scaffold.questions[0].question_id)
         file = drafting.with_seats(file, _own_seats(repository, design.questions))
         scaffold = _read_even_if_empty(repository, file)
@@ -136,7 +135,9 @@ def _extend(
     tied = []
     for question in repository.parse_scaffold(file).questions if saved else ():
         is_bare = not (question.tests or question.witnesses or question.manual)
-        tests = tie.namesakes(search, design, question) if is_bare else []
+        tests = (
+            tie.namesakes(search, design, [question.question, *question.covers]) if is_bare else []
+        )
         if tests and not workspace.is_marked(cycle, question.question_id):
             file = tie.with_evidence(repository, file, question.question_id, tests)
             tied.append(question.question_id)
@@ -161,13 +162,9 @@ def _with_new(
     """The scaffold with the new questions, begun if there is none, and warnings about its seats."""
     shared, own_seats = repository.shared_sponsors, _own_seats(repository, new)
     seats = scaffold.sponsors if scaffold else own_seats or shared
-    titles = Counter(digest.wording(question.title) for question in design.questions)
     added = []
     for number, asked in enumerate(new, _highest_number(repository.root, cycle, scaffold) + 1):
-        by_title = (
-            search.selectors_for(asked.title) if titles[digest.wording(asked.title)] == 1 else []
-        )
-        tests = search.selectors_for(asked.text) or by_title
+        tests = tie.namesakes(search, design, [asked.text])
         added.append(NewQuestion(f"q-{number:03}", asked.text, _signers(asked, seats), tests))
     begun = file or TextFile(
         CycleFiles.of(cycle).scaffold,
@@ -200,9 +197,11 @@ def _flags(cycle: str, drift: Drift, file: str, *, reword: bool) -> Iterator[Pro
         yield Problem(message, file, old.line)
 
 
-def _is_only_the_placeholder(scaffold: Scaffold) -> bool:
-    states = [(q.question, q.tests, q.witnesses, q.manual) for q in scaffold.questions]
-    return states == [(_PLACEHOLDER.text, (), (), False)]
+def _is_only_the_placeholder(file: TextFile, scaffold: Scaffold) -> bool:
+    """True if its one question is still just as it was drafted."""
+    untouched = (NewQuestion(own.question_id, _PLACEHOLDER.text) for own in scaffold.questions)
+    drafted = drafting.with_questions(TextFile("", ""), list(untouched))
+    return len(scaffold.questions) == 1 and file.text.rstrip().endswith(drafted.raw.rstrip())
 
 
 def _roles(questions: Iterable[DesignQuestion]) -> tuple[str, ...]:

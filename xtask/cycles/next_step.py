@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from xtask.core.commands import command
 from xtask.core.model import NEWEST_FORMAT, Playback
-from xtask.cycles import judging, rewording, staleness, tie
+from xtask.cycles import judging, omissions, rewording, staleness, tie
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Outcome, attempt
 from xtask.cycles.workspace import Workspace
@@ -55,6 +55,8 @@ def _of(workspace: Workspace, search: TestSearch, name: str, adopted: list[str])
         if not design.questions:
             return Outcome(name, Step(name, f"{design.warnings[-1]}"))
         return Outcome(name, Step(name, "The design has no scaffold yet.", command("init", name)))
+    if reuse := omissions.reused_name(workspace, name):
+        return Outcome(name, Step(name, str(reuse)))
     if workspace.is_settled(name):
         return Outcome(name)
     cycle = workspace.cycle(name)
@@ -71,12 +73,13 @@ def _to_draft(workspace: Workspace, search: TestSearch, cycle: Cycle) -> Step | 
     name, drift = cycle.name, rewording.between(cycle.design, cycle.scaffold)
     for old, now in drift.reworded:
         why = f'The design seems to have reworded {old.question_id} as "{now.text}".'
+        why += " If it is another question, delete that one and list it under `retired` instead."
         return Step(name, why, command("init", name, "--reword"))
     if drift.new:
         return Step(name, "The design asks more than the scaffold.", command("init", name))
     for question in tie.untied(workspace, cycle):
         lack = f'{question.question_id} has no evidence: "{question.question}"'
-        if tie.namesakes(search, cycle.design, question):
+        if tie.namesakes(search, cycle.design, [question.question, *question.covers]):
             return Step(name, f"{lack} A test has its name.", command("init", name))
         if offers := tie.offers(search, cycle, question):
             advice = "If the nearest test answers it, tie that. Else write one, or give a witness."

@@ -10,6 +10,7 @@ from xtask.cycles.outcomes import Finding
 from xtask.cycles.trust import Trust
 from xtask.cycles.workspace import Workspace
 from xtask.inputs import sources
+from xtask.inputs.sources import openspec
 from xtask.system import files, git
 
 _DESIGNS_NAMED = 10
@@ -17,6 +18,8 @@ _DESIGNS_NAMED = 10
 
 def find(workspace: Workspace) -> Iterator[Finding]:
     adopted = set(workspace.adopted())
+    for problem in filter(None, (reused_name(workspace, name) for name in sorted(adopted))):
+        yield Finding(problem, "gate", errors.UNMET)
     if trust := workspace.trust:
         yield from _unread_designs(workspace, trust, adopted)
         yield from _lost_cycles(workspace, trust, adopted)
@@ -26,6 +29,16 @@ def find(workspace: Workspace) -> Iterator[Finding]:
         listed = ("…, " if names[_DESIGNS_NAMED:] else "") + ", ".join(names[-_DESIGNS_NAMED:])
         message = f"The gate passes over designs with questions but without a scaffold: {listed}."
         yield Finding(Problem(f"{message} Run `{command('init', '--all')}`."), "warning")
+
+
+def reused_name(workspace: Workspace, name: str) -> Problem | None:
+    """A problem if a new change would be taken for an archived one that is closed."""
+    paths = workspace.repository.design_paths(name)
+    if not (openspec.is_reused(paths) and workspace.is_closed(name)):
+        return None
+    return Problem(
+        "This change has the name of a closed, archived one. Rename its folder.", paths[0]
+    )
 
 
 def _unread_designs(workspace: Workspace, trust: Trust, adopted: set[str]) -> Iterator[Finding]:

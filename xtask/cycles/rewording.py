@@ -36,6 +36,9 @@ def between(design: Design, scaffold: Scaffold) -> Drift:
 
 
 def _likeness(old: Question, now: DesignQuestion) -> float:
-    words = digest.wording(now.text).split()
-    texts = (digest.wording(text).split() for text in (old.question, *old.covers))
+    # The requirement before a scenario's title would make any two of its scenarios alike.
+    words, *texts = (
+        digest.wording(text.rpartition(" / ")[2] if now.title else text).split()
+        for text in (now.text, old.question, *old.covers)
+    )
     return max(SequenceMatcher(None, text, words, autojunk=False).ratio() for text in texts)

@@ -43,7 +43,10 @@ class SourcesAt:
         if test.status == "missing":
             return ""
         if not test.doc:
-            return self._excerpt(test.file, test.source or test.fingerprint)
+            # Two tests may have one body, and so one fingerprint.
+            fingerprint = test.source or test.fingerprint
+            named = self._excerpt(test.file, f"{fingerprint} {test.declared or test.name}")
+            return named or self._excerpt(test.file, fingerprint)
         data = normalised(self._read(test.file))
         for example in doc_tests.read(test.file, data).declarations:
             if example.fingerprint == (test.source or test.fingerprint):
@@ -75,5 +78,7 @@ def _spans(source: SourceFile, size: int) -> dict[str, tuple[int, int]]:
     if language_of(source.path).is_parsed:
         spans[contents.of_code(code)] = (0, size)
     spans |= {digest.of_text(definition.text): definition.span for definition in code.definitions}
-    tests = zip(source.declarations, code.tests, strict=True)
-    return spans | {declared.fingerprint: test.span for declared, test in tests}
+    for declared, test in zip(source.declarations, code.tests, strict=True):
+        spans[declared.fingerprint] = test.span
+        spans[f"{declared.fingerprint} {source.name(declared.path)}"] = test.span
+    return spans

@@ -1,6 +1,5 @@
 """`tie`: adds tests or witnesses to a question, and changes no other byte of the scaffold."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -110,16 +109,18 @@ def near_misses(workspace: Workspace, search: TestSearch, cycle: Cycle) -> list[
     return notes
 
 
-def namesakes(search: TestSearch, design: Design, question: Question) -> list[str]:
-    """Selectors of the tests that are named as the question is, or as its scenario alone is."""
-    texts = [question.question, *question.covers]
-    titles = Counter(digest.wording(scenario.title) for scenario in design.questions)
-    texts += [
-        q.title
-        for q in design.questions
-        if q.text in texts and titles[digest.wording(q.title)] == 1
-    ]
-    return list(dict.fromkeys(test for text in texts for test in search.selectors_for(text)))
+def namesakes(search: TestSearch, design: Design, wordings: Sequence[str]) -> list[str]:
+    """Selectors of the tests that are named as a question is.
+
+    A scenario's title serves alone if just one scenario and one test have it.
+    """
+    found = [test for text in wordings for test in search.selectors_for(text)]
+    for title in (own.title for own in design.questions if own.title and own.text in wordings):
+        is_unique = [digest.wording(q.title) for q in design.questions].count(
+            digest.wording(title)
+        ) == 1
+        found += search.selectors_for(title) if is_unique and search.count_named(title) == 1 else []
+    return list(dict.fromkeys(found))
 
 
 def untied(workspace: Workspace, cycle: Cycle) -> list[Question]:

@@ -101,15 +101,14 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
         builder = Builder(CanonicalText(data, [*kept, *outline.finer]), found)
         texts = [builder.text(item.start, item.end) for item in found]
     _DEFINE[source.language](outline.root, builder)
-    whole = canonical.between(0, len(data))
     return source._replace(
         declarations=tuple(declarations),
-        text=whole,
+        text=canonical.between(0, len(data)),
         markers=tuple(whole_file),
         unattached_markers=tuple(unattached_markers),
         imports=outline.imports,
         warnings=tuple(_syntax_warnings(source.path, outline.root, lines)),
-        code=builder.finished(texts, whole if outline.root.has_error else ""),
+        code=builder.finished(texts, builder.text(0, len(data)) if outline.is_unsure else ""),
     )
 
 

@@ -36,6 +36,9 @@ _TYPESCRIPT_QUERY = """
   "(" @idle . (as_expression . [(identifier) (object) (array) (call_expression)]) . ")" @idle)
 """
 _JAVASCRIPT_QUERY = "(field_definition) @member"
+_BRANCH_QUERY = """
+(ternary_expression (parenthesized_expression "(" @idle . (binary_expression) . ")" @idle))
+"""
 _FUNCTIONS: dict[str, Kind] = {
     **dict.fromkeys(("test", "it", "xit", "fit", "xtest", "specify"), "test"),
     **dict.fromkeys(("describe", "suite", "xdescribe", "fdescribe", "context"), "suite"),
@@ -62,6 +65,8 @@ _ENCLOSURES = {
 # `\u{1F389}`, `\u00e9`, `\x41`, `\n`
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+# What the grammar cannot read, and vitest's manual teaches: `importOriginal<typeof import('a')>();`
+_KNOWN_GAP = re.compile(rb"<\s*typeof import\([^()]*\)\s*>\(\);")
 # In the title of `it.each`: `%s`, `$row.name`
 _TABLE_SLOT = re.compile(r"%[sdifjoOp#$c%]|\$[\w.#]+")
 
@@ -82,7 +87,10 @@ def outline(path: str, data: bytes) -> Outline:
             found.append(declared[0])
             rewrites += map(syntax.blank, filter(None, [declared[1]]))
     rewrites += _formatting(captured)
-    return Outline(root, found, comments, rewrites, frozenset(imports), _finer(grammar, root))
+    harmless = [gap.span() for gap in _KNOWN_GAP.finditer(data)] if root.has_error else []
+    return Outline(
+        root, found, comments, rewrites, frozenset(imports), _finer(grammar, root), harmless
+    )
 
 
 def parse(path: str, data: bytes) -> Node:
@@ -112,7 +120,8 @@ def _formatting(captured: dict[str, list[Node]]) -> Iterator[Rewrite]:
 def _finer(grammar: Callable[[], object], root: Node) -> list[Rewrite]:
     """Undoes more of a formatter's choices: what ends a member, and idle signs in types."""
     is_typed = grammar is not tree_sitter_javascript.language
-    captured = syntax.capture(grammar, _TYPESCRIPT_QUERY if is_typed else _JAVASCRIPT_QUERY, root)
+    query = (_TYPESCRIPT_QUERY if is_typed else _JAVASCRIPT_QUERY) + _BRANCH_QUERY
+    captured = syntax.capture(grammar, query, root)
     return [
         *map(syntax.blank, captured.get("idle", []) + captured.get("separator", [])),
         *(syntax.mark(node.end_byte, ";") for node in captured.get("member", [])),

@@ -50,7 +50,8 @@ class Modules:
         ending = self._ending_in(text)
         for base in filter(None, above(folder)) if ending else ():
             if near := [path for path in ending if path.startswith(f"{base}/")]:
-                return near
+                # A bare name that several files further off have is more likely one that it writes.
+                return near if base == folder or "/" in text or not near[1:] else []
         if text.startswith("."):
             return list(filter(self._is_listed, self.javascript(text, folder)))
         if text.startswith(("@", "~", "#")):

@@ -45,7 +45,10 @@ class TestSearch:
 
     def selectors_for(self, question: str) -> list[str]:
         """A selector for each test whose name is the question, ignoring case and punctuation."""
-        return self._by_wording.get(digest.wording(question), [])
+        return list(dict.fromkeys(self._by_wording.get(digest.wording(question), ())))
+
+    def count_named(self, question: str) -> int:
+        return len(self._by_wording.get(digest.wording(question), ()))
 
     def nearest(self, question: str, title: str = "") -> list[str]:
         """Selectors of the tests whose names share the most telling words with the question.
@@ -117,7 +120,7 @@ class TestSearch:
 
     @cached_property
     def _by_wording(self) -> dict[str, list[str]]:
-        found: dict[str, dict[str, None]] = {}
+        found: dict[str, list[str]] = {}
         for path in filter(self.is_test_file, sorted(self._candidates)):
             source = self._discovery.sources[path]
             for test in source.declarations:
@@ -130,8 +133,8 @@ class TestSearch:
                     name.removeprefix(source.language.test_prefix),
                 )
                 for wording in set(map(digest.wording, forms)) - {""}:
-                    found.setdefault(wording, {})[f"{path}::{name}"] = None
-        return {wording: list(selectors) for wording, selectors in found.items()}
+                    found.setdefault(wording, []).append(f"{path}::{name}")
+        return found
 
 
 def _stems(text: str) -> set[str]:

@@ -43,7 +43,8 @@ class Rewrite(NamedTuple):
 class Outline(NamedTuple):
     """All that a language's module finds in a file.
 
-    `finer` rewrites serve digests alone, since fingerprints can never change.
+    `finer` rewrites serve digests alone, since fingerprints can never change. `harmless` ranges may
+    hold an error of the grammar's, which is known to end there.
     """
 
     root: Node
@@ -52,6 +53,19 @@ class Outline(NamedTuple):
     rewrites: list[Rewrite]
     imports: frozenset[str] = frozenset()
     finer: Sequence[Rewrite] = ()
+    harmless: Sequence[tuple[int, int]] = ()
+
+    @property
+    def is_unsure(self) -> bool:
+        """True if the grammar may have misread where statements begin and end."""
+        pending = [self.root]
+        while pending:
+            node = pending.pop()
+            if not (node.is_error or node.is_missing):
+                pending += [child for child in node.children if child.has_error]
+            elif not any(a <= node.start_byte and node.end_byte <= b for a, b in self.harmless):
+                return True
+        return False
 
 
 class Nesting:

@@ -49,8 +49,7 @@ def with_questions(file: TextFile, blocks: Sequence[str], inline: Sequence[str])
         end = questions.children[-1].end
         return file.spliced(end, end, "".join(f", {entry}" for entry in inline))
     last = _last(questions)
-    dash = file.raw.rindex("-", 0, questions.children[0].start)
-    column = dash - (file.raw.rfind("\n", 0, dash) + 1)
+    column = _dash_column(file.raw, questions)
     # Comments that are indented under the last question stay with it.
     ends_a_line = file.raw[last.end - 1] == "\n"
     # Lines that start to the right of the dash, such as `    # why`, and blank ones between.
@@ -80,7 +79,10 @@ def with_values(file: TextFile, question_id: str, key: str, texts: Sequence[str]
 
 
 def with_wording(file: TextFile, question_id: str, text: str) -> TextFile:
-    node = _question(file, question_id).get("question")
+    """Replaces the design's words: those under `covers` if there are any, or else the question."""
+    question = _question(file, question_id)
+    covers = question.get("covers")
+    node = covers.items()[0] if covers and covers.items() else question.get("question")
     assert node
     return file.spliced(node.start, node.end, _restyled(text, node, file.raw))
 
@@ -149,8 +151,7 @@ def _with_block_values(file: TextFile, question: Node, key: str, texts: Sequence
     if value is None:
         opening = f"{' ' * question.column}{key}:\n"
     elif value.kind == "list":
-        dash = file.raw.rindex("-", 0, value.children[0].start)
-        column = dash - file.raw.rfind("\n", 0, dash) - 1
+        column = _dash_column(file.raw, value)
     elif value.kind == "mapping" and not value.style:
         column = value.column - 2
     elif value.style in ("|", ">") or "\n" in file.raw[value.start : value.end]:
@@ -183,6 +184,10 @@ def _last(node: Node) -> Node:
     return node
 
 
+def _dash_column(raw: str, block_list: Node) -> int:
+    return len(re.findall(r"^( *)-(?!\S)", raw[: block_list.children[0].start], re.M)[-1])
+
+
 def _next_line(raw: str, end: int) -> int:
     """Where the line begins that follows a node's end."""
     return raw.find("\n", end - 1) + 1 or len(raw)
@@ -205,5 +210,8 @@ def _restyled(text: str, node: Node, raw: str) -> str:
         new = "'" + text.replace("'", "''") + "'"
     else:
         new = quoted(text) if node.style else scalar(text)
-    ending = "\n" if node.style in ("|", ">") else ""
+    ending = ""
+    if node.style in ("|", ">"):
+        comment = re.match(r"\S+( +#[^\r\n]*)?", raw[node.start :])
+        ending = f"{(comment and comment[1]) or ''}\n"
     return (anchor[0] if anchor else "") + new + ending

@@ -12,6 +12,8 @@ from xtask.core.errors import InputError
 _QUOTE_REMEDY = (
     "If the value holds `: ` or ` #`, or starts with a symbol such as `, put it in quotes."
 )
+# Unicode reserves this one for a program's own use.
+_QUESTION_MARK = "\ufdd0"
 _FAST_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -64,8 +66,10 @@ class Node(NamedTuple):
 
 def parse(file: str, text: str, *, exact: bool = False) -> Node | None:
     """Parses one YAML document, within the limits of size and depth. None if it is empty."""
+    # The exact loader alone refuses the `?` of `{question: Why?}`, so it gets another character.
+    source = re.sub(r"(?<=[^\s\[{,])\?", _QUESTION_MARK, text) if exact else text
     try:
-        return _compose(file, text, yaml.parse(text, yaml.SafeLoader if exact else _FAST_LOADER))
+        return _compose(file, text, yaml.parse(source, yaml.SafeLoader if exact else _FAST_LOADER))
     except yaml.MarkedYAMLError as error:
         raise _explain(file, text, error) from None
     except yaml.YAMLError:
@@ -123,7 +127,9 @@ def _scalar(event: Any, lines: list[str] | None) -> Node:
         rest = lines[end.line][end.column :]
         comment = rest if rest.lstrip().startswith("#") else ""
     place = (start.line + 1, start.column, start.index, end.index)
-    return Node("text", event.value, *place, event.style or "", comment)
+    return Node(
+        "text", event.value.replace(_QUESTION_MARK, "?"), *place, event.style or "", comment
+    )
 
 
 def _collection(event: Any, children: list[Node], end: int) -> Node:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from xtask.core.model import Design, DesignQuestion, Passage, Problem
@@ -39,6 +39,11 @@ def find(root: Path) -> dict[str, list[str]]:
     return found
 
 
+def is_reused(paths: Sequence[str]) -> bool:
+    """True if among a cycle's designs a change has the name of an archived one."""
+    return {path.startswith(f"{ARCHIVE}/") for path in paths if owns(path)} == {True, False}
+
+
 def owns(path: str) -> bool:
     return bool(_CHANGE.match(path)) and path.endswith(("/proposal.md", "/spec.md"))
 
@@ -57,7 +62,7 @@ def read(root: Path, file: TextFile) -> Design:
     specs = _specs(root, change[0])
     for spec in filter(None, (files.read_text(root, path) for path in specs)):
         for title, body, line in _requirements(scenarios.blocks(spec)):
-            titled = list(scenarios.titled(body))
+            titled = list(scenarios.titled(body, any_heading=bool(title)))
             text = scenarios.text_of(b for b in body if not titled or b.line < titled[0][2])
             if title:
                 criteria.append(scenarios.item(f"{title}: {text}" if text else title, line))
@@ -93,7 +98,7 @@ def _requirements(blocks: list[Block]) -> Iterator[tuple[str, list[Block], int]]
                 yield title, body, line
             if not named and block.level <= 2:
                 is_removed = bool(re.match(r"\W*removed\b", heading, re.I))
-            title, body, line = scenarios.unnumbered(named[1]) if named else "", [], block.line
+            title, body, line = scenarios.as_a_title(named[1]) if named else "", [], block.line
             level = max(2, block.level)
         else:
             body.append(block)

@@ -8,20 +8,20 @@ from xtask.core import digest
 from xtask.core.model import Design, DesignQuestion, Passage, Question, Scaffold, Span
 from xtask.inputs import conflicts, front_matter, markdown
 from xtask.inputs.markdown import Block
-from xtask.inputs.passages import passages
 from xtask.system.files import TextFile
 
 # `Scenario: `, `Scenario 2.1 - `, `Acceptance Scenario A: `, and the same in some other languages.
 _OPENING = re.compile(
     r"\W*(?:acceptance )?"
     r"(?:scenario|scénario|escenario|cenário|szenario|сценарий|场景|場景|シナリオ|시나리오)"
-    r"(?: outline)? ?(?:#?[\w.-]*\d\w?|[A-Z])? ?(?:[:：.–—-]|$) ?(.*)",
+    r"(?: outline)? ?(?:#?[\w.-]*\d\w?|(?-i:\b[A-Z]))? ?(?:[:：.–—-]|$) ?(.*)",
     re.I,
 )
-# `2. `, `1.3 `, `SC-004: `, `US1-AC2 - `
-_NUMBER = re.compile(
-    r"^(?:\d+(?:\.\d+)+[.:)]?|\d+[.:)]|(?:[A-Z]{1,4}-?\d+[a-z]?[.-]?)+(?::| [-–—])) "
+# `2. `, `SC-004: `, `US1-AC2 - `. A title may also start with `1.3 `.
+_LABEL = re.compile(
+    r"^(?:\d{1,3}[.)]|(?:(?:SC|N?FR|US|A[CS]|REQ|[RS])-?\d+[a-z]?[.-]?)+(?::| [-–—])) "
 )
+_SECTION_NUMBER = re.compile(r"^\d+(?:\.\d+)+[.:)]? (?=[A-Z])")
 _NOT_IN_THE_DESIGN = "The design has no such scenario."
 
 
@@ -32,9 +32,21 @@ def blocks(file: TextFile) -> list[Block]:
     return markdown.without_struck(found)
 
 
-def titled(found: Sequence[Block]) -> Iterator[tuple[str, list[Block], int]]:
-    """The title, the steps and the line of each scenario that a heading or a bold line opens."""
+def titled(
+    found: Sequence[Block], *, any_heading: bool = False
+) -> Iterator[tuple[str, list[Block], int]]:
+    """The title, the steps and the line of each scenario that a heading or a bold line opens.
+
+    With `any_heading`, one that stands above a WHEN opens a scenario whatever it says.
+    """
     openings = [_title(block) for block in found]
+    for index, block in enumerate(found if any_heading else ()):
+        if (
+            block.level
+            and openings[index] is None
+            and re.match(r"(?:given|when)\b", text_of(found[index + 1 : index + 2]), re.I)
+        ):
+            openings[index] = as_a_title(markdown.plain(block.source))
     for index, (block, title) in enumerate(zip(found, openings, strict=True)):
         if title is None:
             continue
@@ -48,12 +60,26 @@ def titled(found: Sequence[Block]) -> Iterator[tuple[str, list[Block], int]]:
 
 
 def text_of(found: Iterable[Block]) -> str:
-    return digest.one_line(" ".join(unnumbered(part.text) for part in passages(found)))
+    """All that the blocks say, on one line: a signature must cover every value in a step."""
+    parts = []
+    for block in (inner for outer in found for inner in outer.walk()):
+        if block.kind in ("fence", "code_block", "html_block"):
+            is_a_comment = block.kind == "html_block" and block.source.lstrip().startswith("<!--")
+            parts.append("" if is_a_comment else block.source)
+        elif block.kind in ("th", "td"):
+            parts.append(f"| {markdown.plain(block.source)}")
+        elif block.source:
+            parts.append(markdown.plain(re.sub(r"^\[[ xX]\] ", "", block.source)))
+    return digest.one_line(" ".join(parts))
 
 
 def unnumbered(text: str) -> str:
-    """Text without its leading number, which may change while it says the same."""
-    return _NUMBER.sub("", text)
+    """Text without its label, such as `SC-004:`, which may change while it says the same."""
+    return _LABEL.sub("", text)
+
+
+def as_a_title(text: str) -> str:
+    return _SECTION_NUMBER.sub("", unnumbered(text)).rstrip(": ")
 
 
 def item(text: str, line: int) -> Passage:
@@ -61,27 +87,28 @@ def item(text: str, line: int) -> Passage:
 
 
 def distinct(questions: Iterable[DesignQuestion]) -> tuple[DesignQuestion, ...]:
-    """The questions, with a number after each title that an earlier one has too."""
-    seen: Counter[str] = Counter()
-    found = []
-    for question in questions:
-        seen[digest.wording(question.text)] += 1
-        count = seen[digest.wording(question.text)]
-        found.append(
-            question._replace(text=f"{question.text} ({count})") if count > 1 else question
-        )
-    return tuple(found)
+    """The scenarios, each once. Those that share a title are known by their steps too."""
+    whole = {f"{q.text}: {q.steps}" if q.steps else q.text: q for q in questions}
+    counts = Counter(digest.wording(question.text) for question in whole.values())
+    return tuple(
+        own._replace(text=text, steps="")
+        if counts[digest.wording(own.text)] > 1
+        else own._replace(formerly=text)
+        for text, own in whole.items()
+    )
 
 
 def with_steps(scaffold: Scaffold, design: Design) -> Scaffold:
     """The scaffold, with each question in the design's present words, which a signature covers."""
     if not design.has_scenarios:
         return scaffold
-    by_wording = {digest.wording(scenario.text): scenario for scenario in design.questions}
+    named = [(text, own) for own in design.questions for text in (own.formerly, own.text) if text]
+    by_text, by_wording = dict(named), {digest.wording(text): own for text, own in named}
 
     def completed(question: Question) -> Question:
-        wordings = dict.fromkeys(map(digest.wording, (question.question, *question.covers)))
-        own = [by_wording[wording] for wording in wordings if wording in by_wording]
+        typed = (question.question, *question.covers)
+        found = (by_text.get(text) or by_wording.get(digest.wording(text)) for text in typed)
+        own = list(dict.fromkeys(filter(None, found)))
         if not own:
             return question._replace(note=f"{question.note} {_NOT_IN_THE_DESIGN}".strip())
         is_reworded = digest.wording(question.question) not in by_wording
@@ -99,4 +126,4 @@ def _title(block: Block) -> str | None:
     if block.kind != "heading" and not (block.kind == "paragraph" and block.source[:2] == "**"):
         return None
     found = _OPENING.fullmatch(markdown.plain(block.source.partition("\n")[0]))
-    return unnumbered(found[1]).rstrip(": ") if found else None
+    return as_a_title(found[1]) if found else None

@@ -5,8 +5,10 @@ Many are translated, so the template's shapes count as well as its English words
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
+from xtask.core import digest
 from xtask.core.model import Design, DesignQuestion, Passage, Problem
 from xtask.inputs import markdown, sections
 from xtask.inputs.markdown import Block
@@ -22,6 +24,8 @@ _STORY = re.compile(r"\W*(?:(?:primary )?user story|US-?\d)\b", re.I)
 # `User Story 2 - `, `US2: `
 _STORY_NUMBER = re.compile(r"^[^:：–—]{0,30}?\d+[a-z]? ?[:：–—-] ?")
 _ACCEPTANCE = re.compile(r"(?:\w+ )?acceptance (?:scenarios?|tests?)")
+_STEPS = re.compile(r"\bwhen\b.*\bthen\b", re.I)
+_LATER_STEP = re.compile(r"(?:when|then|and|but)\b", re.I)
 _SUCCESS = re.compile(r"success criteria|measurable outcomes")
 # The template's own lines: `[initial state]`, `[Brief Title]`.
 _UNFILLED = re.compile(r"\[(?:initial state|brief title|describe this|measurable metric)", re.I)
@@ -47,11 +51,11 @@ def read(root: Path, file: TextFile) -> Design:
     goals = [goal for story in stories for goal in _goal(story)]
     regions = [part.blocks for part in sections.named(parts, _ACCEPTANCE, sliced=True)]
     regions += _after_labels(blocks, {id(block) for story in stories for block in story.blocks})
-    # Titled scenarios serve, wherever they stand, in a spec that has left the template.
+    # Titled scenarios count wherever they stand.
     titled = (
         [part.heading, *part.blocks] for part in parts if any(scenarios.titled([part.heading]))
     )
-    regions = regions or list(titled)
+    regions += titled
     asked = {question.line: question for region in regions for question in _scenarios(region)}
     listed = [own for part in sections.named(parts, _SUCCESS, sliced=False) for own in part.blocks]
     found = [own for own in passages(listed) if own.kind == "item"]
@@ -91,26 +95,26 @@ def _goal(story: sections.Section) -> Iterator[Passage]:
 def _after_labels(blocks: Sequence[Block], in_stories: set[int]) -> Iterator[list[Block]]:
     """What follows each `**Acceptance Scenarios**:`, up to the next label, heading or rule."""
     for index, block in enumerate(blocks):
-        found = (
-            sections.label(block.source.rpartition("\n")[2]) if block.kind == "paragraph" else None
-        )
-        is_named = bool(found and _ACCEPTANCE.fullmatch(found[0]))
-        if id(block) in in_stories:
-            is_named = is_named or bool(found and found[0] == "acceptance criteria")
-            is_named = is_named or (
-                block.kind == "paragraph" and _has_the_shape(blocks[index + 1 : index + 2])
-            )
-        region: list[Block] = []
-        for following in blocks[index + 1 :] if is_named else ():
-            is_a_label = following.kind == "paragraph" and re.match(
-                r"\*\*[^*]+(?::\*\*|\*\*:)", following.source
-            )
-            opens_one = any(scenarios.titled([following]))
-            if not opens_one and (following.kind in ("heading", "hr") or is_a_label):
-                break
-            region.append(following)
-        if region:
-            yield region
+        lines = block.source.split("\n") if block.kind == "paragraph" else []
+        is_in_a_story, region = id(block) in in_stories, None
+        for number, line in enumerate(lines):
+            title, rest = sections.label(line) or ("", "")
+            if _ACCEPTANCE.fullmatch(title) or (is_in_a_story and title == "acceptance criteria"):
+                region = [block.with_source("\n".join([rest, *lines[number + 1 :]]))]
+        if (
+            region is None
+            and lines
+            and is_in_a_story
+            and _has_the_shape(blocks[index + 1 : index + 2])
+        ):
+            region = []
+        if region is not None:
+            yield [*region, *takewhile(_goes_on, blocks[index + 1 :])]
+
+
+def _goes_on(block: Block) -> bool:
+    is_a_label = block.kind == "paragraph" and re.match(r"\*\*[^*]+(?::\*\*|\*\*:)", block.source)
+    return any(scenarios.titled([block])) or not (block.kind in ("heading", "hr") or is_a_label)
 
 
 def _has_the_shape(blocks: Sequence[Block]) -> bool:
@@ -128,9 +132,31 @@ def _scenarios(region: Sequence[Block]) -> Iterator[DesignQuestion]:
         taken.update({line, *(block.line for block in steps)})
         if title or text:
             yield DesignQuestion(title or text, (), line, text if title else "", title)
-    for own in passages(block for block in region if block.line not in taken):
-        texts = re.split(r"(?m)^\s*Scenario[\w ]*:", own.text) if own.kind == "code" else [own.text]
-        for number, text in enumerate(texts):
-            if own.kind == "item" or re.search(r"\bwhen\b.*\bthen\b", text, re.I | re.S):
-                words = scenarios.item(scenarios.unnumbered(text), own.line).text
-                yield DesignQuestion(words, (), own.line + number)
+    found: list[tuple[int, str]] = []
+    for block in (block for block in region if block.line not in taken):
+        for line, text in _pieces(block):
+            is_whole = _STEPS.search(text)
+            is_an_example = block.kind in ("table", "fence")
+            if (
+                found
+                and not is_whole
+                and (_LATER_STEP.match(text) or is_an_example)
+                and not (text.lower().startswith("when") and _STEPS.search(found[-1][1]))
+            ):
+                found[-1] = found[-1][0], f"{found[-1][1]} {text}".rstrip()
+            elif block.is_list or is_whole:
+                found.append((line, text))
+    yield from (
+        DesignQuestion(scenarios.unnumbered(text), (), line) for line, text in found if text
+    )
+
+
+def _pieces(block: Block) -> Iterator[tuple[int, str]]:
+    """The items of a list, the scenarios of a fence of Gherkin, or the whole block."""
+    if block.is_list:
+        yield from ((item.line, scenarios.text_of([item])) for item in block.children)
+    elif block.kind == "fence":
+        texts = re.split(r"(?m)^\s*Scenario[\w ]*:", block.source)
+        yield from enumerate(map(digest.one_line, texts), block.line)
+    else:
+        yield block.line, scenarios.text_of([block])
