@@ -1,17 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint docs benchmark
+.PHONY: demo test test-all coverage lint docs benchmark
 
 demo: .venv/.installed
 	$(BIN)/python -m xtask -C fixtures/limiter method playback 0001
 
+# Many tests wait, so there is one more worker than there are cores.
+PYTEST := -m pytest -q -n $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1) --dist worksteal
+
 test: .venv/.installed-dev .tools/.installed
-	$(BIN)/python -m pytest -q -n auto -m 'not extended'
+	$(BIN)/python $(PYTEST) -m 'not extended'
 
 test-all: .venv/.installed-dev .tools/.installed .tools/.installed-extended
+	$(BIN)/python $(PYTEST)
+
+coverage: .venv/.installed-dev .tools/.installed .tools/.installed-extended
 	$(BIN)/coverage erase
-	$(BIN)/coverage run -m pytest -q -n auto
+	$(BIN)/coverage run $(PYTEST)
 	$(BIN)/coverage combine -q
 	$(BIN)/coverage report
 

@@ -13,7 +13,9 @@ import subprocess
 import sys
 import tempfile
 from functools import cache
+from multiprocessing import forkserver
 from pathlib import Path
+from unittest import mock
 
 import xtask
 
@@ -36,7 +38,13 @@ def run(args, cwd, env, timeout):
 def _context():
     modules = [module.name for module in pkgutil.walk_packages(xtask.__path__, "xtask.")]
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([name for name in modules if name != "xtask.__main__"])
+    left_out = ("xtask.__main__", "xtask.cli.mcp_server")
+    context.set_forkserver_preload(
+        [*(name for name in modules if name not in left_out), "preloaded"]
+    )
+    # Before Python 3.13, the server does not get this process's `sys.path`.
+    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent)):
+        forkserver.ensure_running()
     return context
 
 
@@ -49,5 +57,5 @@ def _main(args, cwd, env, out, err):
     os.environ.update(env)
     # `tempfile` remembers the TMPDIR that it saw first.
     tempfile.tempdir = None
-    sys.argv = ["xtask", *args]
+    sys.argv = ["xtask/__main__.py", *args]
     runpy.run_module("xtask", run_name="__main__")

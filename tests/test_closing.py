@@ -54,6 +54,7 @@ def gates(repo, code):
     return repo.run("playback", "--all", "--check", *TRUST, code=code)
 
 
+@pytest.mark.extended
 def test_a_year_in_small(repo, tmp_path):
     commits = {}
     for name, how in (("c1", "merge"), ("c2", "rebase"), ("c3", "squash")):

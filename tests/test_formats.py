@@ -49,6 +49,20 @@ def test_the_gate_and_the_proof_hold_before_and_after_an_upgrade(tmp_path):
         assert not result.cycle["mutants_outdated"]
 
 
+@pytest.mark.parametrize("cycle", ["open", "closed"])
+def test_format_2_stays_byte_for_byte_with_its_signatures(tmp_path, cycle):
+    old = stored(tmp_path, "format-2")
+    released = old.snapshot()
+    old.run("playback", cycle, "--check", "--gate")
+    [question] = old.run("playback", cycle, "--json").questions.values()
+    assert [(seat["state"], bool(seat["key"])) for seat in question["signoffs"]] == [
+        ("approved", True),
+        ("approved", False),
+    ]
+    assert (question["proof"]["verdict"], question["proof"]["outdated"]) == ("proven", False)
+    assert old.snapshot() == released
+
+
 def test_a_digest_is_never_current_against_format_1(tmp_path):
     old = stored(tmp_path)
     released = old.snapshot()

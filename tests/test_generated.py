@@ -74,7 +74,7 @@ def signed(project):
 
 @pytest.mark.parametrize(
     "runner",
-    ["node", "pytest", "cargo", *(pytest.param(r, marks=pytest.mark.extended) for r in ("jest", "vitest"))],
+    ["node", "cargo", *(pytest.param(r, marks=pytest.mark.extended) for r in ("pytest", "jest", "vitest"))],
 )  # fmt: skip
 def test_a_test_that_asserts_nothing_is_hollow_until_it_is_mended(project, runner):
     result = prove(written(project, runner), code=1)
@@ -84,6 +84,7 @@ def test_a_test_that_asserts_nothing_is_hollow_until_it_is_mended(project, runne
     assert verdicts(prove(written(project, runner, mended=True))) == ["proven", "proven"]
 
 
+@pytest.mark.extended
 def test_the_proof_is_the_same_with_any_number_of_workers(project):
     prove(written(project), "--jobs", "1", code=1)
     one = project.snapshot()
@@ -104,6 +105,7 @@ def test_a_vitest_that_stays_started_gives_the_fates_of_one_that_does_not(projec
     assert found[0][1] + 3 < found[1][1]
 
 
+@pytest.mark.extended
 def test_a_failed_proof_holds_the_gate_and_a_dismissal_is_signed_for(project):
     survivor = prove(written(project), code=1).cycle["generated"][1]["id"]
     assert "q2 is hollow" in signed(project).status("--gate", code=1).err
@@ -115,6 +117,7 @@ def test_a_failed_proof_holds_the_gate_and_a_dismissal_is_signed_for(project):
     signed(project).status("--gate")
 
 
+@pytest.mark.extended
 def test_a_required_proof_must_be_current_but_a_comment_is_no_change(project):
     signed(written(project, mended=True, require_proof=True))
     assert "is required" in project.status("--gate", code=1).err
@@ -148,6 +151,7 @@ def test_every_mutant_of_a_function_is_tried_before_it_is_called_hollow(project)
     assert ("f", "killed") in fates(result)
 
 
+@pytest.mark.extended
 def test_a_test_that_notices_only_crashes_is_weak(project):
     source = "def total(n):\n    return n * 9, n\n"
     for check, verdict in (("", "weak"), ("; assert amount == 27", "proven")):

@@ -30,7 +30,7 @@ def test_the_gate_and_the_report_need_the_current_page(repo):
         [problem] = repo.status("--gate", code=1).json["problems"]
         assert problem["file"] == repo.document
     repo.run("report", "--output", "report.html")
-    assert 'title="c1: stale"' in repo.read("report.html")
+    assert 'data-standing="stale"' in repo.read("report.html")
 
 
 @pytest.mark.parametrize("record", ["receipt", "proof"])
