@@ -40,7 +40,7 @@ def _context():
     context = multiprocessing.get_context("forkserver")
     left_out = ("xtask.__main__", "xtask.cli.mcp_server")
     context.set_forkserver_preload(
-        [*(name for name in modules if name not in left_out), "preloaded"]
+        [*(name for name in modules if name not in left_out), "forked", "preloaded"]
     )
     # Before Python 3.13, the server does not get this process's `sys.path`.
     with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent)):
