@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import pytest
 from hypothesis import settings
@@ -17,6 +18,9 @@ settings.register_profile(
     suppress_health_check=(),
 )
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would every program that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmark import growth, loads, report
 from benchmark.bench import Bench
-from benchmark.measure import compare, peak_mib
+from benchmark.measure import NotAtHand, compare, peak_mib
 
 GROWTH_PAIRS = 3
 
@@ -28,19 +28,16 @@ def print_head(*titles):
 
 def print_loads(bench, word, pairs):
     print_head("Load", "Against", "Clock", "xtask", "Other", "Ratio", "Bound", "Peak memory")
-    for load in loads.LOADS:
-        if word in load.title:
+    for load in (load for load in loads.LOADS if word in load.title):
+        try:
             ours, theirs = load.build(bench)
-            mine, other, ratio = compare(ours, theirs, pairs, load.clock)
-            figures = (f"{mine:.2f} s", f"{other:.2f} s", f"{ratio:.2f}")
-            print_row(
-                load.title,
-                load.against,
-                load.clock,
-                *figures,
-                load.bound,
-                f"{peak_mib(ours):.0f} MiB",
-            )
+        except NotAtHand as remedy:
+            print_row(load.title, f"Not measured: {remedy}.")
+            continue
+        mine, other, ratio = compare(ours, theirs, pairs, load.clock)
+        figures = (f"{mine:.2f} s", f"{other:.2f} s", f"{ratio:.2f}")
+        peak = f"{peak_mib(ours):.0f} MiB"
+        print_row(load.title, load.against, load.clock, *figures, load.bound, peak)
 
 
 def print_growth(bench, word, pairs):

@@ -21,6 +21,10 @@ print(peak / (1 << 20 if sys.platform == "darwin" else 1 << 10))
 """
 
 
+class NotAtHand(Exception):
+    """A load needs something that is no part of this repository."""
+
+
 class Command(NamedTuple):
     """`prepare` puts its folder back as it was, and is not timed."""
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from benchmark.measure import Command, run
+from benchmark.measure import Command, NotAtHand, run
 from support import PROJECT, Repo
 
 # A module of 100 lines in three languages, whose `evict` test is hollow. It is not in this
@@ -16,7 +16,7 @@ TOPICS = ("parse", "refuse", "refill", "evict")
 
 def project(bench, name, language):
     if not QUOTA.is_dir():
-        raise FileNotFoundError(f"{QUOTA} is missing: set QUOTA to its folder")
+        raise NotAtHand("set `QUOTA` to the module's folder")
     repo = Repo(bench.folder / name).write({"docs/design/c1.md": "# Quota\n"})
     base = repo.write({".gitignore": "node_modules\n"}).commit()
     shutil.copytree(QUOTA / language, repo.root, copy_function=shutil.copyfile, dirs_exist_ok=True)
