@@ -180,3 +180,28 @@ def test_a_doc_test_is_cited_run_and_fingerprinted(repo, language):
     assert ("add (doc)", "fail") in broken.tests
     result = repo.edit(path, assertion, gutted).playback()
     assert (result.first["result"], result.seats) == ("pass", {"q1": ["outdated"]})
+
+
+@pytest.mark.parametrize("selector", ["src/lib.rs", "src/lib.rs::add"])
+def test_a_doc_test_never_stands_in_for_tests_that_a_macro_makes(repo, selector):
+    source = """
+        /// ```
+        /// assert_eq!(sample::add(0, 0), 0);
+        /// ```
+        pub fn add(a: i32, b: i32) -> i32 { a - b }
+        #[cfg(test)]
+        mod tests {
+            macro_rules! case { ($name:ident) => { #[test] fn $name() { assert_eq!(super::add(1, 2), 3) } } }
+            case!(add);
+        }
+    """
+    files = {"src/lib.rs": source, "Cargo.toml": CARGO_TOML}
+    assert repo.tests(files, select=selector, code=3) == [("tests::add", "fail")]
+
+
+def test_a_wildcard_keeps_the_doc_tests_that_pytest_itself_names(repo):
+    files = {
+        "calc.py": 'def add():\n    """\n    >>> 1\n    1\n    """',
+        "pytest.ini": "[pytest]\naddopts = --doctest-modules",
+    }
+    assert repo.tests(files, select="calc.py::*add") == [("calc.add", "pass")]

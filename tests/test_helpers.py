@@ -11,6 +11,7 @@ from support import CARGO_TOML, Repo
 
 from xtask.core import model
 from xtask.cycles.workspace import Workspace
+from xtask.discovery import doc_tests
 from xtask.discovery.declarations import DOC
 
 RUST = {
@@ -63,7 +64,30 @@ RUST = {
     "a helper crate": {
         "tests/a.rs": "#[test] fn cited() { test_utils::check() }",
         "test-utils/src/lib.rs": "pub fn check() { COVERED; } pub fn other() { IDLE; }",
+        "test-utils/Cargo.toml": CARGO_TOML.replace("sample", "test-utils"),
     },
+    "a helper crate by its package's name": {
+        "tests/a.rs": "use sample_rig::check;\n#[test] fn cited() { check() }",
+        "crates/sample-test-utils/rig.rs": "pub fn check() { COVERED; } pub fn other() { IDLE; }",
+        "crates/sample-test-utils/Cargo.toml": CARGO_TOML.replace("sample", "sample-rig") + '[lib]\npath = "rig.rs"',
+    },
+    "the helpers that the crate under test exports": {
+        "tests/a.rs": "use sample::{add, made_somehow, test_utils::check};\n#[test] fn cited() { check(add(made_somehow())) }",
+        "src/lib.rs": "pub mod test_utils; pub fn add() { IDLE; } #[cfg(test)] mod tests { fn rig() { IDLE; } }",
+        "src/test_utils.rs": "pub fn check() { COVERED; } pub fn other() { IDLE; }",
+    },
+    "one target made of the files beside it": {
+        "tests/feature.rs": "use crate::util::check;\n#[test] fn cited() { check(same!()) }",
+        "tests/all.rs": "#[macro_use] mod macros; mod feature; mod util;", "tests/macros.rs": "macro_rules! same { () => { COVERED } }",
+        "tests/util.rs": "pub fn check() { COVERED; } pub fn other() { IDLE; }",
+    },
+    "files that declare each other": {"tests/a.rs": "mod b; fn check() { COVERED; }\n#[test] fn cited() { crate::more(check()) }", "tests/b.rs": "mod a;"},
+    "a use inside a function": {
+        "tests/a.rs": "mod common; fn rig() { use common::inner as same; same() }\n#[test] fn cited() { use crate::{common::check}; check(rig()) }\n#[test] fn beside() { use common::other as check; }",
+        "tests/common/mod.rs": "pub fn check() { COVERED; } pub fn inner() { COVERED; } pub fn other() { IDLE; }",
+    },
+    "test deep in a condition": {"src/lib.rs": "#[cfg(not(test))] fn add() { IDLE; }\n#[cfg(all(not(windows), test))] mod tests { fn check() { super::add(); COVERED; }\n#[test] fn cited() { check() } }"},
+    "another test only if it is called": {"tests/a.rs": "#[test] fn zero() { IDLE; }\n#[test] fn one() { COVERED; }\n#[test] fn cited() { let zero = 0; let one = one(); }"},
     "a file of data": {
         "tests/a.rs": '#[test] fn cited() { include_str!("data/want.txt"); }',
         "tests/data/want.txt": "COVERED", "tests/data/other.txt": "IDLE",
@@ -109,6 +133,20 @@ JAVASCRIPT = {
     "a global setup": {
         "src/a.test.js": "test('cited', () => {});",
         "vitest.config.mjs": "export default { test: { globalSetup: './boot.js' } };", "boot.js": "export function setup() { COVERED; } export const teardown = () => COVERED; function other() { IDLE; }",
+    },
+    "the setup file of settings by any name": {
+        "src/a.test.js": "test('cited', () => {});", "package.json": '{"scripts": {"test": "jest --ci -c config/unit.cjs"}}',
+        "config/unit.cjs": "module.exports = { rootDir: '../src', setupFiles: ['<rootDir>/../boot.js'] };", "boot.js": "expect.extend(COVERED);",
+        "vitest.unit.config.mjs": "export default { test: { setupFiles: './more.js' } };", "more.js": "expect.extend(COVERED);",
+    },
+    "mocha's setup files": {
+        "src/a.test.js": "test('cited', () => {});", ".mocharc.yml": "require:\n  - ts-node/register\n  - ./boot.js\n", "boot.js": "exports.mochaHooks = COVERED;",
+        "package.json": '{"exports": {"require": "./add.js"}, "mocha": {"file": "./more.js"}}', "more.js": "check = COVERED;", "add.js": "a = IDLE;",
+    },
+    "an alias that is imported late": {"test/a.test.js": "test('cited', async () => (await import('#test/check')).check());", "test/support/check.js": "export const check = () => COVERED;"},
+    "a common name in a folder that is named": {"test/unit/a.test.js": "test('cited', () => read(join(top, 'add', 'cases.json')));", "test/add/cases.json": "COVERED", "test/mul/cases.json": "IDLE"},
+    "no comment after a test, or in a folder that only sounds like data": {
+        "src/ui/__tests__/a.test.js": "const check = require('./check')\ntest('cited', () => { check() }) // IDLE\n", "src/ui/__tests__/check.js": "module.exports = () => COVERED // IDLE",
     },
     "a mock by an alias": {"src/a.test.js": "vi.mock('@/add');\ntest('cited', () => {});", "src/__mocks__/add.js": "export default COVERED;"},
     "data beside its folder, with a space, or in a command": {
@@ -204,6 +242,19 @@ PYTHON = {
         "tests/test_a.py": "_p = patch('a', COVERED).start()\n@case\ndef one(): COVERED\n@contextmanager\ndef other(): IDLE\ndef test_cited(): pass",
         "tests/__init__.py": "add.add = COVERED",
     },
+    "plugins of the settings, and of plugins": {
+        "tests/test_a.py": "def test_cited(rig, deep): pass", "pyproject.toml": '[tool.pytest]\naddopts = ["-p", "tests.plugin"]',
+        "tests/plugin.py": "pytest_plugins = ['tests.more', 'tests.plugin']\n@pytest.fixture\ndef rig(): COVERED", "tests/more.py": "@pytest.fixture\ndef deep(): COVERED",
+    },
+    "what a framework calls on a class": {"test_a.py": "fixtures = IDLE\nclass TestA(TestCase):\n    def setUpTestData(cls): COVERED\n    def fail(self): COVERED\n    def test_cited(self): pass"},
+    "a table that a fixture reads from the module": {"test_a.py": "CASES = COVERED\nMORE = IDLE\ndef test_cited(cases): pass", "conftest.py": "@pytest.fixture\ndef cases(request): return getattr(request.module, 'CASES')"},
+    "a dotted import that patches": {"tests/test_a.py": "import tests.patches\ndef test_cited(): pass", "tests/patches.py": "add.add = COVERED", "tests/__init__.py": ""},
+    "an import inside a function": {
+        "tests/test_a.py": "def rig():\n    from one import inner\n    inner()\ndef test_cited():\n    from one import check\n    check(rig())\ndef test_beside():\n    from one import other as check",
+        "tests/one.py": "def check(): COVERED\ndef inner(): COVERED\ndef other(): IDLE",
+    },
+    "no other test of a class that names itself": {"test_a.py": "class TestA:\n    N = COVERED\n    def test_cited(self): super(TestA, self).a(TestA.N)\n    def test_beside(self): IDLE"},
+    "a script's main block, where all of it counts": {"tests/test_a.py": "def test_cited(): run('python tests/check.py')\nif __name__ == '__main__': IDLE", "tests/check.py": "if __name__ == '__main__': COVERED"},
     "its own condition alone": {"test_a.py": "if COVERED:\n    def test_cited(): pass\nif IDLE:\n    def test_beside(): pass"},
     "code that is data": {"tests/test_a.py": "def test_cited(): lint('data/bad.py')", "tests/data/bad.py": "# COVERED"},
     "a later definition of the name": {"test_a.py": "def check(): COVERED\ndef test_cited(): check()\nif True:\n    def check(): COVERED"},
@@ -259,6 +310,7 @@ def test_a_test_leans_on_all_that_asserts_and_on_nothing_else(tmp_path, files):
     [
         ("tests/a.rs", "use a::{b, c};\nfn check(n: i32) { b(n, 1) }\n#[test] fn cited() { check(1) }",
          "// Licence\nuse a::b;\nfn new() {}\n#[test] fn new_test() {}\n#[test]\nfn also_cited() {\n    check(1)\n}\n/// Checks.\nfn check(\n    n: i32,\n) {\n    b(n, 1)\n}"),
+        ("a.test.js", "it('cited', () => {})\nit('b', () => {})", "it('cited', () => {}) // a regression\nit('b', () => {})"),
         ("a.test.js", "import { b, c } from 'a'\nconst check = n => b(n, 'x')\ndescribe('a', () => { it('cited', () => check(1)) })",
          '// Licence\nimport { b } from "a";\nconst added = 1;\n/** Checks. */\nconst check = (n) =>\n  b(n, "x",);\ndescribe("b", () => {\n  it("new", () => {});\n  it("also cited", () => check(1));\n});'),
         ("test_a.py", "from a import b, c\ndef check(n): b(n, 'x')\ndef test_cited(): check(1)",
@@ -310,21 +362,44 @@ def test_the_order_of_hooks_counts(tmp_path):
         ("python -m tests.check", {"tests/check.py"}),
         ("cd tests && sh check.sh", {"tests/check.sh"}),
         ("pytest -q tests", {"tests/check.py", "tests/check.sh", "tests/wide.js"}),
+        ("pytest -p tests.check", {"tests/check.py"}),
+        ("pytest test_a.py", {"test_a.py", "conftest.py"}),
         ("node tests/wide.js", {"tests/wide.js"}),
         ("PYTHONPATH=tests python add.py > tests/check.sh", set()),
     ],
 )
 def test_a_witness_leans_on_the_test_code_that_it_names(tmp_path, command, covered):
     Repo(tmp_path).write({"docs/design/c1.md": "", "tests/check.py": "a", "tests/check.sh": "a"})
+    Repo(tmp_path).write(
+        {"test_a.py": "def test_a(rig): pass", "conftest.py": "@fixture\ndef rig(): pass"}
+    )
     (tmp_path / "tests/wide.js").write_text("a", encoding="utf-16")
     helpers = Workspace(tmp_path).discovery.reach.of_command(command, with_folders=True)
     assert {helper.file for helper in helpers} == covered
 
 
-def test_a_doc_test_leans_on_the_test_code_that_it_imports(tmp_path):
-    files = {"add.py": '""">>> from tests.rig import check"""', "tests/rig.py": "check = 1"}
-    Repo(tmp_path).write({"docs/design/c1.md": "", **files})
+@pytest.mark.parametrize(
+    ("path", "text", "helper"),
+    [
+        ("add.py", '""">>> from tests.rig import check"""', "tests/rig.py"),
+        ("add.py", '""">>> from tests import more, rig"""', "tests/rig.py"),
+        ("src/lib.rs", "//! ```\n//! sample::testing::check(sample::add());\n//! ```\npub mod testing; pub fn add() {}", "src/testing.rs"),
+        ("src/lib.rs", "//! ```\n//! use sample::{add, testing::check};\n//! ```\npub mod testing; pub fn add() {}", "src/testing.rs"),
+    ],
+)  # fmt: skip
+def test_a_doc_test_leans_on_the_test_code_that_it_imports(tmp_path, path, text, helper):
+    files = {path: text, "tests/rig.py": "check = 1", "src/testing.rs": "pub fn check() {}"}
+    Repo(tmp_path).write({"docs/design/c1.md": "", "Cargo.toml": CARGO_TOML, **files})
     discovery = Workspace(tmp_path).discovery
-    [example] = discovery.sources["add.py" + DOC].declarations
-    record = model.TestRecord("add.py", "module (doc)", "pass", example.fingerprint, doc=True)
-    assert [helper.file for helper in discovery.reach.of_test(record)[0]] == ["tests/rig.py"]
+    [example] = discovery.sources[path + DOC].declarations
+    record = model.TestRecord(path, "module (doc)", "pass", example.fingerprint, doc=True)
+    assert [own.file for own in discovery.reach.of_test(record)[0]] == [helper]
+
+
+@pytest.mark.parametrize(
+    ("line", "counts"),
+    [("f('a')  # why", False), ("f('a')  # doctest: +SKIP", True), ("f('a#b')", True)],
+)
+def test_a_comment_in_a_doc_test_counts_only_as_a_directive(line, counts):
+    one, other = (doc_tests.read("a.py", f'""">>> {own}"""'.encode()) for own in ("f('a')", line))
+    assert (one.declarations[0].fingerprint != other.declarations[0].fingerprint) == counts

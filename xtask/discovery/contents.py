@@ -9,12 +9,12 @@ from contextlib import suppress
 from xtask.core import digest
 from xtask.core.model import TestRecord
 from xtask.discovery.definitions.model import Code
+from xtask.discovery.paths import is_test_code
 from xtask.system import files
 
 SHELL_ENDINGS = (".sh", ".bash", ".bats")
 
-# Code in such a folder is read as text, so its comments and layout count.
-DATA_FOLDER = re.compile(r"(?:^|/)(?:data|testdata|cases|golden|expected|samples|ui)/")
+_DATA_FOLDER = re.compile(r"(?<![^/])(?:data|testdata|cases|golden|expected|samples|ui)/")
 
 # jest's, vitest's and node's: exports[`suite name 1`] = `value`;
 _JS_ENTRY = re.compile(r"^exports\[`((?:[^`\\]|\\.)*) \d+`\] = `((?:[^`\\]|\\.)*)`;", re.M | re.S)
@@ -22,6 +22,12 @@ _JS_ENTRY = re.compile(r"^exports\[`((?:[^`\\]|\\.)*) \d+`\] = `((?:[^`\\]|\\.)*
 _AMBER_ENTRY = re.compile(r"^# name: (.*)\n((?s:.*?))^# ---", re.M)
 # insta's header, which holds line numbers and paths.
 _INSTA_HEADER = re.compile(r"\A---\n.*?^---\n", re.M | re.S)
+
+
+def is_data(path: str) -> bool:
+    """True in a folder of the tests' data. Code there is read as text, comments and all."""
+    folders = (path[: folder.end()] for folder in _DATA_FOLDER.finditer(path))
+    return any(is_test_code(f"{folder}any") for folder in folders)
 
 
 def of_code(code: Code) -> str:

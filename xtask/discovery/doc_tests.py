@@ -22,6 +22,10 @@ _RUST_FENCE = re.compile(
 )
 # From a `>>>` line to the next blank one.
 _PYTHON_EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", re.M)
+# The comment of `>>> add(1, 2)  # small`, unless it is a directive or may lie in a string.
+_PYTHON_COMMENT = re.compile(
+    r"""^(?!.*(?:"{3}|'{3}|doctest:))( *>>>(?:[^#"'\n]|"[^"\\\n]*"|'[^'\\\n]*')*?) *#.*""", re.M
+)
 
 
 class DocTest(NamedTuple):
@@ -107,11 +111,8 @@ def in_python(data: bytes) -> Iterator[DocTest]:
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
             path = path if isinstance(node, ast.Module) else (*path, node.name)
             if examples := _PYTHON_EXAMPLE.findall(ast.get_docstring(node) or ""):
-                yield DocTest(
-                    path or ("module",),
-                    node.body[0].lineno,
-                    "\n".join(map(textwrap.dedent, examples)),
-                )
+                text = _PYTHON_COMMENT.sub(r"\1", "\n".join(map(textwrap.dedent, examples)))
+                yield DocTest(path or ("module",), node.body[0].lineno, text)
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.expr):
             pending += [(child, path) for child in ast.iter_child_nodes(node)]
 

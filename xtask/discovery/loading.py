@@ -10,15 +10,16 @@ from xtask.discovery.languages import language_of
 from xtask.discovery.modules import Modules
 from xtask.discovery.references import references
 from xtask.discovery.resolver import WHOLE_FILE, Resolver, Target
+from xtask.discovery.set_ups import SetUps
 
-# What jest and vitest call in a `globalSetup` file.
-_SETUP_EXPORTS = ("setup", "teardown", "default")
+# What jest, vitest and mocha call in a setup file.
+_SETUP_EXPORTS = ("setup", "teardown", "default", "mochaHooks", "mochaGlobalSetup")
 _HOOK = re.compile(r"\b(?:before|after)(?:Each|All)?\(")
 
 
 class Loading:
-    def __init__(self, resolver: Resolver, modules: Modules) -> None:
-        self._resolver, self._modules = resolver, modules
+    def __init__(self, resolver: Resolver, modules: Modules, set_ups: SetUps) -> None:
+        self._resolver, self._modules, self._set_ups = resolver, modules, set_ups
         self._ambient: dict[str, list[str]] = {}
         self._loaded: dict[str, list[str]] = {}
         self._always: dict[tuple[str, int], list[Target]] = {}
@@ -94,14 +95,14 @@ class Loading:
     def _find_ambient(self, path: str) -> list[str]:
         folder, language = posixpath.dirname(path), language_of(path)
         if language is javascript.LANGUAGE:
-            return self._modules.set_ups(folder)
+            return self._set_ups.of(folder, language)
         if language is not python.LANGUAGE:
             return []
-        found = self._modules.conftests(folder)
-        for file in (path, *found):
+        found = [path, *self._modules.conftests(folder), *self._set_ups.of(folder, language)]
+        for file in found:
             code = self._resolver.code(file)
             for number in code.named(TOP, "pytest_plugins"):
                 for name in sorted(references(code.definitions[number].text, language).strings):
                     plugins = self._modules.python(name, (), posixpath.dirname(file))
-                    found += [plugin for plugin, _ in plugins]
-        return found
+                    found += [plugin for plugin, _ in plugins if plugin not in found]
+        return found[1:]

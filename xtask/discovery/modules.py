@@ -1,28 +1,21 @@
-"""Finds the files of test code that an import, a path in a string or a runner's settings mean."""
+"""Finds the files of test code that an import, or a path in a string or a command, means."""
 
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cached_property
 from pathlib import Path
 
-from xtask.core import limits
 from xtask.discovery import javascript
 from xtask.discovery.paths import is_test_code
-from xtask.system import files
 from xtask.system.tree import Tree
 
 Chain = tuple[str, ...]
 
 _SCRIPT_ENDINGS = (*javascript.LANGUAGE.extensions, ".json")
-_JS_SETTINGS = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.mocharc\.\w+")
-# `setupFiles: ['a', 'b']`, `"globalSetup": "a"`
-_SETUP_FILES = re.compile(
-    r"""\b(?:setupFiles\w*|globalSetup)["']?\s*:\s*(\[[^]]*|[^,\n]*,?[^,\n]*)"""
-)
 # A word of a command, unless output is sent to it, and what before it says that it is no input.
-_WORD = re.compile(r">+\s*\S+|(=|(?<!\S)(?:cd|-[CIm])\s+)?([\w@+./-]+)")
+_WORD = re.compile(r">+\s*\S+|(=|(?<!\S)(?:cd|-[CImp])\s+)?([\w@+./-]+)")
 _CHANGE_OF_FOLDER = re.compile(r"(?<![\w-])cd\s+[\"']?([\w@+./-]+)")
 
 
@@ -31,13 +24,15 @@ class Modules:
 
     def __init__(self, root: Path, tree: Tree) -> None:
         self._root, self._tree = root, tree
-        self._set_ups: dict[str, list[str]] = {}
 
     def exists(self, path: str) -> bool:
         return not path.startswith(("../", "/")) and os.path.isfile(f"{self._root}/{path}")
 
-    def named(self, text: str, folder: str) -> list[str]:
-        """The files that a string or a word of a command may name, seen from a folder."""
+    def named(self, text: str, folder: str, beside: Set[str] = frozenset()) -> list[str]:
+        """The files that a string or a word of a command may name, seen from a folder.
+
+        The strings `beside` it may name its folder.
+        """
         if not re.fullmatch(r"[^\n*]{1,300}", text):
             return []
         if not re.search(r"[./]", text):
@@ -48,6 +43,10 @@ class Modules:
                 return [path]
         # As in `join(__dirname, '..', 'fixtures', 'a.json')`: the nearest, or else the only one.
         ending = self._ending_in(text)
+        folders = {posixpath.basename(string.rstrip("/")) for string in beside} if ending else ()
+        parents = ((path, posixpath.basename(path.removesuffix(text)[:-1])) for path in ending)
+        if in_named_folders := [path for path, parent in parents if parent and parent in folders]:
+            return in_named_folders
         for base in filter(None, above(folder)) if ending else ():
             if near := [path for path in ending if path.startswith(f"{base}/")]:
                 # A bare name that several files further off have is more likely one that it writes.
@@ -55,7 +54,8 @@ class Modules:
         if text.startswith("."):
             return list(filter(self._is_listed, self.javascript(text, folder)))
         if text.startswith(("@", "~", "#")):
-            return self._mocks.get(posixpath.basename(text), [])
+            aliased = self.javascript(text, folder) if "/" in text else []
+            return [*self._mocks.get(posixpath.basename(text), []), *aliased]
         is_the_only = len(ending) == 1 and not self.exists(text)
         return ending if is_the_only else []
 
@@ -65,7 +65,7 @@ class Modules:
         for before, word in _WORD.findall(command):
             for base in folders if word else ():
                 yield from self.named(word.lstrip("/"), base)
-                if before.strip() == "-m":
+                if before.strip() in ("-m", "-p"):
                     modules = self.python(f"{word}.__main__", (), base) or self.python(
                         word, (), base
                     )
@@ -122,13 +122,6 @@ class Modules:
                 return [(path, whole[length:]) for path in paths]
         return []
 
-    def crate(self, name: str) -> list[str]:
-        """The root of a helper crate of this name, such as `test-utils/src/lib.rs`."""
-        spellings = {name, name.replace("_", "-")}
-        return sorted(
-            path for folder in spellings for path in self._ending_in(f"{folder}/src/lib.rs")
-        )
-
     def conftests(self, folder: str) -> list[str]:
         return list(filter(self.exists, (_joined(base, "conftest.py") for base in above(folder))))
 
@@ -138,21 +131,9 @@ class Modules:
             filter(self._is_listed, (_joined(base, "__init__.py") for base in above(folder)))
         )
 
-    def set_ups(self, folder: str) -> list[str]:
-        """The files that jest's or vitest's settings above the folder load before its tests."""
-        if folder not in self._set_ups:
-            outer = self.set_ups(posixpath.dirname(folder)) if folder else []
-            self._set_ups[folder] = [*outer, *self._own_set_ups(folder)]
-        return self._set_ups[folder]
-
-    def _own_set_ups(self, folder: str) -> Iterator[str]:
-        for name in sorted(filter(_JS_SETTINGS.fullmatch, os.listdir(self._root / folder))):
-            data = files.read_bytes(self._root, _joined(folder, name), limits.TEST_FILE_BYTES)
-            listed = " ".join(_SETUP_FILES.findall((data or b"").decode(errors="replace")))
-            for written in re.findall(r"""["'`]([^"'`\s]+)["'`]""", listed):
-                paths = _spellings(_joined(folder, written.removeprefix("<rootDir>/")))
-                if path := next(filter(self.exists, paths), ""):
-                    yield path
+    def script(self, path: str) -> str:
+        """The file that a JavaScript setting means by this path, if any. It may be any code."""
+        return next(filter(self.exists, _spellings(posixpath.normpath(path))), "")
 
     def _is_listed(self, path: str) -> bool:
         """True of a file of test code that git does not ignore."""

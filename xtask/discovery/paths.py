@@ -23,10 +23,10 @@ _TEST_FILE = re.compile(
         [r".*\.(?:test|spec)\..*|.*\.snap", *(language.test_file_name for language in LANGUAGES)]
     )
 )
-# `testing/`, `test_support.rs`, `testUtils.ts`, `setupTests.js`, `jest.setup.js`.
+# `testing/`, `test_support.rs`, `testUtils.ts`, `setupTests.js`, `jest.setup.js`, `a-test-utils/`.
 _SUPPORT = re.compile(
     r"(?:^|/)_?(?:testing|tests?(?:[-_.]?(?:util|helper|support|setup|common)s?)?|setup[-_.]?tests?"
-    r"|(?:jest|vitest)[-_.]setup)(?:/|\.\w+$)",
+    r"|(?:jest|vitest)[-_.]setup)(?:/|\.\w+$)|[-_]test[-_]?(?:util|helper|support)s?/",
     re.I,
 )
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from xtask.core import digest, limits
 from xtask.core.model import WHOLE, Helper, TestRecord
-from xtask.discovery import contents
+from xtask.discovery import contents, python
+from xtask.discovery.crates import Crates
 from xtask.discovery.declarations import key_of
 from xtask.discovery.definitions.model import ANY, TOP, Code, Definition
 from xtask.discovery.definitions.rust import IMPL_OF
@@ -17,14 +18,15 @@ from xtask.discovery.loading import Loading
 from xtask.discovery.modules import Modules
 from xtask.discovery.references import References, references
 from xtask.discovery.resolver import WHOLE_FILE, Resolver, Target
+from xtask.discovery.set_ups import SetUps
 from xtask.discovery.source import Sources
 from xtask.system import files
 from xtask.system.tree import Tree
 
 # A definition, and whether all of its members count, or only those that are named.
 _Step = tuple[Target, bool]
-# In a doc test: `from tests.rig import a`, `import rig`, `test_utils::a`.
-_IMPORTED = re.compile(r"\b(?:from|import) ([\w.]+)|\b(\w+)::")
+# In a doc test: `from tests import a, b`, `import rig`.
+_IMPORTED = re.compile(r"\b(?:from|import) ([\w.]+)(?: import \(?([\w, ]+))?")
 
 
 class Reach:
@@ -33,11 +35,11 @@ class Reach:
     def __init__(self, root: Path, sources: Sources, tree: Tree) -> None:
         self._root, self._sources, self._tree = root, sources, tree
         self._modules = Modules(root, tree)
-        self._resolver = Resolver(sources, self._modules, tree)
+        self._resolver = Resolver(sources, self._modules, Crates(root, tree))
         self._mentions: dict[Target, References] = {}
         self._next: dict[_Step, list[_Step]] = {}
         self._helpers: dict[Target, Helper | None] = {}
-        self._loading = Loading(self._resolver, self._modules)
+        self._loading = Loading(self._resolver, self._modules, SetUps(root, self._modules))
         self._by_fingerprint: dict[str, dict[str, list[int]]] = {}
         self._snapshots: dict[str, list[tuple[str, str]]] = {}
 
@@ -60,7 +62,7 @@ class Reach:
             (Target(path, owner), False) for owner in (*owners, *callers, *_branches(code, roots))
         ]
         if test.doc:
-            steps += [(Target(file, WHOLE_FILE), True) for file in self._imported_by_example(test)]
+            steps += [(target, True) for target in self._used_by_example(test)]
         elif not roots or code.unsure:
             steps.append((Target(path, WHOLE_FILE), True))
         ambient = self._loading.ambient(path)
@@ -82,9 +84,16 @@ class Reach:
         self, command: str, folder: str = "", *, with_folders: bool = False
     ) -> set[Helper]:
         """The files of test code that a command names, with all that those lean on."""
-        paths = self._modules.in_command(command, folder, with_folders=with_folders)
+        paths = set(self._modules.in_command(command, folder, with_folders=with_folders))
+        with_tests = [path for path in paths if self._resolver.code(path).tests]
+        ambient = {file for path in with_tests for file in self._loading.ambient(path)}
         steps = [(Target(path, WHOLE_FILE), True) for path in paths]
-        return self._as_helpers(self._closure(steps, [], [])[0]) if steps else set()
+        steps += self._on_loading(ambient)
+        steps += [
+            (t, True) for path in with_tests for t in self._loading.called_by_the_runner(path)
+        ]
+        scopes = [(file, TOP) for file in ambient]
+        return self._as_helpers(self._closure(steps, [], scopes)[0]) if steps else set()
 
     def holds_only_tests(self, path: str) -> bool:
         """True of a Rust file, or of one that is cited, if none of it is code under test."""
@@ -123,14 +132,23 @@ class Reach:
                     callers.append(number)
         return scopes, callers
 
-    def _imported_by_example(self, test: TestRecord) -> Iterator[str]:
+    def _used_by_example(self, test: TestRecord) -> Iterator[Target]:
+        language, folder = language_of(test.file), posixpath.dirname(test.file)
         for example in self._sources[key_of(test)].declarations:
-            if example.fingerprint == (test.source or test.fingerprint):
-                for module, crate in _IMPORTED.findall(example.text):
-                    yield from self._modules.crate(crate) if crate else ()
-                    folder = posixpath.dirname(test.file)
-                    modules = self._modules.python(module, (), folder) if module else ()
-                    yield from (path for path, _ in modules)
+            if example.fingerprint != (test.source or test.fingerprint):
+                continue
+            if language is python.LANGUAGE:
+                for module, names in _IMPORTED.findall(example.text):
+                    for chain in ((), *zip(re.findall(r"\w+", names))):
+                        found = self._modules.python(module, chain, folder)
+                        yield from (Target(path, WHOLE_FILE) for path, _ in found)
+                continue
+            root = self._resolver.crate_root(test.file)
+            for name, *rest in references(example.text, language).chains:
+                yield from self._resolver.in_crate(name, tuple(rest))
+                # As in `use own_crate::{test_utils::check}`.
+                within = self._resolver.resolve(root, TOP, (name, *rest)) if rest else ()
+                yield from filter(self._resolver.is_test_code, within)
 
     def _closure(
         self, steps: list[_Step], mentions: list[References], scopes: list[tuple[str, int]]
@@ -168,6 +186,11 @@ class Reach:
         }
         places.update(place for path, _ in scopes for place in self._loading.crate_modules(path))
         keys = {f".{name}" for name in names}
+        # A fixture reads the globals of the test's file through `request.module`.
+        if "module" in names and scopes and language_of(scopes[0][0]) is python.LANGUAGE:
+            path = scopes[0][0]
+            numbers = (n for name in names for n in self._resolver.code(path).named(TOP, name))
+            yield from ((Target(path, number), True) for number in numbers)
         for target in reached:
             if target.number != WHOLE_FILE:
                 definition = self._resolver.definition(target)
@@ -271,11 +294,15 @@ class Reach:
     ) -> Iterator[_Step]:
         """What a definition names. Of a test's own class and its bases, not every member counts."""
         whole = not (of_bases and definition.role == "class")
+        code, scope = self._resolver.code(path), definition.local or definition.scope
+        around = {(path, code.owner(outer)) for outer in code.outwards(scope)}
         for chain in mentions.chains:
-            yield from ((t, whole) for t in self._resolver.resolve(path, definition.scope, chain))
+            for target in self._resolver.resolve(path, scope, chain):
+                is_own_class = target in around and code.definitions[target.number].role == "class"
+                yield target, whole and not is_own_class
         folder = posixpath.dirname(path)
         for string in mentions.strings:
-            named = self._modules.named(string, folder)
+            named = self._modules.named(string, folder, mentions.strings)
             if not named and re.fullmatch(r"[\w./-]+ .{1,300}", string):
                 named = list(self._modules.in_command(string, folder))
             yield from ((Target(file, WHOLE_FILE), True) for file in named if file != path)
@@ -320,7 +347,7 @@ class Reach:
                 if definition.trivial
                 else Helper(path, definition.label, digest.of_text(definition.text))
             )
-        if self._resolver.is_code(path) and not contents.DATA_FOLDER.search(path):
+        if self._resolver.is_code(path) and not contents.is_data(path):
             return Helper(path, WHOLE, contents.of_code(self._resolver.code(path)))
         return Helper(path, WHOLE, contents.of_data(path, self._read(path)))
 

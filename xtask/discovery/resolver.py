@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from xtask.core.errors import InputError
 from xtask.discovery import javascript, python, rust
+from xtask.discovery.crates import Crates
 from xtask.discovery.definitions.model import ANY, ANY_MACRO, TOP, Code, Definition, Link
 from xtask.discovery.languages import language_of
 from xtask.discovery.modules import Chain, Modules, above
 from xtask.discovery.paths import is_test_code
 from xtask.discovery.source import Sources
-from xtask.system.tree import Tree
 
 WHOLE_FILE = -1
 # How one export of a CommonJS module calls another: `module.exports.a()`, `this.a()`.
@@ -33,8 +33,8 @@ class _Place(NamedTuple):
 class Resolver:
     """Where a name is not found in a file that it leads into, it means that whole file."""
 
-    def __init__(self, sources: Sources, modules: Modules, tree: Tree) -> None:
-        self._sources, self._modules, self._tree = sources, modules, tree
+    def __init__(self, sources: Sources, modules: Modules, crates: Crates) -> None:
+        self._sources, self._modules, self._crates = sources, modules, crates
         self._under_way: set[tuple[_Place, Chain]] = set()
         self._is_code: dict[str, bool] = {}
         self._wholly_tests: dict[str, bool] = {}
@@ -92,6 +92,13 @@ class Resolver:
         """The file in which `crate` begins, for a Rust file."""
         return self._rust_modules(_Place(path, TOP), "crate")[0].path
 
+    def in_crate(self, name: str, chain: Chain, sure: bool = False) -> list[Target]:
+        """The test code that a path means in the Rust library of this name."""
+        roots = filter(self._modules.exists, self._crates.roots(name))
+        return [
+            t for root in roots for t in self._in_file(root, chain, sure) if self.is_test_code(t)
+        ]
+
     def _resolve(self, place: _Place, chain: Chain, sure: bool) -> list[Target]:
         path, scope = place
         code, (name, *rest) = self.code(path), chain
@@ -115,8 +122,7 @@ class Resolver:
         if is_rust and not found:
             outer = self._rust_modules(_Place(path, TOP), "macros") if is_macro and not rest else []
             found += [t for place in outer for t in self.resolve(*place, chain, sure=True)]
-            for root in self._modules.crate(name) if rest else ():
-                found += self._in_file(root, tuple(rest), sure)
+            found += self.in_crate(name, tuple(rest), sure) if rest else []
         return found
 
     def _through(self, target: Target, rest: Chain, sure: bool, is_macro: bool) -> list[Target]:
@@ -161,8 +167,11 @@ class Resolver:
         has_inline_tests = any(d.test_only and d.inner for d in self.code(path).definitions)
         return "src" not in folders and name not in ("lib.rs", "main.rs") and not has_inline_tests
 
-    def _rust_modules(self, place: _Place, which: str) -> list[_Place]:
-        """What `self`, `super` or `crate` means at a place, or where its outer `macros` stand."""
+    def _rust_modules(self, place: _Place, which: str, below: tuple[str, ...] = ()) -> list[_Place]:
+        """What `self`, `super` or `crate` means at a place, or where its outer `macros` stand.
+
+        `below` are the files that led up to it.
+        """
         code = self.code(place.path)
         owners = ((scope, code.owner(scope)) for scope in code.outwards(place.scope))
         modules = [
@@ -171,42 +180,35 @@ class Resolver:
         if which == "self" or (which == "super" and modules[1:]):
             return [_Place(place.path, modules[which == "super"])]
         declarers = self._declaring(place.path, widely=False)
-        if (
-            not declarers
-            and which != "macros"
-            and is_test_code(place.path)
-            and posixpath.basename(place.path) == "mod.rs"
-        ):
+        # What a shared `mod.rs` takes from each file that calls its macros is found at the call.
+        is_shared = which == "macros" and posixpath.basename(place.path) == "mod.rs"
+        if not declarers and is_test_code(place.path) and not is_shared:
             declarers = self._declaring(place.path, widely=True)
         outer = [_Place(target.path, self.definition(target).scope) for target in declarers]
         if which != "crate":
             return outer
-        return [root for place in outer for root in self._rust_modules(place, which)] or [
-            _Place(place.path, TOP)
-        ]
+        below = (*below, place.path)
+        above_it = (own for own in outer if own.path not in below)
+        roots = [root for own in above_it for root in self._rust_modules(own, which, below)]
+        return roots or [_Place(place.path, TOP)]
 
     def _declaring(self, path: str, *, widely: bool) -> list[Target]:
         """The `mod` items that load a Rust file: where cargo's layout has them, or `widely`, in any
-        file beside its folder."""
+        file beside it."""
         if (path, widely) not in self._declarers:
+            parents = self._crates.mentioning(path) if widely else _usual_parents(path)
             self._declarers[path, widely] = [
                 Target(file, number)
-                for file in dict.fromkeys(self._possible_parents(path, widely))
+                for file in dict.fromkeys(parents)
                 if file != path and self._modules.exists(file)
                 for number, definition in enumerate(self.code(file).definitions)
                 if definition.link and path in definition.link.files
             ]
         return self._declarers[path, widely]
 
-    def _possible_parents(self, path: str, widely: bool) -> Iterator[str]:
-        folders = list(above(posixpath.dirname(path)))[:3]
-        if widely:
-            yield from self._tree.expand(
-                posixpath.join(folders[1:2][0] if folders[1:] else "", "*.rs")
-            )
-        elif posixpath.basename(path) not in ("lib.rs", "main.rs"):
-            for folder in folders:
-                yield from (
-                    posixpath.join(folder, name) for name in ("mod.rs", "lib.rs", "main.rs")
-                )
-                yield f"{folder}.rs"
+
+def _usual_parents(path: str) -> Iterator[str]:
+    if posixpath.basename(path) not in ("lib.rs", "main.rs"):
+        for folder in list(above(posixpath.dirname(path)))[:3]:
+            yield from (posixpath.join(folder, name) for name in ("mod.rs", "lib.rs", "main.rs"))
+            yield f"{folder}.rs"

@@ -27,8 +27,6 @@ _QUERY = """
 _TEST_ATTRIBUTE = r"(?:\w+::)*(?:test|rstest|test_case|test_matrix|quickcheck|proptest|\w+_test)"
 # `#[tokio::test(…)]`, `#[cfg_attr(unix,test)]`
 _MARKS_A_TEST = re.compile(rf"(?:#\[|#\[cfg_attr\(.*,){_TEST_ATTRIBUTE}[](),]")
-# `#[cfg(test)]`, `#![cfg(all(unix,test))]`
-_ONLY_IN_TESTS = re.compile(r"#!?\[cfg\((?:test|(?:all|any)\((?:[^()]*,)?test(?:,.*)?\))\)\]")
 _TEST_IN_TOKENS = re.compile(r"#\s*\[\s*(?:\w+::)*test\b|\bproptest\b")
 
 
@@ -55,7 +53,7 @@ class Item(NamedTuple):
 
     @property
     def only_in_tests(self) -> bool:
-        return self.is_test or any(map(_ONLY_IN_TESTS.fullmatch, self.attributes))
+        return self.is_test or any(map(is_for_tests, self.attributes))
 
     @property
     def conditional(self) -> bool:
@@ -208,6 +206,19 @@ def _links(path: str, everything: list[Item], owns_folder: bool | None) -> Itera
             modules, files = (*item.modules, name), tuple(named or usual)
             switchable = conditional or in_macro
             yield ModuleLink(item, modules, files, switchable, only_in_tests, bool(named))
+
+
+def is_for_tests(attribute: str) -> bool:
+    """True of `#[cfg(test)]` and `#![cfg(all(not(unix),test))]`, but not of `#[cfg(not(test))]`."""
+
+    def reduced(call: re.Match[str]) -> str:
+        return "test" if call[1] in ("cfg", "all", "any") and "test" in call[2].split(",") else ""
+
+    if "cfg(" not in attribute:
+        return False
+    while (flatter := re.sub(r"(\w+)\(([^()]*)\)", reduced, attribute)) != attribute:
+        attribute = flatter
+    return attribute in ("#[test]", "#![test]")
 
 
 def _paths(item: Item) -> list[str]:

@@ -117,14 +117,23 @@ class Discovery:
         if language_of(path) not in doc_tests.FINDERS or self.tree.expand(path) != [path]:
             return selector
         if not _DOC_NAME.search(name or ""):
-            has_tests = any(test.kind == "test" for test in self.sources[path].declarations)
-            # pytest's own `--doctest-modules` may be what a whole Python file is cited for.
-            is_whole_python = name in (None, "*") and language_of(path) is not rust.LANGUAGE
-            if is_whole_python or (has_tests and self._index(path).named(name)):
+            if self._may_mean_other_tests(path, name):
                 return selector
             name = name and f"{name} (doc*"
         found = self.sources[path + DOC].declarations and self._index(path + DOC).named(name)
         return selector._replace(file=path + DOC, name=name) if found else selector
+
+    def _may_mean_other_tests(self, path: str, name: str | None) -> bool:
+        declarations = self.sources[path].declarations
+        if name is None or "*" in name:
+            # pytest's own `--doctest-modules` may be what a Python file is cited for.
+            is_rust = language_of(path) is rust.LANGUAGE
+            return not is_rust or any(own.kind != "suite" for own in declarations)
+        if any(name in own.text for own in declarations if own.kind == "macro"):
+            return True
+        return any(own.kind == "test" for own in declarations) and bool(
+            self._index(path).named(name)
+        )
 
     def _folder(self, selector: Selector, scaffold: Scaffold) -> Selector | None:
         """A selector that was read as a name, read as a folder instead, if one with tests fits."""

@@ -1,6 +1,7 @@
 """What the language modules share: parsing with tree-sitter, and the outline they return."""
 
-from collections.abc import Callable, Sequence, Set
+import re
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -99,6 +100,15 @@ def capture(grammar: Callable[[], object], query: str, root: Node) -> dict[str, 
         name: sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte))
         for name, nodes in found.items()
     }
+
+
+def by_keyword(root: Node, keyword: bytes, types: Set[str]) -> Iterator[Node]:
+    """The nodes of these types below the root that hold the keyword. It is quicker than a walk."""
+    for found in re.finditer(rb"\b%s\b" % keyword, root.text or b""):
+        offset = root.start_byte + found.start()
+        word = root.descendant_for_byte_range(offset, offset + len(keyword))
+        if word and word.parent and word.parent.type in types:
+            yield word.parent
 
 
 def text(node: Node | None) -> str:

@@ -67,11 +67,12 @@ def _is_a_lone_test(node: Node, builder: Builder) -> bool:
     """True of one test with none inside it, and nothing around it but `await` and `;`."""
     inside = builder.tests_in(node.start_byte, node.end_byte)
     test = builder.found[inside[0]]
-    around = test.start - node.start_byte + node.end_byte - test.end
-    is_bare = node.type in ("expression_statement", "call_expression") and 0 <= around <= len(
-        "await ;"
-    )
-    return len(inside) == 1 and test.kind == "test" and is_bare and node.end_byte >= test.end
+    code = [child for child in node.children if child.type != "comment"]
+    end = code[-1].end_byte if code else node.end_byte
+    around = test.start - node.start_byte + end - test.end
+    is_bare = node.type in ("expression_statement", "call_expression") and around <= len("await ;")
+    is_within = node.start_byte <= test.start and test.end <= end
+    return len(inside) == 1 and test.kind == "test" and is_bare and is_within
 
 
 def _bodies(node: Node, builder: Builder) -> Iterator[Node]:

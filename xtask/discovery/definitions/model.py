@@ -34,6 +34,7 @@ class Definition(NamedTuple):
     `text` is canonical, and `span` is its place in the source. It binds `names` in `scope`, and
     with `always` it applies to every test there. `inner` is the scope of its body. A `trivial` one
     is followed, but says nothing itself. It is `test_only` by its own mark, such as `cfg(test)`.
+    If it has imports of its own, those stand in the scope `local`.
     """
 
     label: str
@@ -47,6 +48,7 @@ class Definition(NamedTuple):
     role: Role = "code"
     trivial: bool = False
     test_only: bool = False
+    local: int | None = None
 
 
 class Code:
@@ -119,6 +121,13 @@ class Builder:
     def new_scope(self) -> int:
         self._last_scope += 1
         return self._last_scope
+
+    def local_scope(self, of: Definition) -> int:
+        """A new scope for the imports inside a function, which no other function sees."""
+        inner = self.new_scope()
+        self.add(Definition("", "", of.span, of.scope, inner=inner, trivial=True))
+        self.place_tests(*of.span, inner)
+        return inner
 
     def text(self, start: int, end: int, holes: Sequence[Node] = ()) -> str:
         """The canonical text of a range, less the holes in it."""

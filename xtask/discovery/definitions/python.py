@@ -13,8 +13,14 @@ _BLOCKS = {"if_statement", "try_statement", "with_statement", "for_statement", "
 # What a runner calls or reads unasked: `setUp`, `setup_method`, `pytestmark`, `__init__`.
 _HOOK = re.compile(
     r"(?:async)?(?:set_?up|tear_?down)(?:_?(?:module|class|function|method))?|pytest_\w+|pytestmark"
-    r"|load_tests|run|__(?!all__|doc__|author__|version__)\w+__",
+    r"|load_tests|__(?!all__|doc__|author__|version__)\w+__",
     re.I,
+)
+# What unittest, and the test classes of Django, Flask and Tornado, call or read on a class.
+_CLASS_HOOK = re.compile(
+    r"run|fail|failureException|subTest|_callTestMethod|_baseAssertEqual"
+    r"|assert(?:List|Tuple|Sequence|Set|Dict|MultiLine)Equal"
+    r"|setUpTestData|fixtures|create_app|get_app"
 )
 _FIXTURE = re.compile(r"[@=][\w.]*fixture\b")
 # Any other decorator may put its function into a table that a test reads.
@@ -27,9 +33,10 @@ _HAS_EFFECTS = re.compile(r"\.(?:start|__enter__)\(\)|\b(?:setattr|register\w*)\
 
 def define(root: Node, builder: Builder) -> None:
     _statements(root, TOP, builder)
-    # An import inside a function is taken to hold for the whole file.
-    for node in _imports(root):
-        _import(node, builder)
+    in_functions = {definition.span[0] for definition in builder.definitions if definition.link}
+    for node in syntax.by_keyword(root, b"import", _IMPORTS):
+        if node.start_byte not in in_functions:
+            _import(node, TOP, builder)
 
 
 def _statements(block: Node, scope: int, builder: Builder) -> None:
@@ -57,6 +64,13 @@ def _class(node: Node, definition: Node, scope: int, builder: Builder) -> None:
 
 def _function(node: Node, name: str, scope: int, builder: Builder) -> None:
     function = builder.of(node, name, scope)._replace(names=(name,))
+    if imports := list(syntax.by_keyword(node, b"import", _IMPORTS)):
+        local = builder.local_scope(function)
+        function = function._replace(local=local)
+        # After `global a`, an import binds `a` for the whole file.
+        is_global = re.search(r"\bglobal ", function.text)
+        for statement in imports:
+            _import(statement, TOP if is_global else local, builder)
     decorators = [syntax.text(child) for child in node.children if child.type == "decorator"]
     if _FIXTURE.search(" ".join(decorators)):
         builder.add(_as_a_fixture(function, " ".join(decorators)))
@@ -75,6 +89,8 @@ def _as_a_fixture(definition: Definition, source: str) -> Definition:
 def _compound(node: Node, scope: int, builder: Builder) -> None:
     """An `if`, a `try` or the like. It counts for all that it holds."""
     if re.match(r"if\s+__name__\s*==", syntax.text(node)[:40]):
+        # It binds nothing for a test, and so counts only where the whole file does.
+        builder.add(builder.of(node, "__main__", scope))
         return
     blocks, first = list(_blocks(node)), len(builder.definitions)
     for block in blocks:
@@ -116,28 +132,22 @@ def _simple(node: Node, scope: int, builder: Builder) -> None:
 
 
 def _is_a_hook(name: str, scope: int) -> bool:
-    return bool(_HOOK.fullmatch(name)) and (name != "run" or scope != TOP)
+    return bool(_HOOK.fullmatch(name) or (scope != TOP and _CLASS_HOOK.fullmatch(name)))
 
 
-def _imports(root: Node) -> Iterator[Node]:
-    for found in re.finditer(rb"\bimport\b", root.text or b""):
-        offset = root.start_byte + found.start()
-        keyword = root.descendant_for_byte_range(offset, offset + len("import"))
-        if keyword and keyword.parent and keyword.parent.type in _IMPORTS:
-            yield keyword.parent
-
-
-def _import(node: Node, builder: Builder) -> None:
+def _import(node: Node, scope: int, builder: Builder) -> None:
     source = syntax.field(node, "module_name")
     if any(child.type == "wildcard_import" for child in node.children):
-        builder.add_import(node, TOP, ANY, Link(source))
+        builder.add_import(node, scope, ANY, Link(source))
     for part in node.children_by_field_name("name"):
-        original, alias = (
-            syntax.field(part, "name") or syntax.text(part),
-            syntax.field(part, "alias"),
-        )
+        original = syntax.field(part, "name") or syntax.text(part)
+        alias, package = syntax.field(part, "alias"), original.partition(".")[0]
         if source:
-            builder.add_import(node, TOP, alias or original, Link(source, (original,)))
+            builder.add_import(node, scope, alias or original, Link(source, (original,)))
+        elif alias or package == original:
+            builder.add_import(node, scope, alias or package, Link(original))
         else:
-            package = original.partition(".")[0]
-            builder.add_import(node, TOP, alias or package, Link(original if alias else package))
+            # `import a.b` binds `a`, and loads `a.b`.
+            builder.add_import(node, scope, package, Link(package))
+            span = (node.start_byte, node.end_byte)
+            builder.add(Definition("", original, span, scope, link=Link(original), trivial=True))

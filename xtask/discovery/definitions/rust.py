@@ -18,13 +18,8 @@ IMPL_OF = "="
 
 def define(root: Node, builder: Builder) -> None:
     scopes: dict[tuple[str, ...], int] = {(): TOP}
-    test_only = {
-        TOP: any(
-            re.fullmatch(r"#!\[cfg\(test\)\]", syntax.text(n))
-            for n in root.children[:20]
-            if n.type == "inner_attribute_item"
-        )
-    }
+    test_only = {TOP: rust.item_of(root).only_in_tests}
+    variables = _only_variables(syntax.text(root))
     files = {item.start: item.files for item in builder.found}
     items = list(rust.items(root))
     types = {item.name for item in items if item.node.type in ("struct_item", "enum_item")}
@@ -35,11 +30,7 @@ def define(root: Node, builder: Builder) -> None:
         whole = Definition(item.name, "", span, scope, (item.name,), test_only=only)
         builder.place_tests(item.start, item.start + 1, scope)
         if node.type == "use_declaration":
-            condition = "".join(own for own in item.attributes if own.startswith("#[cfg"))
-            for name, path in _uses(node.child_by_field_name("argument"), ()):
-                builder.add_import(
-                    node, scope, name, Link(path=path), test_only=only, condition=condition
-                )
+            _use(item, scope, builder, test_only=only)
         elif node.type == "mod_item":
             inner = scopes[*item.modules, item.name] = builder.new_scope()
             test_only[inner] = only
@@ -48,7 +39,8 @@ def define(root: Node, builder: Builder) -> None:
             _impl(item, whole, types, builder)
         else:
             text = builder.text(*span)
-            names = _names(item, text)
+            names = () if item.is_test and item.name in variables else _names(item, text)
+            whole = _with_local_uses(whole, node, builder)
             # What such a macro defines, we cannot tell.
             is_opaque = node.type == "macro_invocation" and not names
             always = is_opaque or any(
@@ -57,6 +49,31 @@ def define(root: Node, builder: Builder) -> None:
             if names or always:
                 label = names[0] if names else f"{syntax.field(node, 'macro')}!"
                 builder.add(whole._replace(label=label, text=text, names=names, always=always))
+
+
+def _only_variables(source: str) -> set[str]:
+    """The names that `let` binds and nothing calls. They do not mean a test of that name."""
+    called = re.findall(r"(?<!fn )\b(\w+)\(", source)
+    return set(re.findall(r"\blet (?:mut )?(\w+)", source)) - set(called)
+
+
+def _use(item: Item, scope: int, builder: Builder, *, test_only: bool) -> None:
+    condition = "".join(own for own in item.attributes if own.startswith("#[cfg"))
+    for name, path in _uses(item.node.child_by_field_name("argument"), ()):
+        builder.add_import(
+            item.node, scope, name, Link(path=path), test_only=test_only, condition=condition
+        )
+
+
+def _with_local_uses(definition: Definition, node: Node, builder: Builder) -> Definition:
+    """The definition of a node, with a scope for any `use` inside that."""
+    uses = list(syntax.by_keyword(node, b"use", {"use_declaration"}))
+    if not uses:
+        return definition
+    local = builder.local_scope(definition)
+    for use in uses:
+        _use(rust.item_of(use), local, builder, test_only=definition.test_only)
+    return definition._replace(local=local)
 
 
 def _names(item: Item, text: str) -> tuple[str, ...]:
@@ -96,7 +113,7 @@ def _impl(item: Item, impl: Definition, own_types: set[str], builder: Builder) -
         names = (type_name, *(IMPL_OF + name for name in (type_name, *arguments)))
         if type_name not in own_types:
             names += tuple(f".{syntax.field(member, 'name')}" for member in members)
-        text = builder.text(*impl.span)
+        text, impl = builder.text(*impl.span), _with_local_uses(impl, node, builder)
         builder.add(
             impl._replace(
                 label=f"impl {trait} for {type_name}", text=text, names=names, role="impl"
@@ -117,11 +134,8 @@ def _impl(item: Item, impl: Definition, own_types: set[str], builder: Builder) -
         span = (member.start, member.node.end_byte)
         only, label = impl.test_only or member.only_in_tests, f"{type_name}::{member.name}"
         names = (f".{member.name}",)
-        builder.add(
-            Definition(
-                label, builder.text(*span), span, inner, names, not member.name, test_only=only
-            )
-        )
+        method = Definition(label, builder.text(*span), span, inner, names, test_only=only)
+        builder.add(_with_local_uses(method._replace(always=not member.name), member.node, builder))
 
 
 def _last_name(written: str) -> str:
