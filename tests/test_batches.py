@@ -190,6 +190,41 @@ def test_python_files_share_only_the_imports_that_each_would_make(repo):
     assert repo.read("imports").count("\n") == 5
 
 
+LOGS = "import app, logging\ndef test_it(): assert logging.root.level == logging.INFO"
+LEAVES = (
+    "import app, os\ndef test_it(): assert {}os.path.exists(app.LEFT); open(app.LEFT, 'w').close()"
+)
+WRITES = "test('it', () => { expect(process.stdout.write.left).toBe(LEFT); process.stdout.write = Object.assign(() => true, { left: 1 }); });"
+ONE_WORKER = {"package.json": '{"jest": {"maxWorkers": 1}}'}
+# Projects in which the second file would pass only by way of the batch, and what passes alone.
+LEAKS = {
+    "an import that sets up logging": ({"test_a.py": LOGS, "test_b.py": LOGS, "app.py": "import logging\nlogging.basicConfig(level=logging.INFO)"}, 0),
+    "a plugin that prepares the imports": ({
+        **dict.fromkeys(["test_a.py", "test_b.py"], "import app\ndef test_it(): assert app.MODE is None"), "app.py": "import os\nMODE = os.environ.get('MODE')",
+        "conftest.py": "pytest_plugins = ['rig']", "rig.py": "import os\ndef pytest_configure(): os.environ['MODE'] = 'test'"}, 0),
+    "a remembered TMPDIR": ({"test_a.py": LEAVES.format("not "), "test_b.py": LEAVES.format(""), "app.py": "import tempfile\nLEFT = tempfile.gettempdir() + '/left'"}, 1),
+    "a remembered XTASK_FILE": ({
+        **dict.fromkeys(["test_a.py", "test_b.py"], "import conftest\ndef test_it(): assert conftest.FILE.endswith('a.py')"), "conftest.py": "import os\nFILE = os.environ['XTASK_FILE']"}, 1),
+    "a seed": ({
+        **dict.fromkeys(["test_a.py", "test_b.py"], "import random\ndef test_it(): assert random.random() != random.Random(1).random()"), "conftest.py": "import random\nrandom.seed(1)"}, 0),
+    "a forgotten await, whose failure falls into the next file": ({
+        "a.test.js": "test('it', () => new Promise((done) => setTimeout(done, 1500)));",
+        "b.test.js": "test('it', () => { expect(new Promise((done) => setTimeout(done, 700, 1))).resolves.toBe(2); });", **ONE_WORKER}, 1),
+    "a replaced stream": ({"a.test.js": WRITES.replace("LEFT", "undefined"), "b.test.js": WRITES.replace("LEFT", "1"), **ONE_WORKER}, 1),
+    "a setup file's XTASK_FILE": ({
+        **dict.fromkeys(["a.test.js", "b.test.js"], "test('it', () => expect(FILE).toMatch(/a.test.js/));"), "up.js": "globalThis.FILE = process.env.XTASK_FILE;",
+        "package.json": '{"jest": {"maxWorkers": 1, "setupFiles": ["./up.js"]}}'}, 1),
+}  # fmt: skip
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("case", LEAKS)
+def test_no_file_passes_by_way_of_the_batch(repo, case):
+    files, passing = LEAKS[case]
+    paths = list(files)[:2]
+    assert together(repo.with_node_modules().write(files), paths)[1] == paths[:passing]
+
+
 @pytest.mark.extended
 def test_each_file_of_a_batch_has_the_timeout_to_itself(repo):
     slow = "import time\ndef test_it(): time.sleep({})\n"

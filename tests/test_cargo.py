@@ -251,3 +251,39 @@ def test_remarks_on_a_result_line_are_read_without_running_again():
     lines = "test a - should panic ... ok\ntest b ... ignored, why\n"
     summary = "test result: ok. 1 passed; 0 failed; 1 ignored;\n"
     assert libtest.results(lines + summary, 0, ["a", "b"]) == {"a": "pass", "b": "skipped"}
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("program", ["examples/show", "show"])
+def test_a_program_that_a_test_starts_is_never_an_old_build(repo, program):
+    source = "lib/examples/show.rs" if "/" in program else "show/src/main.rs"
+    starts = f"""#[test] fn shows() {{
+        let program = std::env::current_exe().unwrap().parent().unwrap().with_file_name("{program}");
+        assert!(std::process::Command::new(program).status().unwrap().success())
+    }}"""
+    files = {
+        "lib/tests/starts.rs": starts,
+        "lib/Cargo.toml": CARGO_TOML,
+        "lib/src/lib.rs": "",
+        "show/Cargo.toml": CARGO_TOML.replace("sample", "show"),
+        "show/tests/own.rs": "",
+        "Cargo.toml": '[workspace]\nmembers = ["lib", "show"]\nresolver = "2"\n',
+    }
+    assert repo.tests(files | {source: "fn main() {}"}) == [("shows", "pass")]
+    assert repo.write({source: "fn main() { panic!() }"}).playback(code=3).tests == [
+        ("shows", "fail")
+    ]
+
+
+@pytest.mark.extended
+def test_a_doc_test_has_the_features_that_the_workspace_gives_its_package(repo):
+    user = CARGO_TOML.replace("sample", "user")
+    files = {
+        "lib/src/lib.rs": '/// ```\n/// assert!(!sample::fast());\n/// ```\npub fn fast() -> bool { cfg!(feature = "fast") }',
+        "lib/Cargo.toml": CARGO_TOML + "[features]\nfast = []\n",
+        "user/Cargo.toml": user
+        + '[dependencies]\nsample = { path = "../lib", features = ["fast"] }\n',
+        "user/src/lib.rs": "",
+        "Cargo.toml": '[workspace]\nmembers = ["lib", "user"]\nresolver = "2"\n',
+    }
+    assert repo.tests(files, 3, select="lib/src/lib.rs::fast (doc)") == [("fast (doc)", "fail")]

@@ -45,6 +45,17 @@ def test_ignore_rules_are_gits(tmp_path, texts):
         assert Tree(repo.root).expand(".") == sorted(expected), text
 
 
+@pytest.mark.parametrize(
+    ("above", "listed"),
+    [("*.log\n/a/b/out/\n/c.js", ["c.js", "kept.log"]), ("*", ["c.js", "kept.log", "new.log", "out/d"])],
+)  # fmt: skip
+def test_rules_above_the_root_count_unless_they_ignore_the_root(repo, above, listed):
+    repo.commit()
+    repo.write(dict.fromkeys(["a/b/c.js", "a/b/kept.log", "a/b/new.log", "a/b/out/d"], ""))
+    repo.write({".gitignore": above, "a/b/.gitignore": "!kept.log\n/.gitignore"})
+    assert Tree(repo.root / "a/b").expand(".") == listed
+
+
 def test_a_tracked_file_is_never_ignored(repo):
     tracked = ["t/build/deep/a.js", "t/env/b.js", "t/env/pyvenv.cfg"]
     repo.write(dict.fromkeys(tracked, "")).commit()

@@ -34,7 +34,7 @@ _NOTHING = "(?!)"
 
 
 class Rule(NamedTuple):
-    """One line of a `.gitignore`. Its pattern matches paths from the root."""
+    """One line of a `.gitignore`. Its pattern matches paths from the top of the repository."""
 
     pattern: re.Pattern[str]
     ignores: bool

@@ -28,6 +28,8 @@ class Binary(NamedTuple):
 
 def build(job: Job, targets: Sequence[Target]) -> None:
     """Builds targets of one workspace together, as `cargo test` at its root would, if it can."""
+    for target in targets:
+        _build_programs(job, target.workspace if target.in_default_run else target.folder)
     known = _known(job)
     wanted = [target for target in targets if target.in_default_run and target not in known]
     if len(wanted) > 1:
@@ -43,6 +45,26 @@ def binary(job: Job, target: Target) -> Binary:
     return known[target]
 
 
+def package_flags(job: Job, target: Target) -> list[str]:
+    """What selects the target's package alone, with the features that the workspace gives it."""
+    flags = ["-p", f"{target.package}@{target.version}"]
+    if target.in_default_run and (features := _unified_features(job, target)):
+        flags += ["--features", features]
+    return flags
+
+
+def _build_programs(job: Job, folder: Path) -> None:
+    """Builds all that `cargo test` would, if a test might start a program that is not its own.
+
+    For one target, cargo builds no example and no other package's binary, and leaves old ones.
+    """
+    every = crates.targets(job)
+    has_neighbours = any(target.folder != every[0].folder for target in every)
+    if any(t.kind == "example" or (t.kind == "bin" and has_neighbours) for t in every):
+        argv = [crates.cargo(job), "test", "--no-run", *job.settings.args]
+        job.memo.get(("programs", folder, job.settings), lambda: job.execute(argv, folder))
+
+
 def _known(job: Job) -> dict[Target, Binary]:
     return job.memo.get(("binaries", job.settings), dict)
 
@@ -53,9 +75,7 @@ def _build_alone(job: Job, target: Target) -> Binary:
         started = _note_starts(job, [target], target.flags, target.workspace)
         if target in started:
             return started[target]
-    flags = ["-p", f"{target.package}@{target.version}", *target.flags]
-    if target.in_default_run and (features := _unified_features(job, target)):
-        flags += ["--features", features]
+    flags = [*package_flags(job, target), *target.flags]
     # Through cargo itself, which also serves a project that has a `runner` of its own.
     return Binary([crates.cargo(job), "test", *flags, *job.settings.args, "--"], target.folder, {})
 

@@ -95,8 +95,13 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
         raise CannotBatch("a file's code goes on running after its tests")
     by_file = _read(report, ran)
     for job, kept_apart in zip(jobs, batch.reports, strict=True):
-        if batch.is_shared and os.path.realpath(job.file) in by_file and not kept_apart.exists():
+        path = os.path.realpath(job.file)
+        if not (batch.is_shared and path in by_file):
+            continue
+        if not kept_apart.exists():
             raise CannotBatch("jest has a `runner` that xtask cannot follow")
+        if b"outlived" in kept_apart.read_bytes():
+            by_file[path] = FileReport.broken("Its code goes on running after its tests.")
     return [by_file.get(os.path.realpath(job.file)) for job in jobs]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 
 from xtask.core.model import TestStatus
 from xtask.discovery.cases import Case, FileReport
-from xtask.runners import crates, libtest
+from xtask.runners import builds, crates, libtest
 from xtask.runners.base import Job, one_by_one, reconciled
 
 SHARES_A_PROCESS = False
@@ -38,14 +38,7 @@ def _run(job: Job) -> FileReport:
             "cargo runs the doc tests of a library only, and none has this file."
         )
     own = os.path.relpath(os.path.realpath(job.file), library.workspace)
-    argv = [
-        program(job),
-        "test",
-        "--doc",
-        "-p",
-        f"{library.package}@{library.version}",
-        *job.settings.args,
-    ]
+    argv = [program(job), "test", "--doc", *builds.package_flags(job, library), *job.settings.args]
     # rustdoc splits a filter at its spaces, and takes every test that has one of the parts.
     ran = job.execute([*argv, "--", "--format", "pretty", own], library.workspace)
     if "\nrunning " not in ran.output:

@@ -46,6 +46,8 @@ class Tree:
         # The files listed so far that would be ignored if git did not track them.
         self.force_added: set[str] = set()
         self._honour_ignores = honour_ignores
+        # Ignore rules match paths from the top of the repository, which may lie above the root.
+        self._prefix, self._outer_rules = _rules_above(root) if honour_ignores else ("", ())
         self._listings: dict[_Folder, _Listing] = {}
         self._contexts: dict[str, _Context] = {}
         self._indexes: dict[str, index.Index] = {}
@@ -153,7 +155,7 @@ class Tree:
                 continue
             path = f"{folder}/{entry.name}" if folder else entry.name
             is_folder = entry.is_dir(follow_symlinks=False)
-            ignored = all_ignored or ignores.is_ignored(path, is_folder, rules)
+            ignored = all_ignored or ignores.is_ignored(self._prefix + path, is_folder, rules)
             if ignored and not self._is_tracked(path):
                 continue
             if is_folder:
@@ -175,16 +177,38 @@ class Tree:
 
     def _context(self, folder: str) -> _Context:
         if folder not in self._contexts:
-            if not folder or os.path.lexists(f"{self.root}/{folder}/.git"):
+            if not folder:
+                context = _Context("", self._outer_rules)
+            elif os.path.lexists(f"{self.root}/{folder}/.git"):
                 context = _Context(folder)
             else:
                 context = self._context(folder.rpartition("/")[0])
-            place = f"{self.root}/{folder}/.gitignore"
-            if os.path.isfile(place) and not os.path.islink(place):
-                own = ignores.parse(folder, Path(place).read_bytes())
-                context = context._replace(rules=own + context.rules)
-            self._contexts[folder] = context
+            own = _rules_in(f"{self.root}/{folder}", self._prefix + folder)
+            self._contexts[folder] = context._replace(rules=own + context.rules)
         return self._contexts[folder]
+
+
+def _rules_in(place: str, from_top: str) -> tuple[ignores.Rule, ...]:
+    file = f"{place}/.gitignore"
+    if not os.path.isfile(file) or os.path.islink(file):
+        return ()
+    return ignores.parse(from_top.removesuffix("/"), Path(file).read_bytes())
+
+
+def _rules_above(root: Path) -> tuple[str, tuple[ignores.Rule, ...]]:
+    """The root's place in its repository, and the rules of the folders above it there.
+
+    A repository that ignores the root itself, as a home folder's may, has nothing to say of it.
+    """
+    top = next((up for up in (root, *root.parents) if os.path.lexists(up / ".git")), root)
+    prefix = ""
+    rules: tuple[ignores.Rule, ...] = ()
+    for name in root.relative_to(top).parts:
+        rules = _rules_in(f"{top}/{prefix}", prefix) + rules
+        if ignores.is_ignored(prefix + name, True, rules):
+            return "", ()
+        prefix += f"{name}/"
+    return prefix, rules
 
 
 def _unreadable(folder: str) -> InputError:

@@ -13,11 +13,13 @@ for (const exported of CORE_MODULES.map((name) => require(`node:${name}`))) {
     original.set(object, Object.getOwnPropertyDescriptors(object));
   }
 }
+const streams = [process.stdout, process.stderr].map((stream) => ({ stream, write: stream.write, isTTY: stream.isTTY, columns: stream.columns }));
 const { chdir } = process;
 const folder = process.cwd();
 
 function restore() {
   if (process.cwd() !== folder) chdir(folder);
+  for (const { stream, ...properties } of streams) Object.assign(stream, properties);
   for (const [object, properties] of original) {
     for (const key of Reflect.ownKeys(object)) {
       if (!Object.hasOwn(properties, key)) Reflect.deleteProperty(object, key);
@@ -26,17 +28,21 @@ function restore() {
   }
 }
 
+// Timers, requests and processes that are under way. Alone, jest would wait for what they do.
+const pending = () => process.getActiveResourcesInfo().filter((kind) => /Timeout|FS|TCP|Process|Addr/.test(kind)).length;
+
 module.exports = async function runFile(globalConfig, config, environment, runtime, path, ...rest) {
   const file = batch.find(path);
   const inner = require(config.innerTestRunner);
   Object.assign(process.env, file.env);
   Object.assign(environment.global.process.env, file.env);
   batch.start(file);
+  const before = pending();
   try {
     return await (inner.default ?? inner)(globalConfig, config, environment, runtime, path, ...rest);
   } finally {
     restore();
-    batch.write(file, []);
+    batch.write(file, pending() > before ? [{ outlived: true }] : []);
     batch.end(file);
   }
 };

@@ -12,7 +12,9 @@ import contextlib
 import gc
 import itertools
 import json
+import logging
 import os
+import random
 import sys
 import tempfile
 import threading
@@ -25,6 +27,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pytest
+
+# Hooks that may prepare for the imports of the tests.
+_EARLY_HOOKS = ("pytest_configure", "pytest_sessionstart", "pytest_collection")
 
 _clean_state: list[object] = []
 
@@ -65,8 +70,12 @@ def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str
     if _unforkable_state() != _clean_state:
         append(log, "refuse a `conftest.py` starts a thread or opens a file as it is loaded")
         os._exit(0)
+    plugins = _project_plugins(config)
+    if any(b"XTASK_FILE" in Path(plugin.__file__).read_bytes() for plugin in plugins):
+        append(log, "refuse a `conftest.py` or a plugin reads `XTASK_FILE`")
+        os._exit(0)
     prepends = config.getoption("importmode") == "prepend"
-    import_early = _may_import_early(config)
+    import_early = not any(hasattr(plugin, hook) for plugin in plugins for hook in _EARLY_HOOKS)
     by_folder: dict[Path, list[_Waiting]] = {}
     for file in batch["files"]:
         path = Path(file["path"])
@@ -81,8 +90,6 @@ def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str
         if prepends and sys.path[0] != str(folder):
             sys.path.insert(0, str(folder))
         if own := _run(files, log):
-            # The `tempfile` module remembers the TMPDIR that it saw first.
-            tempfile.tempdir = None
             return own
         sys.path[:] = search_path
     os._exit(0)
@@ -96,7 +103,7 @@ def _run(files: list[_Waiting], log: str) -> dict[str, Any] | None:
         by_next_import.setdefault(rest[0] if rest else None, []).append(_Waiting(file, rest[1:]))
     for step, group in by_next_import.items():
         if step and len(group) > 1:
-            child = _fork()
+            child = _fork(group[0].file)
             if child == 0:
                 if not _import_safely(step):
                     os._exit(1)
@@ -105,7 +112,7 @@ def _run(files: list[_Waiting], log: str) -> dict[str, Any] | None:
                 continue
         for file, _ in group:
             append(log, f"start {file['number']}")
-            child = _fork()
+            child = _fork(file)
             if child == 0:
                 return file
             append(file["report"], json.dumps({"exit": _wait(child)}))
@@ -113,10 +120,21 @@ def _run(files: list[_Waiting], log: str) -> dict[str, Any] | None:
     return None
 
 
-def _fork() -> int:
+def _fork(file: dict[str, Any]) -> int:
+    # Code may have remembered the path of the TMPDIR, so the path stays and the folder is new.
+    # One that the scaffold sets is the same for every file, and is left alone.
+    temporary = os.environ["TMPDIR"]
+    if file["env"]["TMPDIR"] != temporary:
+        with contextlib.suppress(FileNotFoundError):
+            os.rename(temporary, tempfile.mkdtemp(dir=file["env"]["TMPDIR"]))
+        os.mkdir(temporary)
     # Otherwise each child's collector would touch, and so copy, all of the parent's memory.
     gc.freeze()
-    return os.fork()
+    # Python seeds each child anew, which would undo a seed that the project set.
+    seeded = random.getstate()
+    child = os.fork()
+    random.setstate(seeded)
+    return child
 
 
 def _wait(child: int) -> int:
@@ -125,11 +143,16 @@ def _wait(child: int) -> int:
 
 
 def _import_safely(step: _Import) -> bool:
-    """Makes an import. False if that fails, warns, or leaves something that forks would share."""
+    """Makes an import. False if that fails, warns, or leaves something that forks would share.
+
+    Or if it sets up logging: under pytest's own handlers, `basicConfig` would have done nothing.
+    """
+    logs = (logging.root.level, logging.root.handlers[:])
     with warnings.catch_warnings(record=True) as warned, contextlib.suppress(BaseException):
         warnings.simplefilter("default")
         __import__(step.module, fromlist=[step.name] if step.name else [])
-        return not warned and _unforkable_state() == _clean_state
+        same_logs = logs == (logging.root.level, logging.root.handlers)
+        return same_logs and not warned and _unforkable_state() == _clean_state
     return False
 
 
@@ -140,15 +163,15 @@ def _unforkable_state() -> list[object]:
     return [threading.active_count(), len(os.listdir("/dev/fd")), sorted(made)]
 
 
-def _may_import_early(config: pytest.Config) -> bool:
-    """False if a `conftest.py` has a hook that may prepare for the imports of the tests."""
-    hooks = ("pytest_configure", "pytest_sessionstart", "pytest_collection")
-    conftests = [
-        plugin
-        for name, plugin in config.pluginmanager.list_name_plugin()
-        if name.endswith("conftest.py")
-    ]
-    return not any(hasattr(conftest, hook) for conftest in conftests for hook in hooks)
+def _project_plugins(config: pytest.Config) -> list[Any]:
+    """The `conftest.py` files, and the plugins that are modules of the project."""
+    plugins = []
+    for plugin in config.pluginmanager.get_plugins():
+        path = Path(getattr(plugin, "__file__", None) or "/")
+        is_own = Path.cwd() in path.parents and "site-packages" not in path.parts
+        if path.name == "conftest.py" or (is_own and path.parent != Path(__file__).parent):
+            plugins.append(plugin)
+    return plugins
 
 
 def _leading_imports(path: Path, package: str) -> list[_Import]:

@@ -33,7 +33,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
         # The file's own handlers run before this. Those of the first process are not a fork's to
         # run, and nor is there need to take all of its modules apart.
         atexit.register(lambda: os._exit(exit_codes[-1]))
-        os.environ.update(file["env"])
+        os.environ["XTASK_FILE"] = file["path"]
         if config.pluginmanager.hasplugin("xdist"):
             config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
     os.environ["XTASK_CACHE"] = f"{file['report']}.cache"
