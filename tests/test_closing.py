@@ -109,6 +109,8 @@ def test_a_year_in_small(repo, tmp_path):
     assert commits["c2"][:12] in later.run("report", "--output", "/dev/stdout").out
     replayed = later.run("replay", "--all", "--runs", "1").out
     assert [commit for commit in commits.values() if f"REPLAY-OK {commit}" not in replayed] == []
+    # Today's tests must not reach the proof of an earlier commit.
+    later.write({"c1.test.js": "throw new Error();"})
     assert later.run("prove", "c1", "--check", "--json").first["proof"]["verdict"] == "proven"
     later.run("prove", "c1", code=2)
     repo.git("clone", "-q", "--depth", "1", f"file://{repo.root}", str(tmp_path / "shallow"))
@@ -201,8 +203,28 @@ def test_a_revoked_key_holds_a_closed_cycle_until_the_seat_signs_again(repo, tmp
     cycle, new = closed(cycle_of(repo)), Key(tmp_path / "new")
     merged(repo.write({SIGNERS: f"Human {new.public}", REVOKED: repo.key.public, "word": "Bye\n"}))
     assert "revoked" in gates(repo, 1).err
-    cycle.sign("q1", "--key", new.file, seat="Human")
+    ours, theirs = pty.openpty()
+    os.write(ours, b"a\n")
+    cycle.run("sign", "--all", "--as", "Human", "--key", new.file, stdin=theirs)
     gates(repo, 0)
+    assert "needs nothing more" in cycle.sign("q1", "--key", new.file, seat="Human", code=1).err
+
+
+def test_a_closed_cycle_is_replayed_though_a_merge_changed_a_mutated_file(repo):
+    mutant = {"file": "word", "find": "Hi", "replace": "Ho"}
+    cycle = cycle_of(repo, "c1", {"witness": "head -1 word"}, mutants=mutant)
+    assert "prove c1" in cycle.run("playback", "c1").err
+    cycle.run("prove", "c1")
+    cycle.sign("q1", seat="Human")
+    cycle.run("close", "c1")
+    commit = cycle.write({"word": "Hi\nfrom main\n"}).commit()
+    assert f"REPLAY-OK {commit}" in cycle.run("replay", "c1", "--runs", "1").out
+    # Until it is merged, the gate says so, with a remedy that works.
+    said = gates(repo, 1).err + repo.run("status", *TRUST, code=1).err
+    assert (said.count("delete playback-closed.json"), "prove c1" in said) == (2, True)
+    os.remove(cycle.root / cycle.document.replace("playback.md", "playback-closed.json"))
+    cycle.playback()
+    assert "proof is outdated" in cycle.run("close", "c1").err
 
 
 def test_a_partial_cycle_closes_when_every_seat_has_approved_its_outcome(repo):
@@ -210,7 +232,10 @@ def test_a_partial_cycle_closes_when_every_seat_has_approved_its_outcome(repo):
     keys = {"sponsors": ["Human", "Agent"], "outcome": "partial", "outcome_reason": "Out of time."}
     cycle = cycle_of(repo, "c1", *questions, code=3, **keys)
     cycle.sign("q1", "--object", "Too curt", seat="Agent")
-    cycle.sign("outcome", seat="Human")
+    ours, theirs = pty.openpty()
+    os.write(ours, b"a\n")
+    shown = cycle.sign(seat="Human", stdin=theirs).err
+    assert ("q2 (fail): Question 2?" in shown, "Agent objects: Too curt" in shown) == (True, True)
     line = f"- [x] Agent: Sample, evidence {cycle.status().questions['outcome']['evidence']}\n"
     cycle.write({cycle.signoffs: cycle.read(cycle.signoffs) + line}).playback(code=3)
     assert "Agent must sign outcome" in cycle.run("close", "c1", "--allow-untied", code=1).err

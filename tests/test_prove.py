@@ -223,3 +223,11 @@ def test_a_red_question_is_not_proven_while_a_mutant_aimed_at_it_survives(node):
     assert prove(node, code=1).first["proof"]["verdict"] == "unproven"
     assert "Mutants: 1 survived." in node.read(node.document)
     assert "not proven" in node.run("status").out
+
+
+@pytest.mark.parametrize(("base", "warns"), [("main", True), ("v1", False)])
+def test_a_base_that_will_move_is_warned_of(repo, base, warns):
+    commit = repo.commit()
+    repo.git("tag", "v1")
+    repo.write({"word": "Hi"}).ask({"witness": "cat word"}, base=base).playback()
+    assert (f"Write `base: {commit[:12]}`" in repo.run("prove", "c1").err) == warns

@@ -115,6 +115,10 @@ def _lines(review: Review) -> list[str]:
     answer = review.answer
     lines = [f"Result: {answer.result}, {answer.record and answer.record.reference}"]
     lines += wording.evidence(answer)
+    for other in review.stands_for:
+        lines.append(f"{other.question.question_id} ({other.result}): {other.question.question}")
+        entries = (entry for seat in other.seats for entry in seat.entries)
+        lines += [f"  {e.seat} objects: {e.text}" for state, e in entries if state == "withheld"]
     for seat in answer.seats:
         lines += [f"{entry.seat} ({state}): {entry.text}" for state, entry in seat.entries]
     for since in review.since:

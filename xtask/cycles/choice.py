@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from xtask.core.commands import command
 from xtask.core.errors import InputError
+from xtask.core.model import Problem
 from xtask.cycles.outcomes import Finding, explain
 from xtask.cycles.workspace import Workspace
 
@@ -42,6 +43,10 @@ def choose(
             )
             raise InputError(f"There is no cycle for `--all` to take. {remedy}")
         part, parts = choice.shard
+        if part > len(names):
+            return [], [
+                Finding(Problem("There are too few cycles for this shard to have one."), "note")
+            ]
         return names[part - 1 :: parts], []
     names, unknown = [], []
     for name in choice.names:

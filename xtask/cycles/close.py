@@ -12,7 +12,7 @@ from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Finding, Outcome, unmet, warnings
 from xtask.cycles.publish import Draft
 from xtask.cycles.workspace import Workspace
-from xtask.document import gate
+from xtask.document import gate, proofs
 from xtask.evidence.session import Options, open_session
 
 
@@ -54,6 +54,12 @@ def close(
     if faults:
         refusal = unmet(Problem("Only a cycle that meets the gate is closed.", cycle.scaffold.file))
         return Outcome(cycle.name, Closing(judged), [*found, *faults, refusal])
+    if proofs.is_outdated(judged) and not cycle.scaffold.outcome:
+        message = (
+            "The proof is outdated, so `prove --check` will fail. For a current one, delete "
+            f"playback-closed.json, run `{command('prove', cycle.name)}`, and close again."
+        )
+        found += warnings([Problem(message, cycle.paths.proof)])
     sealed = replace(cycle, scaffold=cycle.scaffold._replace(sealed="closed"))
 
     def make_draft() -> Draft:

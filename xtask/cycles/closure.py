@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from xtask.core.commands import command
 from xtask.core.model import (
     ClosedQuestion,
     Closure,
@@ -29,6 +30,15 @@ from xtask.system import files
 from xtask.system.files import TextFile
 
 REOPEN = "To reopen it, delete playback-closed.json."
+
+
+def redo(cycle: str, *steps: str) -> str:
+    """The remedy for a cycle that was closed in this change, and is no longer as it was then."""
+    commands = ", ".join(f"`{step}`" for step in steps or [command("playback", cycle)])
+    return (
+        "The cycle was closed in this change. Undo what came after, or delete "
+        f"playback-closed.json and run {commands} and `{command('close', cycle)}` again."
+    )
 
 
 def digests(repository: Repository, cycle: str) -> dict[str, str]:

@@ -44,9 +44,10 @@ def out_of_date(draft: Draft, remedy: str = "") -> list[Finding]:
         return []
     old, new = updates[-1]
     message = "This is out of date." if old else "This file does not exist."
-    if draft.playback.closed and not remedy:
-        advice = "The cycle was closed in this change, so it was run. Mend the code, or reopen it."
-        return [unmet(Problem(f"{message} {advice}", new.path))]
+    if draft.playback.closed:
+        steps = [command("playback", name)]
+        steps += [command("prove", name)] if draft.playback.proof else []
+        return [unmet(Problem(f"{message} {closure.redo(name, *steps)}", new.path))]
     no_run = draft.playback.scaffold.frozen
     if len(updates) == 1 and old and new.path == CycleFiles.of(name).document:
         no_run = True

@@ -40,9 +40,9 @@ def judged(
     added: Sequence[Statement] = (),
 ) -> Playback:
     """The cycle by the working tree's rules, as its page shows it. `added` are not stored yet."""
-    root = workspace.root
+    root, is_past = workspace.root, workspace.is_of_the_past(cycle)
     mutated = proofs.mutated_files(proof) if proof else {}
-    if proof and not cycle.scaffold.frozen:
+    if proof and not is_past:
         digest_of = files.content_digest if proof.format == 1 else coverage.code_digest
         mutated = {path: digest_of(root, path) for path in mutated}
     statements = [*workspace.statements(cycle.name), *added]
@@ -50,8 +50,8 @@ def judged(
     playback = _with_keys(cycle, receipt, signoffs.entries, statements, signers, proof, mutated)
     if cycle.closure:
         return playback._replace(mutants_outdated=cycle.closure.mutants_outdated)
-    if proof and cycle.scaffold.frozen and not playback.mutants_outdated:
-        # Today's code says nothing of it, so it keeps the warning that it had when it froze.
+    if proof and is_past and not playback.mutants_outdated:
+        # Today's code says nothing of it, so it keeps the warning that it had when it was sealed.
         page = records.read_document(root, cycle.name)
         return playback._replace(
             mutants_outdated=bool(page and render.has_outdated_mutants(page.text))

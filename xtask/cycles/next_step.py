@@ -119,12 +119,11 @@ def _to_finish(workspace: Workspace, cycle: Cycle) -> Step | None:
 
 
 def _to_prove(playback: Playback) -> Step | None:
-    scaffold, name, proof = playback.scaffold, playback.cycle, playback.proof
+    scaffold, name = playback.scaffold, playback.cycle
     prove = command("prove", name)
     if failures := gate.proof_failures(playback):
         return Step(name, f"The proof failed: {'; '.join(failures[:5])}. Mend that first.", prove)
-    is_wanted = scaffold.mutants or (scaffold.base and (scaffold.mutate or proof))
-    if is_wanted and (proof is None or proofs.is_outdated(playback)):
+    if proofs.is_due(playback):
         return Step(name, "There is no current proof that the evidence can fail.", prove)
     lacks = next(gate.of_the_proof(playback), None)
     return lacks and Step(name, lacks.message, prove if scaffold.base and scaffold.mutate else "")
@@ -140,7 +139,7 @@ def _to_sign(playback: Playback) -> Step | None:
             why = f'{seat.sponsor or "Somebody"} withholds {answer.question.question_id}: "{said}"'
             return Step(
                 name,
-                f"{why} Meet that. Only its writer may withdraw it.",
+                f"{why} Once the work meets that, its writer withdraws it. Nobody else may.",
                 "",
                 "sponsor",
                 seat.sponsor,

@@ -14,7 +14,7 @@ from xtask.cycles.choice import Choice, choose
 from xtask.cycles.outcomes import Finding, Outcome, attempt, warnings
 from xtask.cycles.workspace import Workspace
 from xtask.discovery.search import TestSearch
-from xtask.document import causes, changes, gate, judge
+from xtask.document import causes, changes, gate, judge, proofs
 from xtask.document.templates import plural
 from xtask.evidence.session import Options, Session, open_session
 
@@ -140,6 +140,8 @@ def _next_step(judged: Playback) -> str:
         return (
             f"Next: `{command('init', name)}` adds the design's {lacking} that the scaffold lacks."
         )
+    if proofs.is_due(judged) and not judged.scaffold.frozen:
+        return f"Next: `{command('prove', name)}` shows that the evidence can fail."
     seats = [seat for answer in judged.answers for seat in answer.seats]
     if any(seat.state == "withheld" for seat in seats):
         return "Next: meet the objections, so that their sponsors can withdraw them."

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import digest
-from xtask.core.errors import InputError, did_you_mean
+from xtask.core.errors import InputError, Unmet, did_you_mean
 from xtask.core.model import Playback, Scaffold
-from xtask.cycles import walk_through
+from xtask.cycles import closure, walk_through
 from xtask.cycles.choice import Choice, choose
 from xtask.cycles.outcomes import Outcome, attempt, warnings
 from xtask.cycles.sitting import Decision, Signer, Sitting, one_visible_line
@@ -55,6 +55,9 @@ def sign(
     if not ids and not sponsor:
         raise InputError(_NO_TERMINAL)
     sitting = Sitting(workspace, cycle, Signer(seat, _checked_name(workspace.root, name)), key)
+    if sitting.is_too_late:
+        remedy = closure.REOPEN if reason else f"It needs nothing more from {seat}."
+        raise Unmet(f"The cycle is closed. {remedy}", cycle.paths.closed)
     assert sitting.playback.receipt
     evidence = {own.question_id: own.reference for own in sitting.playback.receipt.questions}
     decisions = [Decision(question_id, evidence[question_id], reason) for question_id in ids]
@@ -73,7 +76,7 @@ def sign_all(
     key: str | None = None,
     sponsor: Sponsor | None = None,
 ) -> Iterator[Outcome[Signed]]:
-    """Walks through every open cycle that has the seat. Errors come first."""
+    """Walks through every cycle that waits for the seat. Errors come first."""
     if sponsor is None:
         raise InputError(_NO_TERMINAL)
     signer_name, sittings = _checked_name(workspace.root, name), []
@@ -88,12 +91,14 @@ def sign_all(
         return Outcome(cycle_name)
 
     for cycle_name in choose(workspace, Choice())[0]:
-        if not workspace.is_closed(cycle_name):
+        if not workspace.is_settled(cycle_name):
             yield attempt(workspace.root, cycle_name, partial(sit, cycle_name))
     if seats and digest.one_line(seat).casefold() not in map(str.casefold, seats):
         listed = ", ".join(sorted(seats))
         raise InputError(f"No open cycle has a seat `{seat}`. Give `--as` one of: {listed}.")
-    if waiting := [sitting for sitting in sittings if sitting.waiting()]:
+    if waiting := [
+        sitting for sitting in sittings if sitting.waiting() and not sitting.is_too_late
+    ]:
         walk_through.walk(waiting, sponsor, grouping=True)
     yield from (_outcome(sitting, ()) for sitting in waiting)
 

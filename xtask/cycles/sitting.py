@@ -17,7 +17,7 @@ from xtask.core.model import (
     Ruling,
     Statement,
 )
-from xtask.cycles import closure, judging, publish, records, signing_key, staleness
+from xtask.cycles import judging, publish, records, signing_key, staleness
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.publish import Draft
 from xtask.cycles.signing_key import SigningKey
@@ -55,8 +55,11 @@ class Sitting:
         self.playback = judging.judged(
             workspace, cycle, receipt, workspace.signoffs(cycle)[1], proof
         )
-        if cycle.closure and not (self.signer.key and self.waiting()):
-            raise Unmet(f"The cycle is closed. {closure.REOPEN}", cycle.paths.closed)
+
+    @property
+    def is_too_late(self) -> bool:
+        """True if the cycle is closed, unless the seat's key was revoked and it must sign anew."""
+        return bool(self.cycle.closure) and not (self.signer.key and self.waiting())
 
     def waiting(self) -> list[Answer]:
         """The questions that the seat has not approved. An outcome stands for all the others."""

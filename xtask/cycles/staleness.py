@@ -6,7 +6,7 @@ from pathlib import Path
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
 from xtask.core.model import CycleFiles, Playback, Problem, Receipt, Scaffold
-from xtask.cycles import coverage, records
+from xtask.cycles import closure, coverage, records
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.workspace import Workspace
 from xtask.discovery.source import Sources
@@ -32,6 +32,8 @@ def why_unusable(workspace: Workspace, cycle: Cycle, receipt: Receipt | None) ->
     """Why the receipt is not to be relied on, if it is not."""
     verb = "Remove `frozen`, then run" if cycle.scaffold.frozen else "Run"
     remedy = f"{verb} `{command('playback', cycle.name)}`."
+    if cycle.scaffold.sealed == "closed":
+        remedy = closure.redo(cycle.name)
     if receipt is None:
         return Problem(f"Nothing is recorded yet. {remedy}", cycle.paths.receipt)
     changed = _changes(workspace, cycle, receipt)
@@ -55,6 +57,8 @@ def why_page_differs(root: Path, playback: Playback) -> Problem | None:
         return None
     state = "is out of date" if page else "does not exist"
     remedy = f"Run `{command('playback', playback.cycle, '--no-run')}`."
+    if playback.closed:
+        remedy = closure.redo(playback.cycle)
     return Problem(f"The page {state}. {remedy}", CycleFiles.of(playback.cycle).document)
 
 

@@ -13,12 +13,16 @@ Action = Literal["approve", "object", "each", "skip", "quit"]
 
 
 class Review(NamedTuple):
-    """An open question as it is put to a sponsor. With an `obstacle` it cannot be approved."""
+    """An open question as it is put to a sponsor. With an `obstacle` it cannot be approved.
+
+    An outcome `stands_for` all the other questions.
+    """
 
     cycle: str
     answer: Answer
     since: Sequence[SinceSigning]
     obstacle: Problem | None
+    stands_for: Sequence[Answer]
 
 
 class Reply(NamedTuple):
@@ -77,7 +81,8 @@ def _reviews(sitting: Sitting) -> Iterator[Review]:
     playback = sitting.playback
     for answer in sitting.waiting():
         since = history.since_signing(sitting.root, playback, answer)
-        yield Review(playback.cycle, answer, since, sitting.obstacle(answer))
+        others = playback.answers[:-1] if playback.scaffold.outcome else ()
+        yield Review(playback.cycle, answer, since, sitting.obstacle(answer), others)
 
 
 def _replies(

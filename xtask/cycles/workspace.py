@@ -55,6 +55,10 @@ class Workspace:
         self._thawed.add(name)
         self._cycles.pop(name, None)
 
+    def is_of_the_past(self, cycle: Cycle) -> bool:
+        """True of a closed or frozen cycle, also while it is run at its own commit."""
+        return cycle.scaffold.frozen or bool(cycle.scaffold.sealed and cycle.name in self._thawed)
+
     def is_closed(self, name: str) -> bool:
         """True if the cycle counts as closed. Under trust, it must be so there too."""
         path = CycleFiles.of(name).closed

@@ -108,6 +108,13 @@ def is_outdated(playback: Playback) -> bool:
     return playback.mutants_outdated or any(own.outdated for own in verdicts)
 
 
+def is_due(playback: Playback) -> bool:
+    """True if the scaffold is set up for a proof, and there is no current one."""
+    scaffold, proof = playback.scaffold, playback.proof
+    is_wanted = scaffold.mutants or (scaffold.base and (scaffold.mutate or proof))
+    return bool(is_wanted) and (proof is None or is_outdated(playback))
+
+
 def mutated_files(proof: Proof) -> dict[str, str]:
     """The digest that each mutated file had."""
     generated = {pin.path: pin.sha256 for pin in proof.generated.files} if proof.generated else {}

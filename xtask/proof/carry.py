@@ -36,7 +36,7 @@ class Carried(NamedTuple):
 def carry_tests(
     today: Clone, base: Clone, plan: Plan, pinned: Sequence[str], options: Options
 ) -> Carried:
-    own_root = today.origin.root
+    own_root = today.origin.working_root
     present = set(checkout.working_files(own_root))
     for path in set(filter(belongs_to_tests, git.paths(base.root, "ls-files"))) - present:
         checkout.make_room(base.root, path)

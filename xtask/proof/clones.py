@@ -24,12 +24,12 @@ _SEARCH_PATHS = {"PATH", "VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_P
 class Origin(NamedTuple):
     """The user's repository: git's top folder, and the path from there to the root.
 
-    A `pinned` commit stands for its working tree.
+    `stand_in` is the top of a checkout that takes the place of its working tree.
     """
 
     top: Path
     prefix: str
-    pinned: str = ""
+    stand_in: Path | None = None
 
     @classmethod
     def of(cls, root: Path) -> "Origin":
@@ -42,6 +42,11 @@ class Origin(NamedTuple):
     @property
     def root(self) -> Path:
         return self.top / self.prefix
+
+    @property
+    def working_root(self) -> Path:
+        """Where the files are that count as today's, and that no command has touched."""
+        return (self.stand_in or self.top) / self.prefix
 
     def commit(self, revision: str, what: str, file: str = "") -> str:
         name = f"{revision}^{{commit}}"
@@ -145,9 +150,6 @@ def of_working_tree(origin: Origin) -> Iterator[Clone]:
     """A copy with uncommitted changes and new files, but nothing that git ignores."""
     with process.scratch_folder() as scratch:
         clone = Clone(origin, scratch / (origin.top.name or "repository"))
-        if origin.pinned:
-            checkout.of_commit(origin.top, clone.top, origin.pinned)
-        else:
-            checkout.of_working_tree(origin.top, clone.top)
+        checkout.of_working_tree(origin.stand_in or origin.top, clone.top)
         clone.root.mkdir(parents=True, exist_ok=True)
         yield clone

@@ -111,7 +111,7 @@ def _try(
 ) -> MutantRecord:
     record = MutantRecord(
         mutant.file,
-        files.content_digest(copy.origin.root, mutant.file),
+        files.content_digest(copy.origin.working_root, mutant.file),
         mutant.find,
         mutant.replace,
         "invalid",

@@ -37,6 +37,7 @@ from xtask.proof.clones import Origin
 from xtask.proof.generated import search
 from xtask.proof.generated.worker import Worker
 from xtask.proof.mutants import Observation
+from xtask.system import git
 
 
 class Proved(NamedTuple):
@@ -96,6 +97,10 @@ def prove(
         if not stored and (why_not := _why_not_provable(scaffold, base)):
             if not choice.all:
                 raise InputError([why_not])
+            if cycle.closure:
+                why_not = why_not._replace(
+                    message="The cycle is closed, so it is not proved again."
+                )
             return Outcome(name, None, [Finding(why_not, "note")])
         request = _Request(Origin.of(workspace.root), budget, base, check, workers, options.jobs)
         if stored:
@@ -111,9 +116,10 @@ def prove(
 
 
 def _at_its_commit(request: _Request, own: Arrival, stored: Proof, name: str) -> Outcome[Proved]:
-    origin = request.origin._replace(pinned=own.commit)
+    origin = request.origin
     bases = past.bases(origin, stored.base, own) if stored.base and not request.base else []
     with clones.at_commit(origin, own.commit) as clone:
+        origin = origin._replace(stand_in=clone.top)
         for base in bases or [request.base or ""]:
             workspace = Workspace(clone.root)
             workspace.thaw(own.cycle)
@@ -201,10 +207,11 @@ def _try(workspace: Workspace, cycle: Cycle, request: _Request) -> _Trials:
         if not _passes(workspace, cycle, baseline.receipt):
             return _Trials(baseline, None)
         questions = [QuestionProof(q.question_id, q.evidence) for q in baseline.receipt.questions]
-        problems: list[Problem] = []
+        problems = [] if base else _moving_base(origin, scaffold, commit)
         if commit:
             at_base = options.labelled("at the base")
-            questions, problems = red.at_base(copy, plan, baseline.receipt, commit, at_base)
+            questions, more = red.at_base(copy, plan, baseline.receipt, commit, at_base)
+            problems += more
         tried = mutants.try_all(copy, plan, baseline, options) if scaffold.mutants else []
         generated = None
         if worker:
@@ -215,6 +222,15 @@ def _try(workspace: Workspace, cycle: Cycle, request: _Request) -> _Trials:
     declared_base = "" if base else scaffold.base
     proof = Proof(tuple(questions), commit, declared_base, tuple(tried), generated)
     return _Trials(baseline, proof, problems)
+
+
+def _moving_base(origin: Origin, scaffold: Scaffold, commit: str) -> list[Problem]:
+    """A warning unless the scaffold names its base by an id or a tag."""
+    name, tag = scaffold.base, ("rev-parse", "--verify", "-q", f"refs/tags/{scaffold.base}")
+    if commit.startswith(name.lower()) or git.lookup(origin.top, *tag):
+        return []
+    message = f"`{name}` will move, and the proof will then fail. Write `base: {commit[:12]}`."
+    return [Problem(message, scaffold.file)]
 
 
 def _passes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> bool:
