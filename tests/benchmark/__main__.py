@@ -27,8 +27,9 @@ def print_head(*titles):
 
 
 def print_loads(bench, word, pairs):
-    print_head("Load", "Against", "Clock", "xtask", "Other", "Ratio", "Bound", "Peak memory")
-    for load in (load for load in loads.LOADS if word in load.title):
+    if chosen := [load for load in loads.LOADS if word in load.title]:
+        print_head("Load", "Against", "Clock", "xtask", "Other", "Ratio", "Bound", "Peak memory")
+    for load in chosen:
         try:
             ours, theirs = load.build(bench)
         except NotAtHand as remedy:
@@ -41,19 +42,14 @@ def print_loads(bench, word, pairs):
 
 
 def print_growth(bench, word, pairs):
-    print_head("Growth", *(f"`{name}`" for name in growth.COMMANDS), "Peak memory")
-    for title, (build, size) in growth.DIMENSIONS.items():
-        if word in f"growth: {title}":
-            large, small = (growth.commands(bench, build, count) for count in (10 * size, size))
-            ratios = [
-                compare(large[name], small[name], pairs, "CPU")[2] for name in growth.COMMANDS
-            ]
-            peak = max(map(peak_mib, large.values()))
-            print_row(
-                f"{size:,} to {10 * size:,} {title}",
-                *(f"{r:.1f}" for r in ratios),
-                f"{peak:.0f} MiB",
-            )
+    if chosen := [title for title in growth.DIMENSIONS if word in f"growth: {title}"]:
+        print_head("Growth", *(f"`{name}`" for name in growth.COMMANDS), "Peak memory")
+    for title in chosen:
+        build, size = growth.DIMENSIONS[title]
+        large, small = (growth.commands(bench, build, count) for count in (10 * size, size))
+        ratios = [compare(large[name], small[name], pairs, "CPU")[2] for name in growth.COMMANDS]
+        peak = f"{max(map(peak_mib, large.values())):.0f} MiB"
+        print_row(f"{size:,} to {10 * size:,} {title}", *(f"{r:.1f}" for r in ratios), peak)
 
 
 def main():

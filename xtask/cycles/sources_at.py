@@ -21,7 +21,7 @@ class SourcesAt:
     def __init__(self, root: Path, commit: str = "") -> None:
         self._root, self._commit = root, commit
         self._files: dict[str, bytes] = {}
-        self._spans: dict[str, dict[str, tuple[int, int]]] = {}
+        self._parsed: dict[str, tuple[bytes, dict[str, tuple[int, int]]]] = {}
 
     def lines(self, recorded: Helper | TestRecord) -> list[str]:
         """None if it is not there."""
@@ -56,10 +56,12 @@ class SourcesAt:
         return ""
 
     def _excerpt(self, path: str, sha256: str) -> str:
-        data = normalised(self._read(path))
-        if path not in self._spans:
-            self._spans[path] = _spans(read_source(path, data), len(data))
-        start, end = self._spans[path].get(sha256, (0, 0))
+        if path not in self._parsed:
+            raw = self._read(path)
+            data = normalised(raw)
+            self._parsed[path] = data, _spans(read_source(path, raw), len(data))
+        data, spans = self._parsed[path]
+        start, end = spans.get(sha256, (0, 0))
         return data[data.rfind(b"\n", 0, start) + 1 : end].decode(errors="replace")
 
     def _read(self, path: str) -> bytes:

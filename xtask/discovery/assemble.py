@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -16,8 +17,11 @@ from xtask.discovery.definitions import python as in_python
 from xtask.discovery.definitions import rust as in_rust
 from xtask.discovery.definitions.model import Builder
 from xtask.discovery.markers import Marker
-from xtask.discovery.syntax import Found, Outline
+from xtask.discovery.syntax import Found
+from xtask.system import memory
 
+# A syntax tree takes about 60 times the size of its source.
+_LARGE_BYTES = 100_000
 _DEFINE = {
     javascript.LANGUAGE: in_javascript.define,
     python.LANGUAGE: in_python.define,
@@ -44,9 +48,38 @@ class _Lines:
         return self.number(offset), len(before.encode("utf-16-le")) // 2 + 1
 
 
-def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
+class _Reading(NamedTuple):
+    """All that is needed of a syntax tree. `tied` has markers by the index of what was `found`."""
+
+    source: SourceFile
+    found: list[Found]
+    tied: dict[int, list[Marker]]
+    canonical: CanonicalText
+    builder: Builder
+    is_unsure: bool
+
+
+def assemble(source: SourceFile, data: bytes) -> SourceFile:
+    """The file with all that it declares. Its language must have a grammar."""
     lines = _Lines(data)
-    canonical = CanonicalText(data, outline.rewrites)
+    source, found, tied, canonical, builder, is_unsure = _read_tree(source, data, lines)
+    if len(data) > _LARGE_BYTES:
+        memory.release()
+    texts = [
+        builder.text(item.start, item.end)
+        + (builder.text(*item.definition) if item.definition else "")
+        for item in found
+    ]
+    return source._replace(
+        declarations=_declarations(found, tied, canonical, lines),
+        text=canonical.between(0, len(data)),
+        code=builder.finished(texts, builder.text(0, len(data)) if is_unsure else ""),
+    )
+
+
+def _read_tree(source: SourceFile, data: bytes, lines: _Lines) -> _Reading:
+    assert source.language.outline
+    outline = source.language.outline(source.path, data)
     found = sorted(outline.found, key=lambda item: (item.start, -item.end))
     nesting = syntax.Nesting(source.path, data)
     for item in found:
@@ -64,10 +97,27 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
             unattached_markers.append(marker)
         for index in targets:
             tied.setdefault(index, []).append(marker)
+    canonical = finer = CanonicalText(data, outline.rewrites)
+    if outline.finer:
+        replaced = {(start, end) for start, end, _ in outline.finer if start < end}
+        kept = (own for own in outline.rewrites if (own.start, own.end) not in replaced)
+        finer = CanonicalText(data, [*kept, *outline.finer])
+    builder = Builder(finer, found)
+    _DEFINE[source.language](outline.root, builder)
+    source = source._replace(
+        markers=tuple(whole_file),
+        unattached_markers=tuple(unattached_markers),
+        imports=outline.imports,
+        warnings=tuple(_syntax_warnings(source.path, outline.root, lines)),
+    )
+    return _Reading(source, found, tied, canonical, builder, outline.is_unsure)
 
+
+def _declarations(
+    found: list[Found], tied: dict[int, list[Marker]], canonical: CanonicalText, lines: _Lines
+) -> tuple[Declaration, ...]:
     declarations: list[Declaration] = []
     enclosing: list[int] = []
-    texts = []
     for index, item in enumerate(found):
         while enclosing and found[enclosing[-1]].end <= item.start:
             enclosing.pop()
@@ -75,7 +125,6 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
         text = canonical.between(item.start, item.end)
         if item.definition:
             text += canonical.between(*item.definition)
-        texts.append(text)
         declarations.append(
             Declaration(
                 kind=item.kind,
@@ -94,22 +143,7 @@ def assemble(source: SourceFile, data: bytes, outline: Outline) -> SourceFile:
             )
         )
         enclosing.append(index)
-    builder = Builder(canonical, found)
-    if outline.finer:
-        replaced = {(start, end) for start, end, _ in outline.finer if start < end}
-        kept = (own for own in outline.rewrites if (own.start, own.end) not in replaced)
-        builder = Builder(CanonicalText(data, [*kept, *outline.finer]), found)
-        texts = [builder.text(item.start, item.end) for item in found]
-    _DEFINE[source.language](outline.root, builder)
-    return source._replace(
-        declarations=tuple(declarations),
-        text=canonical.between(0, len(data)),
-        markers=tuple(whole_file),
-        unattached_markers=tuple(unattached_markers),
-        imports=outline.imports,
-        warnings=tuple(_syntax_warnings(source.path, outline.root, lines)),
-        code=builder.finished(texts, builder.text(0, len(data)) if outline.is_unsure else ""),
-    )
+    return tuple(declarations)
 
 
 def _markers(comments: list[Node], lines: _Lines) -> Iterator[tuple[Node, Marker]]:

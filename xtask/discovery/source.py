@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from xtask.core import limits
@@ -36,6 +37,8 @@ class Sources:
         return self._read[key]
 
 
+# A report, a proof and a replay meet the same bytes again, and a syntax tree is large.
+@lru_cache(maxsize=16)
 def read_source(path: str, data: bytes) -> SourceFile:
     if json.detect_encoding(data) in ("utf-16", "utf-32"):
         raise InputError("This file is UTF-16, which no test runner reads. Save it as UTF-8.", path)
@@ -43,7 +46,7 @@ def read_source(path: str, data: bytes) -> SourceFile:
     language = language_of(path)
     if language.outline is None:
         return SourceFile(path, language, (), _without_layout(data))
-    return assemble(SourceFile(path, language, (), ""), data, language.outline(path, data))
+    return assemble(SourceFile(path, language, (), ""), data)
 
 
 def normalised(data: bytes) -> bytes:
