@@ -158,3 +158,31 @@ def test_an_editable_install_does_not_lead_back_to_the_working_tree(repo, tmp_pa
 def test_a_base_that_is_the_commit_itself_is_refused(node):
     node.finish(base="HEAD", protected_paths="src")
     assert "guards nothing" in replay(node, code=2).err
+
+
+@pytest.mark.parametrize(
+    "leaves",
+    [
+        "mkdir -p new/deep; touch new/deep/a docs/new ../beside",
+        "git config sample.left 1",
+        "git tag left",
+        "git update-index --assume-unchanged word",
+        "chmod 600 word",
+        "chmod 700 docs",
+        "touch -r word was; echo Ho > word; touch -r was word",
+        "rm word",
+    ],
+)
+def test_no_cycle_finds_what_another_left_in_its_clone(repo, leaves):
+    looks = "cat word; ls -A . .. docs; ls -ld word docs | cut -c1-10; git tag; git ls-files -v; git config -l --local"
+    for name, setup in (("c1", leaves), ("c2", f"({looks}) > $LOG")):
+        scaffold = {"cycle": name, "pass_env": ["LOG"], "install": setup}
+        repo.ask({"witness": "true"}, **scaffold)
+    repo.write({"word": "Hi\n"}).run("playback", "--all")
+    repo.commit()
+    seen = []
+    for cycles in (["c2"], ["c1", "c2"]):
+        log = repo.root.parent / f"log{len(seen)}"
+        repo.run("replay", *cycles, "--runs", "1", env={"LOG": log}, code=None)
+        seen.append(log.read_text())
+    assert seen[0] == seen[1]

@@ -13,6 +13,7 @@ from xtask.core.model import Pin, QuestionRecord, Receipt, TestRecord
 
 # Controls, line separators, direction overrides, the BOM, surrogates and non-characters.
 _UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\ufffe\uffff"
+_CANONICAL_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 def evidence_id(record: QuestionRecord, setup: Sequence[str], files: Sequence[Pin]) -> str:
@@ -83,7 +84,7 @@ def fingerprint(canonical_source: str) -> str:
 
 def of_value(value: object) -> str:
     """The SHA-256 of a value's canonical JSON."""
-    return of_text(json.dumps(value, sort_keys=True, separators=(",", ":")))
+    return of_text(_CANONICAL_JSON.encode(value))
 
 
 def of_text(text: str) -> str:

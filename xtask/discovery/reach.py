@@ -328,7 +328,7 @@ class Reach:
         return self._mentions[target]
 
     def _as_helpers(self, reached: set[Target]) -> set[Helper]:
-        for target in reached - self._helpers.keys():
+        for target in reached.difference(self._helpers):
             self._helpers[target] = self._helper(target)
         whole = {t.path for t in reached if t.number == WHOLE_FILE and self._helpers[t]}
         helpers = (

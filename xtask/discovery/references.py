@@ -7,6 +7,10 @@ from xtask.discovery.language import Language
 
 _LITERAL = re.compile(r'"([0-9a-f]*)"')
 _MEMBER = re.compile(r"(?:\.|::)([\w$]+)")
+_SEPARATOR = re.compile(r"\??\.|::")
+# What a language's canonical form puts round a value: `f:`, `r#"`.
+_WRAPPING = re.compile(r'^(?:[a-z]{0,2}:|b?r?#*")|"#*$')
+_PARAMETERS = re.compile(r"\bdef\b ?\w*\((.*?)\)(?:->.*?)?:")
 
 
 class References(NamedTuple):
@@ -29,24 +33,20 @@ def references(text: str, language: Language, *, takes_fixtures: bool = True) ->
         for spelt in _LITERAL.findall(text)
         if len(spelt) % 2 == 0
     )
-    # Without what a language's canonical form puts round a value: `f:`, `r#"`.
-    strings = frozenset(
-        re.sub(r'^(?:[a-z]{0,2}:|b?r?#*")|"#*$', "", literal) for literal in literals
-    )
+    strings = frozenset(_WRAPPING.sub("", literal) for literal in literals)
     # The braces of a format string may hold names.
     formatted = (
         slot for string in strings if "{" in string for slot in re.findall(r"\{([^{}]+)", string)
     )
     code = " ".join([_LITERAL.sub(" ", text), *(formatted if language.formats_strings else ())])
     code = re.sub(r"\.{2,}", " ", code)
-    chains = frozenset(
-        tuple(re.split(r"\??\.|::", chain)) for chain in re.findall(language.name_chain, code)
-    )
+    chains = frozenset(map(tuple, map(_SEPARATOR.split, re.findall(language.name_chain, code))))
     words = {string for string in strings if string.isidentifier()}
-    parameters = re.findall(r"\w+", " ".join(re.findall(r"\bdef\b ?\w*\((.*?)\)(?:->.*?)?:", code)))
+    signatures = _PARAMETERS.findall(code) if takes_fixtures and "def" in code else ()
+    parameters = (word for signature in signatures for word in re.findall(r"\w+", signature))
     return References(
         chains,
         frozenset({*_MEMBER.findall(code), *words}),
         strings,
-        frozenset({*parameters, *words} if takes_fixtures else words),
+        frozenset({*parameters, *words}),
     )

@@ -36,6 +36,7 @@ class Resolver:
     def __init__(self, sources: Sources, modules: Modules, crates: Crates) -> None:
         self._sources, self._modules, self._crates = sources, modules, crates
         self._under_way: set[tuple[_Place, Chain]] = set()
+        self._resolved: dict[tuple[str, int, Chain, bool], list[Target]] = {}
         self._is_code: dict[str, bool] = {}
         self._wholly_tests: dict[str, bool] = {}
         self._declarers: dict[tuple[str, bool], list[Target]] = {}
@@ -57,15 +58,12 @@ class Resolver:
 
     def resolve(self, path: str, scope: int, chain: Chain, *, sure: bool = False) -> list[Target]:
         """The definitions on the way to what the chain names. If `sure`, only if it is found."""
-        key = (_Place(path, scope), chain)
-        # Imports may lead in a circle, or ever deeper.
-        if key in self._under_way or len(self._under_way) > 60:
-            return []
-        self._under_way.add(key)
-        try:
-            return self._resolve(*key, sure)
-        finally:
-            self._under_way.remove(key)
+        # An answer that is found on the way to another may have been cut short at a circle.
+        if self._under_way:
+            return self._guarded(_Place(path, scope), chain, sure)
+        if (key := (path, scope, chain, sure)) not in self._resolved:
+            self._resolved[key] = self._guarded(_Place(path, scope), chain, sure)
+        return self._resolved[key]
 
     def loaded_by(self, path: str, link: Link, chain: Chain = ()) -> list[tuple[str, Chain]]:
         """The files that an import leads into, each with what is left of the chain."""
@@ -98,6 +96,17 @@ class Resolver:
         return [
             t for root in roots for t in self._in_file(root, chain, sure) if self.is_test_code(t)
         ]
+
+    def _guarded(self, place: _Place, chain: Chain, sure: bool) -> list[Target]:
+        key = (place, chain)
+        # Imports may lead in a circle, or ever deeper.
+        if key in self._under_way or len(self._under_way) > 60:
+            return []
+        self._under_way.add(key)
+        try:
+            return self._resolve(*key, sure)
+        finally:
+            self._under_way.remove(key)
 
     def _resolve(self, place: _Place, chain: Chain, sure: bool) -> list[Target]:
         path, scope = place

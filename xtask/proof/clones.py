@@ -58,7 +58,7 @@ class Origin(NamedTuple):
         raise InputError(f"{what} `{revision}` is no commit here. {remedy}", file)
 
     def from_root(self, path: str) -> str:
-        return os.path.relpath(f"/{path}", f"/{self.prefix}")
+        return path if self.prefix == "." else os.path.relpath(f"/{path}", f"/{self.prefix}")
 
     def from_top(self, path: str) -> str:
         return os.path.normpath(f"{self.prefix}/{path}")

@@ -83,6 +83,8 @@ def _diff_digest(origin: Origin, base: str, commit: str) -> str:
 def _violations(before: _Snapshot, cycle: Cycle, commit: str) -> Iterator[Change]:
     origin, allowed, design = before.origin, cycle.scaffold.allowed_paths, cycle.design.file
     protected = [*cycle.scaffold.protected_paths, *_values_at(before, cycle, "protected_paths")]
+    if allowed is None and not protected:
+        return
     own = set(cycle.paths)
     if _usual_designs(cycle).fullmatch(design):
         own.add(design)

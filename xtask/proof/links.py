@@ -21,9 +21,11 @@ def redirect(top: Path, users_top: Path) -> None:
 
 
 def _links(folder: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        places = (os.path.join(parent, name) for name in sorted(folders + files))
-        yield from map(Path, filter(os.path.islink, places))
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.is_symlink():
+            yield Path(entry)
+        elif entry.is_dir():
+            yield from _links(Path(entry))
 
 
 def _point(link: Path, destination: Path) -> None:

@@ -4,6 +4,7 @@ import platform
 import re
 import time
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from xtask.evidence.shell import CommandFailed
 from xtask.proof import clones, guards, past
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Clone, Origin
+from xtask.proof.reuse import ReusedClone
 from xtask.system import git, process
 
 
@@ -55,6 +57,7 @@ class _Request(NamedTuple):
     options: Options
     runs: int
     base: str | None
+    clone: ReusedClone
 
 
 def replay(
@@ -70,37 +73,42 @@ def replay(
 ) -> Generator[Outcome[Replayed], None, None]:
     reviewer = digest.one_line(reviewer or git.ask(root, "config", "user.name") or "unnamed")
     budget = Budget(seconds, options)
-    try:
-        with budget.enforced():
-            origin = Origin.of(root)
-            commit = _commit_to_replay(origin, revision)
-            budget.options.progress("listing the committed cycles")
-            with clones.at_commit(origin, commit) as clone:
-                committed = Workspace(clone.root)
-                names, unknown = choose(committed, choice)
-                sealed = {
-                    name: attempt(root, name, partial(_if_sealed, committed, name))
-                    for name in names
-                }
-    except OverBudget:
-        yield Outcome("", None, [unmet(Problem(f"The budget {budget.ran_out}."))])
-        return
-    yield Outcome("", None, unknown)
-    request = _Request(origin, budget.options, runs, base)
-    arrivals = Arrivals(root, commit)
-    for name in names:
-        begun = Replayed(name, commit, reviewer, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
+    with ExitStack() as cleanup:
         try:
             with budget.enforced():
-                _, standing, faults = sealed[name]
-                work = partial(_replay, request, begun)
-                if standing:
-                    work = partial(_replay_sealed, request, begun, standing, arrivals, choice.all)
-                outcome = Outcome(name, None, faults) if faults else attempt(root, name, work)
+                origin = Origin.of(root)
+                commit = _commit_to_replay(origin, revision)
+                reused = cleanup.enter_context(closing(ReusedClone(origin, commit)))
+                budget.options.progress("listing the committed cycles")
+                with reused.borrowed() as clone:
+                    committed = Workspace(clone.root)
+                    names, unknown = choose(committed, choice)
+                    sealed = {
+                        name: attempt(root, name, partial(_if_sealed, committed, name))
+                        for name in names
+                    }
         except OverBudget:
-            yield _concluded(begun, [Change(f"the budget {budget.ran_out}")])
+            yield Outcome("", None, [unmet(Problem(f"The budget {budget.ran_out}."))])
             return
-        yield outcome
+        yield Outcome("", None, unknown)
+        request = _Request(origin, budget.options, runs, base, reused)
+        arrivals = Arrivals(root, commit)
+        for name in names:
+            now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+            begun = Replayed(name, commit, reviewer, now)
+            try:
+                with budget.enforced():
+                    _, standing, faults = sealed[name]
+                    work = partial(_replay, request, begun)
+                    if standing:
+                        work = partial(
+                            _replay_sealed, request, begun, standing, arrivals, choice.all
+                        )
+                    outcome = Outcome(name, None, faults) if faults else attempt(root, name, work)
+            except OverBudget:
+                yield _concluded(begun, [Change(f"the budget {budget.ran_out}")])
+                return
+            yield outcome
 
 
 def _commit_to_replay(origin: Origin, revision: str | None) -> str:
@@ -145,7 +153,7 @@ def _replay(request: _Request, result: Replayed, own: Arrival | None = None) -> 
     origin, options, name = request.origin, request.options, own.cycle if own else result.cycle
     environment.refuse_recursion(origin.root, name)
     options.progress(f"{name}: cloning {result.commit[:12]}")
-    with clones.at_commit(origin, result.commit) as clone:
+    with clones.at_commit(origin, result.commit) if own else request.clone.borrowed() as clone:
         workspace = _thawed(clone, name)
         cycle = workspace.cycle(name)
         bases = [request.base]

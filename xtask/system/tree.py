@@ -6,6 +6,7 @@ other global excludes, sees the same files. Git is only asked what it tracks, wh
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,13 @@ class _Context(NamedTuple):
     rules: tuple[ignores.Rule, ...] = ()
 
 
+class _Above(NamedTuple):
+    """The root's place in its repository, and the ignore rules of the folders above it there."""
+
+    prefix: str = ""
+    rules: tuple[ignores.Rule, ...] = ()
+
+
 class Tree:
     """A view of the files as they are when first asked for."""
 
@@ -46,8 +54,6 @@ class Tree:
         # The files listed so far that would be ignored if git did not track them.
         self.force_added: set[str] = set()
         self._honour_ignores = honour_ignores
-        # Ignore rules match paths from the top of the repository, which may lie above the root.
-        self._prefix, self._outer_rules = _rules_above(root) if honour_ignores else ("", ())
         self._listings: dict[_Folder, _Listing] = {}
         self._contexts: dict[str, _Context] = {}
         self._indexes: dict[str, index.Index] = {}
@@ -87,6 +93,10 @@ class Tree:
                 if globs.matches(folder, pattern):
                     found += self._below(folder, None)
         return sorted(set(found))
+
+    @cached_property
+    def _above(self) -> _Above:
+        return _read_above(self.root) if self._honour_ignores else _Above()
 
     def _below(self, start: str, depth: int | None) -> list[str]:
         found: list[str] = []
@@ -155,7 +165,7 @@ class Tree:
                 continue
             path = f"{folder}/{entry.name}" if folder else entry.name
             is_folder = entry.is_dir(follow_symlinks=False)
-            ignored = all_ignored or ignores.is_ignored(self._prefix + path, is_folder, rules)
+            ignored = all_ignored or ignores.is_ignored(self._above.prefix + path, is_folder, rules)
             if ignored and not self._is_tracked(path):
                 continue
             if is_folder:
@@ -178,12 +188,12 @@ class Tree:
     def _context(self, folder: str) -> _Context:
         if folder not in self._contexts:
             if not folder:
-                context = _Context("", self._outer_rules)
+                context = _Context("", self._above.rules)
             elif os.path.lexists(f"{self.root}/{folder}/.git"):
                 context = _Context(folder)
             else:
                 context = self._context(folder.rpartition("/")[0])
-            own = _rules_in(f"{self.root}/{folder}", self._prefix + folder)
+            own = _rules_in(f"{self.root}/{folder}", self._above.prefix + folder)
             self._contexts[folder] = context._replace(rules=own + context.rules)
         return self._contexts[folder]
 
@@ -195,20 +205,17 @@ def _rules_in(place: str, from_top: str) -> tuple[ignores.Rule, ...]:
     return ignores.parse(from_top.removesuffix("/"), Path(file).read_bytes())
 
 
-def _rules_above(root: Path) -> tuple[str, tuple[ignores.Rule, ...]]:
-    """The root's place in its repository, and the rules of the folders above it there.
-
-    A repository that ignores the root itself, as a home folder's may, has nothing to say of it.
-    """
+def _read_above(root: Path) -> _Above:
+    """Nothing if the repository ignores the root itself, as a home folder's may."""
     top = next((up for up in (root, *root.parents) if os.path.lexists(up / ".git")), root)
     prefix = ""
     rules: tuple[ignores.Rule, ...] = ()
     for name in root.relative_to(top).parts:
         rules = _rules_in(f"{top}/{prefix}", prefix) + rules
         if ignores.is_ignored(prefix + name, True, rules):
-            return "", ()
+            return _Above()
         prefix += f"{name}/"
-    return prefix, rules
+    return _Above(prefix, rules)
 
 
 def _unreadable(folder: str) -> InputError:
