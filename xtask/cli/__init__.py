@@ -4,6 +4,7 @@ The rest of xtask is imported only once `program` can answer Ctrl-C, as that tak
 `--help` and `--version` do without it.
 """
 
+import gc
 import os
 import shutil
 import signal
@@ -23,7 +24,10 @@ def program() -> None:
         from xtask.system import process
 
         process.restart_in_utf8()
-    sys.exit(_run(sys.argv[1:], _as_invoked()))
+    code = _run(sys.argv[1:], _as_invoked())
+    # Or Python would search all that is left for garbage, which takes a tenth of a short command.
+    gc.freeze()
+    sys.exit(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
