@@ -56,7 +56,8 @@ def in_present_words(cycle: Cycle, receipt: Receipt) -> Receipt:
     records = []
     for question, old in zip(cycle.scaffold.questions, receipt.questions, strict=True):
         record = replace(old, manual=question.manual, invariant=question.invariant)
-        records.append(replace(record, digest=digest_of(record, receipt, cycle.name)))
+        now = digest_of(record, receipt, cycle.name)
+        records.append(record if record.digest == now else replace(record, digest=now))
     if cycle.scaffold.outcome:
         unasked = (question.text for question in judge.uncovered(cycle.design, cycle.scaffold))
         whole = digest.of_outcome(records, judge.failing_others(receipt), unasked)

@@ -33,9 +33,9 @@ class Modules:
 
         The strings `beside` it may name its folder.
         """
-        if not re.fullmatch(r"[^\n*]{1,300}", text):
+        if not 0 < len(text) <= 300 or "\n" in text or "*" in text:
             return []
-        if not re.search(r"[./]", text):
+        if "." not in text and "/" not in text:
             return self._mocks.get(text, [])
         for base in (folder, ""):
             path = _joined(base, text)

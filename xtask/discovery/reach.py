@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from xtask.core import digest, limits
 from xtask.core.model import WHOLE, Helper, TestRecord
-from xtask.discovery import contents, python
+from xtask.discovery import contents, python, rust
 from xtask.discovery.crates import Crates
 from xtask.discovery.declarations import key_of
 from xtask.discovery.definitions.model import ANY, TOP, Code, Definition
@@ -29,6 +30,14 @@ _Step = tuple[Target, bool]
 _IMPORTED = re.compile(r"\b(?:from|import) ([\w.]+)(?: import \(?([\w, ]+))?")
 
 
+class _Context(NamedTuple):
+    """What all tests of a scope lean on, where their fixtures come from, and what runs for each."""
+
+    steps: list[_Step]
+    scopes: list[tuple[str, int]]
+    statements: list[Target]
+
+
 class Reach:
     """What the tests of one repository lean on. Each definition is read once."""
 
@@ -37,6 +46,7 @@ class Reach:
         self._modules = Modules(root, tree)
         self._resolver = Resolver(sources, self._modules, Crates(root, tree))
         self._mentions: dict[Target, References] = {}
+        self._contexts: dict[tuple[str, tuple[int, ...], bool], _Context] = {}
         self._next: dict[_Step, list[_Step]] = {}
         self._helpers: dict[Target, Helper | None] = {}
         self._loading = Loading(self._resolver, self._modules, SetUps(root, self._modules))
@@ -55,29 +65,21 @@ class Reach:
             for root, own in zip(roots, mentions, strict=True)
             for step in self._named(path, root, own)
         ]
-        around, callers = self._surroundings(path, roots)
-        always = [target for scope in around for target in self._loading.always(path, scope)]
-        owners = (owner for owner in map(code.owner, around) if owner is not None)
-        steps += [
-            (Target(path, owner), False) for owner in (*owners, *callers, *_branches(code, roots))
-        ]
+        steps += [(Target(path, number), False) for number in _branches(code, roots)]
         if test.doc:
             steps += [(target, True) for target in self._used_by_example(test)]
         elif not roots or code.unsure:
             steps.append((Target(path, WHOLE_FILE), True))
-        ambient = self._loading.ambient(path)
-        steps += self._on_loading([*ambient] if test.doc else [path, *ambient])
-        steps += [(target, True) for target in (*always, *self._loading.called_by_the_runner(path))]
-        scopes = [(path, root.scope) for root in roots] or [(path, TOP)]
-        reached, mentions = self._closure(
-            steps, mentions, [*scopes, *((file, TOP) for file in ambient)]
-        )
+        key = (path, tuple(root.scope for root in roots), test.doc)
+        if key not in self._contexts:
+            self._contexts[key] = self._context(*key)
+        context = self._contexts[key]
+        reached, mentions = self._closure([*steps, *context.steps], mentions, context.scopes)
         helpers = self._as_helpers(reached)
-        words = (word for own in mentions for word in (*own.members, *(c[0] for c in own.chains)))
-        if any("snapshot" in word.lower() for word in words):
+        words = [word for own in mentions for word in (*own.members, *(c[0] for c in own.chains))]
+        if "snapshot" in " ".join(words).lower():
             helpers.update(self._snapshots_of(test, {s for own in mentions for s in own.strings}))
-        statements = (t for t in always if not self._resolver.definition(t).link)
-        order = [helper.sha256 for t in statements if (helper := self._helpers[t])]
+        order = [helper.sha256 for t in context.statements if (helper := self._helpers[t])]
         return helpers, digest.of_value([[root.text for root in roots], order])
 
     def of_command(
@@ -116,11 +118,22 @@ class Reach:
         ]
         return [source.code.tests[number] for number in own or twins]
 
-    def _surroundings(self, path: str, roots: list[Definition]) -> tuple[list[int], list[int]]:
+    def _context(self, path: str, own: tuple[int, ...], is_doc: bool) -> _Context:
+        code, ambient = self._resolver.code(path), self._loading.ambient(path)
+        around, callers = self._surroundings(path, own)
+        always = [target for scope in around for target in self._loading.always(path, scope)]
+        owners = (owner for owner in map(code.owner, around) if owner is not None)
+        steps = [(Target(path, number), False) for number in (*owners, *callers)]
+        steps += self._on_loading(ambient if is_doc else [path, *ambient])
+        steps += [(target, True) for target in (*always, *self._loading.called_by_the_runner(path))]
+        scopes = [*((path, scope) for scope in own or [TOP]), *((file, TOP) for file in ambient)]
+        return _Context(steps, scopes, [t for t in always if not self._resolver.definition(t).link])
+
+    def _surroundings(self, path: str, own: tuple[int, ...]) -> tuple[list[int], list[int]]:
         """The scopes round tests, and what calls a function that holds them, with its scopes."""
         callers = []
         code = self._resolver.code(path)
-        scopes = list(dict.fromkeys(s for root in roots for s in code.outwards(root.scope)))
+        scopes = list(dict.fromkeys(outer for scope in own for outer in code.outwards(scope)))
         for scope in scopes:
             owner = code.owner(scope)
             if owner is None or code.definitions[owner].role != "code":
@@ -168,17 +181,32 @@ class Reach:
             members = {member for own in mentions for member in own.members}
             requests = {request for own in mentions for request in own.requests}
             late = [
-                *self._members(reached, members, scopes),
+                *self._members(reached, members, scopes[0][0] if scopes else ""),
                 *self._fixtures(reached, requests, scopes),
-                *self._at_call_sites(reached, scopes),
             ]
+            paths = (path for path, _ in (*scopes, *reached))
+            if any(language_of(path) is rust.LANGUAGE for path in paths):
+                late += self._impls(reached, members, scopes)
+                late += self._at_call_sites(reached, scopes)
             if not (steps := [step for step in late if step not in seen]):
                 return reached, mentions
 
-    def _members(
+    def _members(self, reached: set[Target], names: set[str], path: str) -> Iterator[_Step]:
+        """The members of these names, of the classes and types reached. `path` is the test's."""
+        # A fixture reads the globals of the test's file through `request.module`.
+        if "module" in names and language_of(path) is python.LANGUAGE:
+            numbers = (n for name in names for n in self._resolver.code(path).named(TOP, name))
+            yield from ((Target(path, number), True) for number in numbers)
+        for target, definition in self._definitions(reached):
+            if definition.inner is not None and definition.role in ("class", "impl"):
+                code = self._resolver.code(target.path)
+                numbers = (n for name in names for n in code.named(definition.inner, name))
+                yield from ((Target(target.path, number), True) for number in numbers)
+
+    def _impls(
         self, reached: set[Target], names: set[str], scopes: list[tuple[str, int]]
     ) -> Iterator[_Step]:
-        """The members of these names: of the classes and types reached, and of traits in sight."""
+        """Rust's `impl` blocks: of the types reached, and those in sight with a method named."""
         places = {
             (path, outer)
             for path, scope in scopes
@@ -186,33 +214,25 @@ class Reach:
         }
         places.update(place for path, _ in scopes for place in self._loading.crate_modules(path))
         keys = {f".{name}" for name in names}
-        # A fixture reads the globals of the test's file through `request.module`.
-        if "module" in names and scopes and language_of(scopes[0][0]) is python.LANGUAGE:
-            path = scopes[0][0]
-            numbers = (n for name in names for n in self._resolver.code(path).named(TOP, name))
-            yield from ((Target(path, number), True) for number in numbers)
-        for target in reached:
-            if target.number != WHOLE_FILE:
-                definition = self._resolver.definition(target)
-                places.add((target.path, definition.scope))
-                keys.update(
-                    IMPL_OF + name for name in definition.names if definition.role != "impl"
-                )
-                if definition.inner is not None and definition.role in ("class", "impl"):
-                    code = self._resolver.code(target.path)
-                    places.add((target.path, definition.inner))
-                    numbers = (n for name in names for n in code.named(definition.inner, name))
-                    yield from ((Target(target.path, number), True) for number in numbers)
+        for target, definition in self._definitions(reached):
+            places.add((target.path, definition.scope))
+            if definition.role != "impl":
+                keys.update(IMPL_OF + name for name in definition.names)
+            if definition.inner is not None and definition.role in ("class", "impl"):
+                places.add((target.path, definition.inner))
         for path, scope in places:
             code = self._resolver.code(path)
             yield from ((Target(path, n), False) for key in keys for n in code.named(scope, key))
+
+    def _definitions(self, reached: set[Target]) -> Iterator[tuple[Target, Definition]]:
+        return ((t, self._resolver.definition(t)) for t in reached if t.number != WHOLE_FILE)
 
     def _at_call_sites(
         self, reached: set[Target], scopes: list[tuple[str, int]]
     ) -> Iterator[_Step]:
         """What the names in a Rust macro mean where the test calls it."""
-        for target in reached:
-            if target.number != WHOLE_FILE and self._resolver.definition(target).label[-1:] == "!":
+        for target, definition in self._definitions(reached):
+            if definition.label.endswith("!"):
                 for (path, scope), chain in product(scopes, self._mentioned(target).chains):
                     yield from ((t, True) for t in self._resolver.resolve(path, scope, chain))
 
@@ -220,8 +240,8 @@ class Reach:
         self, reached: set[Target], names: set[str], scopes: list[tuple[str, int]]
     ) -> Iterator[_Step]:
         """The fixtures of these names: in the scopes, and on the classes reached, such as bases."""
-        parts = ((t.path, self._resolver.definition(t)) for t in reached if t.number != WHOLE_FILE)
-        classes = ((path, d.inner) for path, d in parts if d.role == "class" and d.inner)
+        parts = self._definitions(reached)
+        classes = ((t.path, d.inner) for t, d in parts if d.role == "class" and d.inner)
         for path, scope in (*scopes, *classes) if names else ():
             for name in names:
                 targets = self._resolver.resolve(path, scope, (name,), sure=True)
