@@ -6,7 +6,7 @@ A receipt of format 1 goes through as it is.
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -116,7 +116,7 @@ def _covered(
 ) -> QuestionRecord:
     reach, scaffold = workspace.discovery.reach, cycle.scaffold
 
-    def identities(helpers: set[Helper], seen_from: str) -> list[list[str]]:
+    def identities(helpers: Iterable[Helper], seen_from: str) -> list[list[str]]:
         return sorted([_place(helper, seen_from, cycle.name), helper.sha256] for helper in helpers)
 
     used = dict(_runners_used(workspace, cycle, record))

@@ -30,12 +30,25 @@ _Step = tuple[Target, bool]
 _IMPORTED = re.compile(r"\b(?:from|import) ([\w.]+)(?: import \(?([\w, ]+))?")
 
 
-class _Context(NamedTuple):
-    """What all tests of a scope lean on, where their fixtures come from, and what runs for each."""
+class _Start(NamedTuple):
+    """What decides what a test leans on. Each declaration has a scope and mentions."""
 
-    steps: list[_Step]
-    scopes: list[tuple[str, int]]
-    statements: list[Target]
+    path: str
+    is_doc: bool
+    scopes: tuple[int, ...]
+    mentions: tuple[References, ...]
+    steps: tuple[_Step, ...]
+
+
+class _Found(NamedTuple):
+    """`order` is that of the statements which run for the test.
+
+    If it takes snapshots, it has the strings that may be `snapshot_names`.
+    """
+
+    helpers: frozenset[Helper]
+    order: list[str]
+    snapshot_names: set[str] | None
 
 
 class Reach:
@@ -46,40 +59,32 @@ class Reach:
         self._modules = Modules(root, tree)
         self._resolver = Resolver(sources, self._modules, Crates(root, tree))
         self._mentions: dict[Target, References] = {}
-        self._contexts: dict[tuple[str, tuple[int, ...], bool], _Context] = {}
+        self._found: dict[_Start, _Found] = {}
         self._next: dict[_Step, list[_Step]] = {}
         self._helpers: dict[Target, Helper | None] = {}
         self._loading = Loading(self._resolver, self._modules, SetUps(root, self._modules))
         self._by_fingerprint: dict[str, dict[str, list[int]]] = {}
         self._snapshots: dict[str, list[tuple[str, str]]] = {}
 
-    def of_test(self, test: TestRecord) -> tuple[set[Helper], str]:
+    def of_test(self, test: TestRecord) -> tuple[frozenset[Helper], str]:
         """The helpers of a recorded test, and a digest of its own text that leaves nothing out."""
         if test.status == "missing":
-            return set(), ""
+            return frozenset(), ""
         path, roots = test.file, self._roots(test)
         code = self._resolver.code(path)
-        mentions = [references(root.text, language_of(path)) for root in roots]
-        steps = [
-            step
-            for root, own in zip(roots, mentions, strict=True)
-            for step in self._named(path, root, own)
-        ]
-        steps += [(Target(path, number), False) for number in _branches(code, roots)]
+        steps = [(Target(path, number), False) for number in _branches(code, roots)]
         if test.doc:
             steps += [(target, True) for target in self._used_by_example(test)]
         elif not roots or code.unsure:
             steps.append((Target(path, WHOLE_FILE), True))
-        key = (path, tuple(root.scope for root in roots), test.doc)
-        if key not in self._contexts:
-            self._contexts[key] = self._context(*key)
-        context = self._contexts[key]
-        reached, mentions = self._closure([*steps, *context.steps], mentions, context.scopes)
-        helpers = self._as_helpers(reached)
-        words = [word for own in mentions for word in (*own.members, *(c[0] for c in own.chains))]
-        if "snapshot" in " ".join(words).lower():
-            helpers.update(self._snapshots_of(test, {s for own in mentions for s in own.strings}))
-        order = [helper.sha256 for t in context.statements if (helper := self._helpers[t])]
+        mentions = tuple(references(root.text, language_of(path)) for root in roots)
+        start = _Start(path, test.doc, tuple(root.scope for root in roots), mentions, tuple(steps))
+        # The cases of one table have the same start, and so have many tests of one suite.
+        if start not in self._found:
+            self._found[start] = self._find(start)
+        helpers, order, snapshot_names = self._found[start]
+        if snapshot_names is not None:
+            helpers = helpers.union(self._snapshots_of(test, snapshot_names))
         return helpers, digest.of_value([[root.text for root in roots], order])
 
     def of_command(
@@ -118,16 +123,27 @@ class Reach:
         ]
         return [source.code.tests[number] for number in own or twins]
 
-    def _context(self, path: str, own: tuple[int, ...], is_doc: bool) -> _Context:
+    def _find(self, start: _Start) -> _Found:
+        path = start.path
         code, ambient = self._resolver.code(path), self._loading.ambient(path)
-        around, callers = self._surroundings(path, own)
+        around, callers = self._surroundings(path, start.scopes)
         always = [target for scope in around for target in self._loading.always(path, scope)]
         owners = (owner for owner in map(code.owner, around) if owner is not None)
-        steps = [(Target(path, number), False) for number in (*owners, *callers)]
-        steps += self._on_loading(ambient if is_doc else [path, *ambient])
+        steps = [*start.steps, *((Target(path, number), False) for number in (*owners, *callers))]
+        for scope, own in zip(start.scopes, start.mentions, strict=True):
+            steps += self._named(path, scope, own)
+        steps += self._on_loading(ambient if start.is_doc else [path, *ambient])
         steps += [(target, True) for target in (*always, *self._loading.called_by_the_runner(path))]
-        scopes = [*((path, scope) for scope in own or [TOP]), *((file, TOP) for file in ambient)]
-        return _Context(steps, scopes, [t for t in always if not self._resolver.definition(t).link])
+        scopes = [(path, scope) for scope in start.scopes or [TOP]]
+        scopes += [(file, TOP) for file in ambient]
+        reached, mentions = self._closure(steps, start.mentions, scopes)
+        helpers = self._as_helpers(reached)
+        statements = (t for t in always if not self._resolver.definition(t).link)
+        order = [helper.sha256 for t in statements if (helper := self._helpers[t])]
+        words = (word for own in mentions for word in (*own.members, *(c[0] for c in own.chains)))
+        has_snapshots = any("snapshot" in word.lower() for word in words)
+        strings = {string for own in mentions for string in own.strings} if has_snapshots else None
+        return _Found(frozenset(helpers), order, strings)
 
     def _surroundings(self, path: str, own: tuple[int, ...]) -> tuple[list[int], list[int]]:
         """The scopes round tests, and what calls a function that holds them, with its scopes."""
@@ -164,12 +180,12 @@ class Reach:
                 yield from filter(self._resolver.is_test_code, within)
 
     def _closure(
-        self, steps: list[_Step], mentions: list[References], scopes: list[tuple[str, int]]
+        self, steps: list[_Step], first: Iterable[References], scopes: list[tuple[str, int]]
     ) -> tuple[set[Target], list[References]]:
         """All that the steps lead to, and what that mentions. Fixtures come from `scopes`."""
         seen: set[_Step] = set()
         reached: set[Target] = set()
-        mentions = list(mentions)
+        mentions = list(first)
         while True:
             while steps:
                 if (step := steps.pop()) not in seen:
@@ -272,7 +288,10 @@ class Reach:
                     file for file, _ in self._resolver.loaded_by(path, definition.link)
                 )
             return
-        yield from self._named(path, definition, self._mentioned(target), of_bases=not whole)
+        # Where not every member of a class counts, nor does every member of its bases.
+        in_full = whole or definition.role != "class"
+        scope = definition.local or definition.scope
+        yield from self._named(path, scope, self._mentioned(target), whole=in_full)
         if definition.inner is not None and definition.role != "module":
             every = whole and definition.role != "impl"
             numbers = code.within(definition.inner) if every else code.always(definition.inner)
@@ -306,15 +325,14 @@ class Reach:
                     loaded = self._resolver.loaded_by(path, definition.link)
                     yield from ((Target(file, WHOLE_FILE), True) for file, _ in loaded)
         for test in code.tests:
-            yield from self._named(path, test, references(test.text, language_of(path)))
+            yield from self._named(path, test.scope, references(test.text, language_of(path)))
         yield from self._on_loading([path])
 
     def _named(
-        self, path: str, definition: Definition, mentions: References, *, of_bases: bool = False
+        self, path: str, scope: int, mentions: References, *, whole: bool = True
     ) -> Iterator[_Step]:
-        """What a definition names. Of a test's own class and its bases, not every member counts."""
-        whole = not (of_bases and definition.role == "class")
-        code, scope = self._resolver.code(path), definition.local or definition.scope
+        """What is named in a scope. Of a test's own class, not every member counts."""
+        code = self._resolver.code(path)
         around = {(path, code.owner(outer)) for outer in code.outwards(scope)}
         for chain in mentions.chains:
             for target in self._resolver.resolve(path, scope, chain):
