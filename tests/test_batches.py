@@ -225,6 +225,19 @@ def test_no_file_passes_by_way_of_the_batch(repo, case):
     assert together(repo.with_node_modules().write(files), paths)[1] == paths[:passing]
 
 
+def test_a_batch_leaves_a_plugins_tmpdir_alone_and_seeds_nothing(repo):
+    notes = "import random\ndef test_it(): print(random.random(), file=open('numbers', 'a'))"
+    files = {
+        **dict.fromkeys(["test_a.py", "test_b.py"], notes),
+        "pytest.ini": "[pytest]\naddopts = -p rig",
+        "rig.py": "import os\nos.environ['TMPDIR'] = os.path.abspath('scratch')",
+        "scratch/kept": "mine",
+    }
+    result, passed = together(repo.write(files), ["test_a.py", "test_b.py"])
+    assert (len(passed), messages(result), repo.read("scratch/kept")) == (2, "", "mine")
+    assert len(set(repo.read("numbers").split())) == 2
+
+
 @pytest.mark.extended
 def test_each_file_of_a_batch_has_the_timeout_to_itself(repo):
     slow = "import time\ndef test_it(): time.sleep({})\n"

@@ -270,6 +270,9 @@ def test_a_program_that_a_test_starts_is_never_an_old_build(repo, program):
         "Cargo.toml": '[workspace]\nmembers = ["lib", "show"]\nresolver = "2"\n',
     }
     assert repo.tests(files | {source: "fn main() {}"}) == [("shows", "pass")]
+    assert "does not build" in repo.write({source: "fn main() { a() }"}).playback(code=3).err
+    # Another test that does not build changes nothing.
+    repo.write({source: "fn main() {}", "lib/tests/red.rs": "unwritten!();"}).playback()
     assert repo.write({source: "fn main() { panic!() }"}).playback(code=3).tests == [
         ("shows", "fail")
     ]

@@ -2,9 +2,9 @@
 
 `XTASK_BATCH` names a JSON file with a `log` and the `files`. Each of those has its `number`, its
 `path`, the `env` that is its own, and a `report` for its events (see `events.py`). A lone file may
-have the names of the `only` tests to run. With several
-files, the runner's side appends lines to the log: `start N` and `end N` for each, so that each has
-its own timeout, or `refuse WHY` if they would not be kept apart.
+have the names of the `only` tests to run. With several files, `tmpdir` is the runner's own TMPDIR
+if we made that, and its side appends lines to the log: `start N` and `end N` for each, so that each
+has its own timeout, or `refuse WHY` if they would not be kept apart.
 """
 
 import json
@@ -22,6 +22,8 @@ class Batch:
     def __init__(self, jobs: Sequence[Job]) -> None:
         self.jobs = jobs
         self.folder = jobs[0].scratch.new()
+        # None of ours if the scaffold sets one.
+        self._tmpdir = "" if jobs[0].env.get("TMPDIR") else str(jobs[0].scratch.new())
         self.reports = [self.folder / f"{number}.events" for number in range(len(jobs))]
 
     @property
@@ -34,9 +36,8 @@ class Batch:
             {"number": n, "path": str(job.file), "env": job.own_variables(), "report": str(report)}
             for n, (job, report) in enumerate(zip(self.jobs, self.reports, strict=True))
         ]
-        manifest.write_text(
-            json.dumps({"log": str(log), "files": files, "only": sorted(first.only or ())}), "ascii"
-        )
+        facts = {"log": str(log), "tmpdir": self._tmpdir, "only": sorted(first.only or ())}
+        manifest.write_text(json.dumps({**facts, "files": files}), "ascii")
         return manifest
 
     def execute(
@@ -46,6 +47,8 @@ class Batch:
         variables = {**(variables or {}), "XTASK_BATCH": str(self.write_manifest())}
         if not self.is_shared:
             return first.execute(argv, cwd, variables)
+        if self._tmpdir:
+            variables["TMPDIR"] = self._tmpdir
         log.touch()
         with log.open(encoding="utf-8") as lines:
             watchdog = _Watchdog(lines, first.timeout)

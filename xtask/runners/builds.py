@@ -29,7 +29,7 @@ class Binary(NamedTuple):
 def build(job: Job, targets: Sequence[Target]) -> None:
     """Builds targets of one workspace together, as `cargo test` at its root would, if it can."""
     for target in targets:
-        _build_programs(job, target.workspace if target.in_default_run else target.folder)
+        build_programs(job, target)
     known = _known(job)
     wanted = [target for target in targets if target.in_default_run and target not in known]
     if len(wanted) > 1:
@@ -53,16 +53,39 @@ def package_flags(job: Job, target: Target) -> list[str]:
     return flags
 
 
-def _build_programs(job: Job, folder: Path) -> None:
+def build_programs(job: Job, target: Target) -> str:
     """Builds all that `cargo test` would, if a test might start a program that is not its own.
 
     For one target, cargo builds no example and no other package's binary, and leaves old ones.
+    Returns why an old one is still there, if it is.
     """
-    every = crates.targets(job)
-    has_neighbours = any(target.folder != every[0].folder for target in every)
-    if any(t.kind == "example" or (t.kind == "bin" and has_neighbours) for t in every):
-        argv = [crates.cargo(job), "test", "--no-run", *job.settings.args]
-        job.memo.get(("programs", folder, job.settings), lambda: job.execute(argv, folder))
+    folder = target.workspace if target.in_default_run else target.folder
+    return job.memo.get(("programs", folder, job.settings), lambda: _build_programs(job, folder))
+
+
+def _build_programs(job: Job, folder: Path) -> str:
+    every, cargo = crates.targets(job), crates.cargo(job)
+    kinds = ("example", "bin") if len({target.folder for target in every}) > 1 else ("example",)
+    programs = [target for target in every if target.kind in kinds]
+    if (
+        not programs
+        or not job.execute([cargo, "test", "--no-run", *job.settings.args], folder).exit
+    ):
+        return ""
+    # What does not build may be another test, which is no reason to refuse this one.
+    flags = ["--bins", "--examples", "--keep-going", "--message-format=json-render-diagnostics"]
+    ran = job.execute([cargo, "build", *flags, *job.settings.args], folder)
+    built = {key for _, key in _executables(ran)}
+    for program in programs if ran.exit else ():
+        name = f"examples/{program.name}" if program.kind == "example" else program.name
+        is_there = any(program.build_folder.glob(f"*/{name}"))
+        if is_there and (program.root_file, program.name) not in built:
+            said = "\n".join(line for line in ran.output.split("\n") if not line.startswith("{"))
+            return (
+                f"`{name}` does not build, and a test might start its old build. Mend it, or run "
+                f"`cargo clean`.\n{ran._replace(output=said).tail}"
+            )
+    return ""
 
 
 def _known(job: Job) -> dict[Target, Binary]:

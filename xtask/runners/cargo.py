@@ -69,6 +69,8 @@ def _run_in(job: Job, place: Place) -> FileReport:
                 f'runners: {{cargo: {{args: [--features, "{",".join(target.features)}"]}}}}'
             )
         return FileReport.broken(listing.tail, unbuilt="could not compile" in listing.output)
+    if old_program := builds.build_programs(job, target):
+        return FileReport.broken(old_program, unbuilt=True)
     every = libtest.listed(listing.output)
     own = {name: case for name in every if (case := place.case(name))}
     names = [n for n, case in own.items() if not job.only or job.source.name(case.path) in job.only]

@@ -28,6 +28,7 @@ class Target(NamedTuple):
     harness: bool
     workspace: Path
     in_default_run: bool
+    build_folder: Path
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -149,6 +150,7 @@ def _read(package: dict[str, Any], metadata: dict[str, Any]) -> Iterator[Target]
             table.get("harness", True),
             workspace,
             in_default_run,
+            Path(metadata["target_directory"]),
         )
 
 

@@ -32,6 +32,7 @@ import pytest
 _EARLY_HOOKS = ("pytest_configure", "pytest_sessionstart", "pytest_collection")
 
 _clean_state: list[object] = []
+_unseeded: list[object] = []
 
 
 class _Import(NamedTuple):
@@ -62,6 +63,7 @@ def append(path: str, line: str) -> None:
 def note_clean_state() -> None:
     """Notes what this process holds before any code of the project is loaded."""
     _clean_state[:] = _unforkable_state()
+    _unseeded[:] = [random.getstate()]
 
 
 def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str, Any]:
@@ -89,13 +91,13 @@ def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str
         # As pytest does before it imports a file.
         if prepends and sys.path[0] != str(folder):
             sys.path.insert(0, str(folder))
-        if own := _run(files, log):
+        if own := _run(files, batch):
             return own
         sys.path[:] = search_path
     os._exit(0)
 
 
-def _run(files: list[_Waiting], log: str) -> dict[str, Any] | None:
+def _run(files: list[_Waiting], batch: dict[str, Any]) -> dict[str, Any] | None:
     """Returns a file in that file's process, and None in this one once all have run."""
     by_next_import: dict[_Import | None, list[_Waiting]] = {}
     for file, imports in files:
@@ -103,37 +105,38 @@ def _run(files: list[_Waiting], log: str) -> dict[str, Any] | None:
         by_next_import.setdefault(rest[0] if rest else None, []).append(_Waiting(file, rest[1:]))
     for step, group in by_next_import.items():
         if step and len(group) > 1:
-            child = _fork(group[0].file)
+            child = _fork(batch)
             if child == 0:
                 if not _import_safely(step):
                     os._exit(1)
-                return _run(group, log) or os._exit(0)
+                return _run(group, batch) or os._exit(0)
             if _wait(child) == 0:
                 continue
         for file, _ in group:
-            append(log, f"start {file['number']}")
-            child = _fork(file)
+            append(batch["log"], f"start {file['number']}")
+            child = _fork(batch)
             if child == 0:
                 return file
             append(file["report"], json.dumps({"exit": _wait(child)}))
-            append(log, f"end {file['number']}")
+            append(batch["log"], f"end {file['number']}")
     return None
 
 
-def _fork(file: dict[str, Any]) -> int:
-    # Code may have remembered the path of the TMPDIR, so the path stays and the folder is new.
-    # One that the scaffold sets is the same for every file, and is left alone.
-    temporary = os.environ["TMPDIR"]
-    if file["env"]["TMPDIR"] != temporary:
+def _fork(batch: dict[str, Any]) -> int:
+    # Code may have remembered the path of our TMPDIR, so the path stays and the folder is new.
+    if temporary := batch["tmpdir"]:
         with contextlib.suppress(FileNotFoundError):
-            os.rename(temporary, tempfile.mkdtemp(dir=file["env"]["TMPDIR"]))
+            os.rename(temporary, tempfile.mkdtemp(dir=os.path.dirname(batch["log"])))
         os.mkdir(temporary)
     # Otherwise each child's collector would touch, and so copy, all of the parent's memory.
     gc.freeze()
-    # Python seeds each child anew, which would undo a seed that the project set.
-    seeded = random.getstate()
+    state = random.getstate()
     child = os.fork()
-    random.setstate(seeded)
+    # Python seeds each child anew, which would undo a seed that the project set.
+    if [state] == _unseeded:
+        _unseeded[:] = [random.getstate()]
+    else:
+        random.setstate(state)
     return child
 
 
