@@ -332,6 +332,7 @@ class TestRecord:
 
     `declared` and `source` are the name and fingerprint in the source, where they differ. A `twin`
     has the same fingerprint as another test of its file. A `doc` test stands in documentation.
+    It is `asserted` if its runner says that it failed by an assertion.
     """
 
     file: str
@@ -344,6 +345,7 @@ class TestRecord:
     doc: bool = False
     line: int | None = field(default=None, compare=False)
     detail: str = field(default="", compare=False)
+    asserted: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
