@@ -1,5 +1,6 @@
 """Replaces this machine's paths, and secrets, with fixed placeholders."""
 
+import copy
 import json
 import os
 import re
@@ -28,16 +29,15 @@ class Masks:
     def __init__(
         self, paths: Mapping[str, str], temporary: str, secrets: Iterable[str] = ()
     ) -> None:
-        self._placeholders = {
-            spelling: placeholder
-            for path, placeholder in paths.items()
-            if path.startswith("/") and path.strip("/")
-            for form in (os.path.normpath(path), os.path.realpath(path))
-            for spelling in _spellings(form)
-        }
+        self._placeholders = _by_spelling(paths)
         self._temporary = _spellings(temporary)
         forms = {form for secret in secrets for form in _spellings(secret) | {quote(secret, "")}}
         self._secrets = sorted(forms, key=lambda form: (-len(form), form))
+
+    def with_paths(self, paths: Mapping[str, str]) -> "Masks":
+        masks = copy.copy(self)
+        masks._placeholders = self._placeholders | _by_spelling(paths)
+        return masks
 
     def apply(self, text: str, command: str = "") -> str:
         """Masks the text. A name in TMPDIR counts as random unless `command` spells it out."""
@@ -64,6 +64,16 @@ class Masks:
             # The variable's value, as `env` or JSON shows it: `XTASK_ACTIVE=0123456789abcdef`.
             text = re.sub(rf"({ACTIVE}\W{{1,4}})[0-9a-f]{{16}}(?: [0-9a-f]{{16}})*", r"\1***", text)
         return text
+
+
+def _by_spelling(paths: Mapping[str, str]) -> dict[str, str]:
+    return {
+        spelling: placeholder
+        for path, placeholder in paths.items()
+        if path.startswith("/") and path.strip("/")
+        for form in (os.path.normpath(path), os.path.realpath(path))
+        for spelling in _spellings(form)
+    }
 
 
 def _spellings(text: str) -> set[str]:

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from xtask.core import digest, limits
 from xtask.core.model import Output
-from xtask.evidence import noise, terminal
+from xtask.evidence import noise, terminal, traces
 from xtask.evidence.masks import Masks
 
 _BLOCK = limits.MIB
@@ -40,8 +40,12 @@ def capture(
     redact: Callable[[str], str] | None = None,
     sort: bool = False,
     expect: Sequence[str] = (),
+    portable: bool = False,
 ) -> Captured:
-    """Normalises output of any size from a file, and applies a witness's settings to it."""
+    """Normalises output of any size from a file, and applies a witness's settings to it.
+
+    `portable` output is without a runtime's internals, and is held in memory to take them out.
+    """
     size = stream.seek(0, 2)
     dialects = _dialects(stream, size) if size > _BLOCK else None
     totals: list[int] = []
@@ -60,7 +64,8 @@ def capture(
                 redacted.feed(text)
             yield text
 
-    output = _summarise(_sorted(blocks()) if sort else blocks())
+    texts = [traces.without_internals("".join(blocks()))] if portable else blocks()
+    output = _summarise(_sorted(texts) if sort else texts)
     lacks = tuple(text for text in unredacted.missing if text in redacted.missing)
     return Captured(output, lacks, bool(totals) and sum(totals) <= 0)
 

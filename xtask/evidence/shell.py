@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from xtask.core.errors import InputError
-from xtask.core.model import Scaffold, Witness, WitnessRecord, WitnessStatus
+from xtask.core.model import Output, Scaffold, Witness, WitnessRecord, WitnessStatus
 from xtask.evidence import environment, normalise
 from xtask.evidence.masks import Masks
 from xtask.evidence.redaction import RedactionFailed, redacted
@@ -29,6 +29,13 @@ class CommandFailed(Exception):
         super().__init__(f"{summary}\n{output}".rstrip())
 
 
+class Portable(NamedTuple):
+    """Collects each witness's output as it would be on any machine, with more `paths` masked."""
+
+    paths: Mapping[str, str]
+    outputs: dict[Output, Output]
+
+
 class Shell(NamedTuple):
     """Runs commands for one cycle. Each gets a private TMPDIR."""
 
@@ -37,6 +44,7 @@ class Shell(NamedTuple):
     env: Mapping[str, str]
     masks: Masks
     scratch: Scratch
+    portable: Portable | None = None
 
     def run(self, command: str, extra_env: Mapping[str, str] | None = None) -> None:
         """Runs a command whose output is not recorded. Raises CommandFailed unless it exits 0."""
@@ -58,15 +66,15 @@ class Shell(NamedTuple):
             if done.fault:
                 said = normalise.normalise(done.tail(), self.masks, witness.run)
                 return WitnessRecord(witness.run, "error", known, reason=done.fault, detail=said)
+            capture = partial(
+                normalise.capture, done.output, redact=redact if rules else None, sort=witness.sort
+            )
             try:
-                seen = normalise.capture(
-                    done.output,
-                    self.masks,
-                    witness.run,
-                    redact=redact if rules else None,
-                    sort=witness.sort,
-                    expect=witness.expect,
-                )
+                seen = capture(self.masks, witness.run, expect=witness.expect)
+                if self.portable and witness.record:
+                    masks = self.masks.with_paths(self.portable.paths)
+                    again = capture(masks, witness.run, portable=True)
+                    self.portable.outputs[seen.output] = again.output
             except RedactionFailed as failure:
                 return WitnessRecord(
                     witness.run, "error", known, reason=failure.fault, detail=str(failure)
