@@ -49,22 +49,102 @@ def test_a_sparse_checkout_is_cloned_whole_and_not_copied(repo):
         copy_of(repo)
 
 
-def test_a_submodule_is_there_or_the_clone_is_refused(repo, tmp_path):
-    Repo(tmp_path / "inner").write({"a.log": "1"}).commit()
-    repo.write({".gitignore": "*.log"}).commit()
-    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "../inner", "lib/inner")
+def add_submodule(repo, source, path):
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(source.root), path)
+    return repo.commit()
+
+
+@pytest.fixture
+def inner(repo, tmp_path):
+    """The repository of a submodule that `repo` has at `lib/inner`, beside a file `n`."""
+    inner = Repo(tmp_path / "inner").write({"a.log": "2"})
+    inner.commit()
+    repo.write({".gitignore": "*.log", "n": "1"}).commit()
+    add_submodule(repo, inner, "lib/inner")
+    return inner
+
+
+def change(repo, files, expression, **keys):
+    """Commits the files, with a cycle whose test asserts that the expression is 2."""
+    test = f"""
+        const read = (path) => require("fs").readFileSync(path, "utf8");
+        require("node:test")("t", () => require("assert").equal({expression}, 2));
+    """
+    base = repo.commit()
+    repo.write({**files, "a.test.js": test}).ask({"tests": "a.test.js"}, base=base, **keys)
+    repo.playback()
+    repo.commit()
+
+
+def without_submodules(repo):
+    clone = Repo(repo.root.with_name("plain"))
+    clone.git("clone", "-q", str(repo.root), ".")
+    return clone
+
+
+def test_a_submodule_is_copied_and_cloned_after_its_removal(repo, inner):
     base = repo.commit()
     assert "lib/inner/a.log" in copy_of(repo)
-    bare = Repo(tmp_path / "bare")
-    bare.git("clone", "-q", str(repo.root), ".")
     with pytest.raises(InputError, match="submodule update --init"):
-        read_at(bare, base, "lib/inner/a.log")
-    with pytest.raises(InputError, match="submodule update --init"):
-        copy_of(bare)
-    with pytest.raises(InputError, match="submodule update --init"):
-        Tree(bare.root).expand("lib/**")
+        Tree(without_submodules(repo).root).expand("lib/**")
     repo.git("rm", "-q", "lib/inner")
-    assert read_at(repo, base, "lib/inner/a.log") == "1"
+    assert read_at(repo, base, "lib/inner/a.log") == "2"
+
+
+@pytest.mark.parametrize("command", [("prove", "--check"), ("replay", "--runs=1")])
+def test_evidence_that_needs_no_submodule_does_without(repo, inner, command):
+    change(repo, {"n": "2"}, 'read("n")', setup="test -d lib/inner")
+    repo.run("prove", "c1")
+    repo.commit()
+    said = without_submodules(repo).run(*command, "c1").err
+    assert "lib/inner is not checked out, so the evidence ran without it" in said
+
+
+@pytest.mark.parametrize("command", ["prove", "replay"])
+@pytest.mark.parametrize("keys", [{}, {"install": "cat lib/inner/a.log"}])
+def test_evidence_that_fails_without_a_submodule_names_it(repo, inner, command, keys):
+    change(repo, {}, 'read("lib/inner/a.log")', **keys)
+    said = without_submodules(repo).run(command, "c1", code=1).err
+    assert "The submodule lib/inner is not checked out" in said
+    assert "`git submodule update --init --recursive`" in said
+
+
+def test_a_nested_submodule_is_named_by_its_whole_path(repo, inner, tmp_path):
+    outer = Repo(tmp_path / "outer")
+    outer.commit()
+    add_submodule(outer, inner, "deep")
+    add_submodule(repo, outer, "outer")
+    change(repo, {"n": "2"}, 'read("n")')
+    assert "outer/deep is not checked out" in repo.run("prove", "c1").err
+
+
+def test_a_submodule_that_only_the_base_lacks_makes_no_test_red(repo, inner):
+    base = repo.commit()
+    repo.git("rm", "-q", "lib/inner")
+    shutil.rmtree(repo.root / ".git/modules")
+    add_submodule(repo, inner, "lib/moved")
+    repo.ask({"witness": "cat lib/*/a.log"}, base=base).playback()
+    assert f"with {base[:12]} checked out" in repo.run("prove", "c1", code=2).err
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        "try { exports.n = require('fs').readFileSync('lib/inner/a.log') } catch {}",
+        "exports.n = require('fs').readFileSync(require('./place.json'))",
+    ],
+    ids=["a removed line names it", "the failure names it"],
+)
+def test_a_submodule_that_only_the_old_code_needs_makes_no_test_red(repo, inner, old):
+    repo.write({"a.js": old, "place.json": '"lib/inner/a.log"'})
+    change(repo, {"a.js": "exports.n = 2"}, 'require("./a.js").n')
+    assert "only for want of it" in without_submodules(repo).run("prove", "c1", code=2).err
+
+
+def test_a_submodule_that_is_empty_today_is_empty_at_the_base(repo, inner):
+    repo.git("submodule", "deinit", "-q", "lib/inner")
+    change(repo, {}, '2 + require("fs").readdirSync("lib/inner").length')
+    assert "none of its tests was red" in repo.run("prove", "c1", code=1).err
 
 
 def test_a_file_added_by_force_counts_in_the_copy(repo):

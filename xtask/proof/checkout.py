@@ -1,9 +1,12 @@
-"""Fills a new repository with all the files of a commit or of a working tree, or refuses."""
+"""Fills a new repository with all the files of a commit or of a working tree, or refuses.
+
+A submodule that cannot be had stays an empty folder, and is returned.
+"""
 
 import os
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +18,7 @@ _HERE = "--work-tree=."
 _SETTINGS = "[core]\n\tautocrlf = false\n\tsparseCheckout = false\n"
 
 
-class _Submodule(NamedTuple):
+class Submodule(NamedTuple):
     """An entry of `.gitmodules`. It is `optional` if it says `update = none`."""
 
     name: str
@@ -23,45 +26,52 @@ class _Submodule(NamedTuple):
     optional: bool
 
 
-def of_commit(source: Path, target: Path, commit: str) -> None:
+def of_commit(
+    source: Path, target: Path, commit: str, without: Collection[Path] = ()
+) -> list[Submodule]:
+    """The submodules whose folders in the target are among `without` stay empty too."""
     _borrow_history(source, target)
     _fetch_missing(source, target, commit)
     git.output(target, "checkout", "-q", "--detach", commit)
     # Git can exit 0 from a checkout in which it could not read or write a file.
     if missing := git.paths(target, "ls-files", "--deleted"):
         raise OSError(f"git could not check out {missing[0]}: see `git fsck`, and the free space")
+    lacked = []
     for submodule in _submodules(target):
-        if history := _history_of(source, submodule):
+        folder = target / submodule.path
+        if folder not in without and (history := _history_of(source, submodule)):
             pinned = git.text(target, "rev-parse", f"{commit}:{submodule.path}")
-            of_commit(history, target / submodule.path, pinned)
-        elif not submodule.optional:
-            raise _not_checked_out(submodule, f" with {commit[:12]} checked out")
+            lacked += _below(submodule.path, of_commit(history, folder, pinned, without))
+        else:
+            lacked.append(submodule)
+    return lacked
 
 
-def of_working_tree(source: Path, target: Path) -> None:
+def of_working_tree(source: Path, target: Path) -> list[Submodule]:
     for path in index.read(source).skipped:
         if not os.path.lexists(source / path):
             raise InputError(
                 f"The checkout is sparse, so a copy of it would lack {path}. "
                 "Run `git sparse-checkout disable`."
             )
-    for submodule in _submodules(source):
-        if not (submodule.optional or (source / submodule.path / ".git").exists()):
-            raise _not_checked_out(submodule, "")
     _borrow_history(source, target)
     if head := git.lookup(source, "rev-parse", "--verify", "-q", "HEAD"):
         git.output(target, "update-ref", "--no-deref", "HEAD", head)
         git.output(target, "read-tree", head)
+    lacked = [each for each in _submodules(source) if not (source / each.path / ".git").exists()]
+    for submodule in lacked:
+        (target / submodule.path).mkdir(parents=True, exist_ok=True)
     for path in _entries(source):
         if _is_file(source / path):
             copy(source, target, path)
         elif (source / path / ".git").exists():
-            of_working_tree(source / path, target / path)
+            lacked += _below(path.rstrip("/"), of_working_tree(source / path, target / path))
     # What was added by force and is not yet committed must count as tracked in the copy too.
     ignored = git.paths(source, "ls-files", "-ci", "--exclude-per-directory=.gitignore")
     for path in sorted(set(ignored) - index.read(target).tracked):
         if _is_file(target / path):
             git.output(target, "update-index", "--add", "--replace", "--", path)
+    return lacked
 
 
 def working_files(folder: Path) -> list[str]:
@@ -153,7 +163,7 @@ def _has_all_objects(repository: Path, commit: str) -> bool:
     return not git.output(repository, *listing)
 
 
-def _submodules(folder: Path) -> Iterator[_Submodule]:
+def _submodules(folder: Path) -> Iterator[Submodule]:
     if not (folder / ".gitmodules").is_file():
         return
     entries = git.paths(folder, "config", "--file", ".gitmodules", "--list")
@@ -162,10 +172,10 @@ def _submodules(folder: Path) -> Iterator[_Submodule]:
         section, _, setting = key.rpartition(".")
         if setting == "path" and path in index.read(folder).submodules:
             optional = settings.get(f"{section}.update") == "none"
-            yield _Submodule(section.removeprefix("submodule."), path, optional)
+            yield Submodule(section.removeprefix("submodule."), path, optional)
 
 
-def _history_of(source: Path, submodule: _Submodule) -> Path | None:
+def _history_of(source: Path, submodule: Submodule) -> Path | None:
     """The submodule's repository. Git keeps that of one that has since been removed."""
     if (source / submodule.path / ".git").exists():
         return source / submodule.path
@@ -173,9 +183,5 @@ def _history_of(source: Path, submodule: _Submodule) -> Path | None:
     return kept if (kept / "HEAD").exists() else None
 
 
-def _not_checked_out(submodule: _Submodule, when: str) -> InputError:
-    return InputError(
-        f"The submodule {submodule.path} is not checked out, so a copy would lack its files. "
-        f"Run `git submodule update --init --recursive`{when}.",
-        ".gitmodules",
-    )
+def _below(folder: str, nested: list[Submodule]) -> list[Submodule]:
+    return [submodule._replace(path=f"{folder}/{submodule.path}") for submodule in nested]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -15,6 +15,7 @@ from xtask.evidence import environment
 from xtask.evidence.session import Options, Session, open_session
 from xtask.proof import checkout, links
 from xtask.proof.cargo_folders import CargoFolders
+from xtask.proof.checkout import Submodule
 from xtask.system import git, process
 
 # The variables that say where code is found.
@@ -65,10 +66,14 @@ class Origin(NamedTuple):
 
 
 class Clone(NamedTuple):
-    """A throwaway copy of the origin, with `top` as git's top folder."""
+    """A throwaway copy of the origin, with `top` as git's top folder.
+
+    The folders of the `missing` submodules are empty.
+    """
 
     origin: Origin
     top: Path
+    missing: tuple[Submodule, ...] = ()
 
     @property
     def root(self) -> Path:
@@ -80,7 +85,12 @@ class Clone(NamedTuple):
 
     @contextmanager
     def session(self, options: Options, workspace: Workspace | None = None) -> Iterator[Session]:
-        """A new session in the clone, whose environment does not lead back to the user's files."""
+        discovery = (workspace or Workspace(self.root)).discovery
+        with open_session(discovery, self.redirected(options)) as session:
+            yield session
+
+    def redirected(self, options: Options) -> Options:
+        """The options with an environment that does not lead back to the user's files."""
         caller = dict(options.caller)
         if str(self.origin.top) != caller.get("HOME"):
             for name in _SEARCH_PATHS & set(caller):
@@ -91,10 +101,7 @@ class Clone(NamedTuple):
             env["PYTHONPATH"] = editable
             if "PYTHONPATH" in caller:
                 caller["PYTHONPATH"] += os.pathsep + editable
-        options = options._replace(env=env)
-        discovery = (workspace or Workspace(self.root)).discovery
-        with open_session(discovery, options._replace(caller=caller, aliases=())) as session:
-            yield session
+        return options._replace(env=env, caller=caller, aliases=())
 
     def install(self, cycle: str, scaffold: Scaffold, options: Options) -> None:
         """Makes the clone ready for a cycle's commands. Raises CommandFailed if `install` fails."""
@@ -137,12 +144,13 @@ class Clone(NamedTuple):
 
 
 @contextmanager
-def at_commit(origin: Origin, commit: str) -> Iterator[Clone]:
+def at_commit(origin: Origin, commit: str, without: Iterable[Submodule] = ()) -> Iterator[Clone]:
     with process.scratch_folder() as scratch:
         clone = Clone(origin, scratch / (origin.top.name or "repository"))
-        checkout.of_commit(origin.top, clone.top, commit)
+        empty = {clone.top / submodule.path for submodule in without}
+        missing = checkout.of_commit(origin.top, clone.top, commit, empty)
         clone.root.mkdir(parents=True, exist_ok=True)
-        yield clone
+        yield clone._replace(missing=tuple(missing))
 
 
 @contextmanager
@@ -150,6 +158,6 @@ def of_working_tree(origin: Origin) -> Iterator[Clone]:
     """A copy with uncommitted changes and new files, but nothing that git ignores."""
     with process.scratch_folder() as scratch:
         clone = Clone(origin, scratch / (origin.top.name or "repository"))
-        checkout.of_working_tree(origin.stand_in or origin.top, clone.top)
+        missing = checkout.of_working_tree(origin.stand_in or origin.top, clone.top)
         clone.root.mkdir(parents=True, exist_ok=True)
-        yield clone
+        yield clone._replace(missing=tuple(missing))

@@ -25,7 +25,7 @@ from xtask.document import changes, judge
 from xtask.evidence import environment
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
-from xtask.proof import clones, guards, past
+from xtask.proof import clones, guards, past, submodules
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Clone, Origin
 from xtask.proof.reuse import ReusedClone
@@ -153,7 +153,8 @@ def _replay(request: _Request, result: Replayed, own: Arrival | None = None) -> 
     origin, options, name = request.origin, request.options, own.cycle if own else result.cycle
     environment.refuse_recursion(origin.root, name)
     options.progress(f"{name}: cloning {result.commit[:12]}")
-    with clones.at_commit(origin, result.commit) if own else request.clone.borrowed() as clone:
+    cloned = clones.at_commit(origin, result.commit) if own else request.clone.borrowed()
+    with cloned as clone, submodules.suspected(clone):
         workspace = _thawed(clone, name)
         cycle = workspace.cycle(name)
         bases = [request.base]
@@ -179,6 +180,10 @@ def _replay(request: _Request, result: Replayed, own: Arrival | None = None) -> 
         playback=runs.last.playback._replace(cycle=result.cycle) if runs.last else None,
     )
     found = warnings(guarded.warnings)
+    if runs.failures:
+        found += map(unmet, submodules.suspects(clone))
+    else:
+        found += warnings(submodules.left_out(clone))
     if runs.last:
         found += findings.failing_evidence(
             runs.last.playback, runs.last.setup_failure, errors.UNMET
