@@ -31,7 +31,7 @@ from xtask.document import changes, judge
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
 from xtask.inputs.signoffs import Signoffs
-from xtask.proof import clones, mutants, past, red, shortfalls
+from xtask.proof import clones, mutants, past, red, shortfalls, submodules
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Origin
 from xtask.proof.generated import search
@@ -156,7 +156,9 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
     playback = judging.judged(workspace, used, receipt, workspace.signoffs(cycle)[1], proof)
     if proof is None:
         found = findings.failing_evidence(playback, baseline.evidence.setup_failure, errors.UNMET)
-        return Outcome(name, Proved(playback), [*found, unmet(_not_passing(cycle))])
+        return Outcome(
+            name, Proved(playback), [*found, *map(unmet, [*problems, _not_passing(cycle)])]
+        )
     found = [
         *warnings(problems),
         *shortfalls.find(playback, proof),
@@ -196,7 +198,7 @@ def _try(workspace: Workspace, cycle: Cycle, request: _Request) -> _Trials:
     commit = origin.commit(named, "The base", "" if base else scaffold.file) if named else ""
     plan = workspace.plan(cycle)
     options.progress(f"{cycle.name}: copying the working tree")
-    with clones.of_working_tree(origin) as copy:
+    with clones.of_working_tree(origin) as copy, submodules.suspected(copy):
         try:
             copy.install(cycle.name, scaffold, options)
         except CommandFailed as failure:
@@ -205,12 +207,14 @@ def _try(workspace: Workspace, cycle: Cycle, request: _Request) -> _Trials:
         worker = Worker(copy, plan, options) if scaffold.mutate and commit else None
         baseline = mutants.observe(copy, plan, options.labelled("unchanged"))
         if not _passes(workspace, cycle, baseline.receipt):
-            return _Trials(baseline, None)
+            return _Trials(baseline, None, submodules.suspects(copy))
         questions = [QuestionProof(q.question_id, q.evidence) for q in baseline.receipt.questions]
         problems = [] if base else _moving_base(origin, scaffold, commit)
         if commit:
             at_base = options.labelled("at the base")
-            questions, more = red.at_base(copy, plan, baseline.receipt, commit, at_base)
+            questions, more, _ = red.at_base(
+                copy, plan, baseline.receipt, commit, at_base, check=request.check
+            )
             problems += more
         tried = mutants.try_all(copy, plan, baseline, options) if scaffold.mutants else []
         generated = None
