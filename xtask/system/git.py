@@ -52,7 +52,14 @@ def output(
     with (
         tempfile.TemporaryFile() as errors,
         process.run(
-            argv, folder, env | _PINNED, math.inf, errors=errors, feed=feed, limit=math.inf
+            argv,
+            folder,
+            env | _PINNED,
+            math.inf,
+            errors=errors,
+            feed=feed,
+            limit=math.inf,
+            confined=False,
         ) as done,
     ):
         if done.exit is None:

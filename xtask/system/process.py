@@ -10,13 +10,18 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Literal, NamedTuple, NoReturn
+from typing import IO, TYPE_CHECKING, Literal, NamedTuple, NoReturn
 
 from xtask.core import limits
 from xtask.core.errors import InputError
-from xtask.system import interrupts
+from xtask.system import abandoned, interrupts, sandbox, scratch
 
-Fault = Literal["", "timed out", "went over the output limit", "could not start"]
+if TYPE_CHECKING:
+    from xtask.system.supervision import Supervision
+
+Fault = Literal[
+    "", "timed out", "went over the output limit", "ran out of memory", "could not start"
+]
 
 _TICK_SECONDS = 0.02
 _GRACE_SECONDS = 0.5
@@ -63,86 +68,88 @@ def run(
     errors: IO[bytes] | None = None,
     feed: IO[bytes] | None = None,
     limit: float = limits.OUTPUT_BYTES,
+    confined: bool = True,
 ) -> Iterator[CompletedCommand]:
     """Runs to the end, then ends what is left of the process group.
 
     `timeout` is in seconds, or says when it has passed. Stdin is the file `feed`, or empty.
     Stderr shares stdout's descriptor unless `errors` is a file for it.
+    It runs in the sandbox that the caller has entered, if any, unless `confined` is false.
     """
     if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
         # Only the main thread can reset it, and `main` may be called in another.
         raise InputError(
             "SIGCHLD is ignored, so no exit code can be read. Reset it to its default."
         )
+    streams = feed or subprocess.DEVNULL, subprocess.PIPE, errors or subprocess.STDOUT
     with tempfile.SpooledTemporaryFile(limits.MIB) as output:
         with ExitStack() as cleanup:
             try:
-                # An interrupt must not fall between starting the child and arranging its end.
-                with interrupts.held():
-                    child = subprocess.Popen(
-                        argv,
-                        cwd=cwd,
-                        env=env,
-                        stdin=feed or subprocess.DEVNULL,
-                        stdout=subprocess.PIPE,
-                        stderr=errors or subprocess.STDOUT,
-                        bufsize=0,
-                        start_new_session=True,
-                        umask=0o022,
-                    )
-                    cleanup.enter_context(child)
-                    cleanup.callback(_end_group, child)
+                child, supervision = _start(argv, cwd, env, streams, cleanup, confined)
             except (OSError, ValueError) as error:
                 output.write(str(error).encode(errors="replace"))
                 yield CompletedCommand(None, "could not start", output)
                 return
-            fault = _follow(child, output, timeout if callable(timeout) else _after(timeout), limit)
+            timed_out = timeout if callable(timeout) else _after(timeout)
+            fault = _follow(child, supervision, output, timed_out, limit)
+        if supervision and supervision.out_of_memory:
+            fault = "ran out of memory"
         code = child.returncode if child.returncode >= 0 else 128 - child.returncode
-        yield CompletedCommand(None if fault else code, fault, output)
+        done = CompletedCommand(None if fault else code, fault, output)
+        if supervision and not supervision.is_complete and child.returncode >= 0:
+            said = done.tail().decode(errors="replace")
+            raise OSError(f"The supervisor of the sandbox failed.\n{said}")
+        yield done
 
 
 class Resident:
     """A process that stays, and does what the lines of its input say."""
 
-    def __init__(self, child: "subprocess.Popen[bytes]") -> None:
+    def __init__(self, child: "subprocess.Popen[bytes]", supervision: "Supervision | None") -> None:
         self._child = child
+        self._supervision = supervision
 
     def tell(self, line: str, is_done: Callable[[], bool], timeout: float) -> bool:
-        """Sends a line, and waits. False if the process ends first. Raises TimeoutError."""
+        """Sends a line, and waits. False if the process ends first.
+
+        Raises TimeoutError, also when it passes the memory limit of its sandbox.
+        """
         assert self._child.stdin
         timed_out = _after(timeout)
+        self._settle()
         with suppress(BrokenPipeError):
             self._child.stdin.write(f"{line}\n".encode())
+        answered = self._wait(is_done, timed_out)
+        self._settle()
+        if answered is None:
+            raise TimeoutError
+        return answered
+
+    def _wait(self, is_done: Callable[[], bool], timed_out: Callable[[], bool]) -> bool | None:
         while not is_done():
             interrupts.check()
+            if self._supervision:
+                self._supervision.listen()
             if self._child.poll() is not None:
                 return False
             if timed_out():
-                raise TimeoutError
+                return None
             time.sleep(_TICK_SECONDS / 2)
         return True
+
+    def _settle(self) -> None:
+        if self._supervision:
+            self._supervision.update()
+            if self._supervision.out_of_memory:
+                raise TimeoutError
 
 
 @contextmanager
 def resident(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[Resident]:
     """Starts a process whose output is dropped, and ends its group with the block."""
-    quiet = subprocess.DEVNULL
+    streams = subprocess.PIPE, subprocess.DEVNULL, subprocess.DEVNULL
     with ExitStack() as cleanup:
-        with interrupts.held():
-            child = subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env=env,
-                stdin=subprocess.PIPE,
-                stdout=quiet,
-                stderr=quiet,
-                bufsize=0,
-                start_new_session=True,
-                umask=0o022,
-            )
-            cleanup.enter_context(child)
-            cleanup.callback(_end_group, child)
-        yield Resident(child)
+        yield Resident(*_start(argv, cwd, env, streams, cleanup, confined=True))
 
 
 def run_at_terminal(argv: Sequence[str]) -> int | None:
@@ -160,12 +167,68 @@ def run_at_terminal(argv: Sequence[str]) -> int | None:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A private folder, removed afterwards whatever was left in it."""
-    folder = tempfile.TemporaryDirectory(prefix="x", ignore_cleanup_errors=True)
-    try:
-        yield Path(os.path.realpath(folder.name))
-    finally:
+    with ExitStack() as cleanup:
         with interrupts.held():
-            folder.cleanup()
+            if entered := sandbox.current():
+                folder = scratch.new_below(entered.temporary)
+            else:
+                folder = Path(os.path.realpath(tempfile.mkdtemp(prefix="x")))
+                cleanup.enter_context(abandoned.marked(folder))
+            cleanup.callback(scratch.remove, folder)
+        try:
+            yield folder
+        finally:
+            with interrupts.held():
+                cleanup.close()
+
+
+def remove_abandoned_folders() -> None:
+    """Removes the scratch folders that a killed xtask has left."""
+    abandoned.remove_from(Path(tempfile.gettempdir()))
+
+
+def _start(
+    argv: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    streams: tuple[IO[bytes] | int, IO[bytes] | int, IO[bytes] | int],
+    cleanup: ExitStack,
+    confined: bool,
+) -> "tuple[subprocess.Popen[bytes], Supervision | None]":
+    """Starts the command, or in a sandbox its supervisor, and has `cleanup` end it."""
+    # An interrupt must not fall between starting the child and arranging its end.
+    with interrupts.held(), ExitStack() as unstarted:
+        supervision = _supervision() if confined else None
+        if supervision:
+            unstarted.callback(supervision.close)
+        child = subprocess.Popen(
+            supervision.argv if supervision else argv,
+            cwd=cwd,
+            env=None if supervision else env,
+            stdin=streams[0],
+            stdout=streams[1],
+            stderr=streams[2],
+            pass_fds=supervision.descriptors if supervision else (),
+            bufsize=0,
+            start_new_session=True,
+            umask=0o022,
+        )
+        unstarted.pop_all()
+        cleanup.enter_context(child)
+        if supervision:
+            cleanup.callback(supervision.close)
+            supervision.begin(argv, env)
+        else:
+            cleanup.callback(_end_group, child)
+    return child, supervision
+
+
+def _supervision() -> "Supervision | None":
+    if not (entered := sandbox.current()):
+        return None
+    from xtask.system.supervision import Supervision
+
+    return Supervision(entered)
 
 
 def _after(seconds: float) -> Callable[[], bool]:
@@ -174,7 +237,11 @@ def _after(seconds: float) -> Callable[[], bool]:
 
 
 def _follow(
-    child: "subprocess.Popen[bytes]", output: IO[bytes], timed_out: Callable[[], bool], limit: float
+    child: "subprocess.Popen[bytes]",
+    supervision: "Supervision | None",
+    output: IO[bytes],
+    timed_out: Callable[[], bool],
+    limit: float,
 ) -> Fault:
     assert child.stdout is not None
     pipe: int | None = child.stdout.fileno()
@@ -186,6 +253,8 @@ def _follow(
         ended = False
         while True:
             interrupts.check()
+            if supervision:
+                supervision.listen()
             # The command is done when the shell is, even if a child of its holds the pipe open.
             if not ended and child.poll() is not None:
                 ended = True
