@@ -39,10 +39,12 @@ class Supervision:
         variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
         folders = [os.fsencode(folder) for folder in self._sandbox.writable]
         messages.send(self._orders, (words, variables, folders, self._sandbox.memory_limit))
-        try:
-            self._command, failure = messages.receive(self._reports)
-        except EOFError:
-            raise OSError("The supervisor of the sandbox did not start.") from None
+        failure = None
+        with suppress(EOFError):
+            self._command = messages.receive(self._reports)
+            failure = messages.receive(self._reports)
+        if not self._command:
+            raise OSError("The supervisor of the sandbox did not start.")
         if failure:
             number, message = failure
             raise OSError(number, os.strerror(number), argv[0]) if number else ValueError(message)

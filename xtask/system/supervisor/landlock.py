@@ -3,7 +3,6 @@
 import os
 import stat
 import struct
-import sys
 
 from xtask.system.supervisor import kernel
 
@@ -57,7 +56,6 @@ def _version() -> int:
 
 
 def _allow(ruleset: int, path: str, rights: int) -> None:
-    assert sys.platform == "linux"
     try:
         place = os.open(path, os.O_PATH)
     except OSError:

@@ -53,10 +53,11 @@ class Supervisor:
 
     def run(self, argv: list[bytes], env: dict[bytes, bytes]) -> int:
         """The command's exit code."""
-        self._command, failure = _start(argv, env, self._writable if self._is_enforced else None)
+        writable = self._writable if self._is_enforced else None
+        self._command, failure = _start(argv, env, writable, self._reports)
         try:
             os.close(0)
-            messages.send(self._reports, (self._command, failure))
+            messages.send(self._reports, failure)
             self._follow()
         finally:
             self._kill_all()
@@ -143,12 +144,14 @@ class Supervisor:
 
 
 def _start(
-    argv: list[bytes], env: dict[bytes, bytes], writable: list[str] | None
+    argv: list[bytes], env: dict[bytes, bytes], writable: list[str] | None, reports: int
 ) -> tuple[int, tuple[int | None, str] | None]:
     """The command's process id, and the errno and message if it could not start."""
     reader, writer = os.pipe()
     if not (pid := os.fork()):
         try:
+            # xtask must know of the command before that has a chance to kill its supervisor.
+            messages.send(reports, os.getpid())
             _become(argv, env, writable)
         except (OSError, ValueError) as error:
             messages.send(writer, (getattr(error, "errno", None), str(error)))

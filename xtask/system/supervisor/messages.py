@@ -1,8 +1,8 @@
 """Values sent through a pipe, between two processes of the same Python.
 
-xtask sends the command, its environment, the writable folders and the memory limit. The answer is
-the command's process id, or why it could not start. Each further limit is answered by a report,
-and one last report comes unasked. The end of xtask's pipe means that the command is to end.
+xtask sends the command, its environment, the writable folders and the memory limit. The answers
+are the command's process id, then why it could not start, or None. Each further limit is answered
+by a report, and one last report comes unasked. The end of xtask's pipe ends the command.
 """
 
 import marshal

@@ -3,7 +3,6 @@
 import errno
 import os
 import stat
-import sys
 from os.path import dirname
 
 from xtask.system.supervisor import landlock
@@ -51,7 +50,6 @@ class Refusals:
             return 0
 
     def _open(self, call: Call) -> int:
-        assert sys.platform == "linux"
         flags = call.open_flags()
         is_exclusive = bool(flags & os.O_CREAT and flags & os.O_EXCL)
         path = call.path(follow=not (is_exclusive or flags & os.O_NOFOLLOW))
