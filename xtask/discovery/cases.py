@@ -12,7 +12,8 @@ class Case(NamedTuple):
     `declared_as` is the declaration's path where the runner adds to it. A `suite` is no test, but
     its state explains those inside it. A `doubtful` case may be an assertion, so it counts only if
     the source declares it. A `flat` case comes without its suites. A `flaky` one was run again
-    after it failed, and an `expected_failure` is marked as known to fail.
+    after it failed, and an `expected_failure` is marked as known to fail. It is `asserted` if
+    an assertion of the test failed, and not only the code under test.
     """
 
     path: tuple[str, ...]
@@ -25,6 +26,7 @@ class Case(NamedTuple):
     flat: bool = False
     flaky: bool = False
     expected_failure: bool = False
+    asserted: bool = False
 
 
 class FileReport(NamedTuple):

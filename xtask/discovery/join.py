@@ -148,6 +148,7 @@ class _TestBuilder:
             doc=source.doc,
             line=declaration.line if declaration else None,
             detail=case.detail,
+            asserted=case.asserted,
         )
         return Test(record, selectors.aliases(source, *paths), markers)
 

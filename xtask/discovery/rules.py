@@ -11,13 +11,20 @@ _FLAKY = "It failed, and passed only when it was tried again."
 def applied(cases: Sequence[Case], declared: Sequence[Sequence[Declaration]]) -> list[Case]:
     """The cases with their true states. `declared` has the declarations that each may be."""
     judged = [_of_one(case, own) for case, own in zip(cases, declared, strict=True)]
-    # The innermost first, so that a skip carries upwards.
+    # The innermost first, so that a skip or a failed assertion carries upwards.
     inside: dict[tuple[str, ...], set[str]] = {}
+    asserted_inside: set[tuple[str, ...]] = set()
     for index in sorted(range(len(judged)), key=lambda index: -len(judged[index].path)):
         case = judged[index]
         if case.status == "pass" and inside.get(case.path) == {"skipped"}:
             judged[index] = case = case._replace(status="skipped")
         inside.setdefault(case.path[:-1], set()).add(case.status)
+        asserted = case.status in ("fail", "error") and (
+            case.asserted or case.path in asserted_inside
+        )
+        judged[index] = case._replace(asserted=asserted)
+        if asserted:
+            asserted_inside.add(case.path[:-1])
     return judged
 
 
