@@ -6,7 +6,7 @@ from contextlib import suppress
 from xtask.core.model import TestStatus
 from xtask.discovery.cases import Case, FileReport
 from xtask.discovery.declarations import SourceFile
-from xtask.runners import builds, crates, libtest
+from xtask.runners import builds, crates, libtest, panics
 from xtask.runners.base import Job, RunFailed, RunnerExit, one_by_one
 from xtask.runners.crates import Place
 
@@ -48,7 +48,9 @@ def _run(job: Job) -> FileReport:
     cases = [case for run in runs for case in run.cases]
     if broken := next((run for run in runs if run.rest == "error"), None):
         # The same test in two targets is two tests, and one's pass does not cover the other.
-        unseen = [case._replace(status="error", detail=broken.detail) for case in cases]
+        unseen = [
+            case._replace(status="error", detail=broken.detail, asserted=False) for case in cases
+        ]
         return broken._replace(cases=cases + unseen)
     switched_off = not cases and all(place.conditional for place in places)
     return FileReport(cases, "skipped" if switched_off else "not-run")
@@ -77,7 +79,11 @@ def _run_in(job: Job, place: Place) -> FileReport:
     step = len(names) if len(names) == len(every) else _NAMES_AT_ONCE
     declared = _test_paths(job.source)
     cases = [
-        _declared_as(own[name], declared)._replace(status=status, detail=detail)
+        _declared_as(own[name], declared)._replace(
+            status=status,
+            detail=detail,
+            asserted=status == "fail" and panics.asserted(job, target, detail),
+        )
         for start in range(0, len(names), step or 1)
         for name, status, detail in _results(job, place, names[start : start + step], len(every))
     ]

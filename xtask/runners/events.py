@@ -2,7 +2,8 @@
 
 An event is a case (`path`, `status`, and perhaps `suite`, `detail`, `line`, `column`, `flaky`,
 `expected_failure`), or one of `file_failed` and `unbuilt` with its message, `focused` if the file
-has a `.only`, and `finished`.
+has a `.only`, and `finished`. A case that failed may have the `errors` that JavaScript threw, or
+its failed `assertions`, each as the files of its stack.
 """
 
 import json
@@ -10,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from xtask.discovery.cases import Case, FileReport
-from xtask.runners.base import RunFailed, RunnerExit, read_report
+from xtask.runners import failures
+from xtask.runners.base import Job, RunFailed, RunnerExit, read_report
+from xtask.runners.failures import Failure
 
 
 def read(report: Path, ran: RunnerExit) -> list[dict[str, Any]]:
@@ -20,9 +23,9 @@ def read(report: Path, ran: RunnerExit) -> list[dict[str, Any]]:
         raise RunFailed(f"The runner's report is damaged ({error}).\n{ran.tail}") from None
 
 
-def file_report(events: list[dict[str, Any]], ran: RunnerExit) -> FileReport:
+def file_report(job: Job, events: list[dict[str, Any]], ran: RunnerExit) -> FileReport:
     seen = {key for event in events for key in event}
-    cases = [case(event) for event in events if "path" in event]
+    cases = [case(job, event) for event in events if "path" in event]
     faults = [str(e[key]) for e in events for key in ("file_failed", "unbuilt") if key in e]
     ending = "" if "finished" in seen else f"The run ended early.\n{ran.tail}"
     return FileReport(
@@ -36,7 +39,9 @@ def file_report(events: list[dict[str, Any]], ran: RunnerExit) -> FileReport:
     )
 
 
-def case(event: dict[str, Any]) -> Case:
+def case(job: Job, event: dict[str, Any]) -> Case:
+    thrown = [failures.of_error(**error) for error in event.get("errors", ())]
+    recognised = [Failure(True, files) for files in event.get("assertions", ())]
     return Case(
         path=tuple(map(str, event["path"])),
         status=event["status"],
@@ -45,18 +50,22 @@ def case(event: dict[str, Any]) -> Case:
         suite=bool(event.get("suite")),
         flaky=bool(event.get("flaky")),
         expected_failure=bool(event.get("expected_failure")),
+        asserted=failures.asserted(job, thrown + recognised),
     )
 
 
 def _with_broken_hooks(cases: list[Case]) -> list[Case]:
     """Makes an `error` of what passed or was skipped inside a suite whose hook failed."""
-    broken = {case.path: case.detail for case in cases if case.status == "error"}
+    broken = {case.path: case for case in cases if case.status == "error"}
 
     def judged(case: Case) -> Case:
         outer = (case.path[:depth] for depth in range(1, len(case.path)))
         cause = next((path for path in outer if path in broken), None)
         if cause is None or case.status == "fail":
             return case
-        return case._replace(status="error", detail=broken[cause])
+        suite = broken[cause]
+        # A test that was skipped or never began has asserted nothing itself.
+        asserted = case.asserted or (suite.asserted and case.status == "pass")
+        return case._replace(status="error", detail=suite.detail, asserted=asserted)
 
     return [judged(case) for case in cases]

@@ -3,14 +3,15 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
 from xtask.core.model import TestStatus
 from xtask.discovery.cases import Case, FileReport
-from xtask.runners import npm
+from xtask.runners import failures, npm
 from xtask.runners.base import (
     CannotBatch,
     Job,
@@ -21,6 +22,7 @@ from xtask.runners.base import (
     reconciled,
 )
 from xtask.runners.batch import Batch
+from xtask.runners.failures import Failure
 from xtask.runners.npm import Start
 
 SHARES_A_PROCESS = True
@@ -93,7 +95,7 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     ran = batch.execute(argv, start.folder, {"NODE_OPTIONS": options})
     if batch.is_shared and _OUTLIVED_ITS_TESTS.search(ran.output):
         raise CannotBatch("a file's code goes on running after its tests")
-    by_file = _read(report, ran)
+    by_file = _read(jobs, report, ran)
     for job, kept_apart in zip(jobs, batch.reports, strict=True):
         path = os.path.realpath(job.file)
         if not (batch.is_shared and path in by_file):
@@ -105,13 +107,16 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     return [by_file.get(os.path.realpath(job.file)) for job in jobs]
 
 
-def _read(report: Path, ran: RunnerExit) -> dict[str, FileReport]:
+def _read(jobs: Sequence[Job], report: Path, ran: RunnerExit) -> dict[str, FileReport]:
     """The reports by real path. A file has several results if several projects take it."""
     results: dict[str, list[dict[str, Any]]] = {}
+    by_path = {os.path.realpath(job.file): job for job in jobs}
     try:
         for result in json.loads(read_report(report, ran))["testResults"]:
             results.setdefault(os.path.realpath(result["name"]), []).append(result)
-        reports = [_file_report(own) for own in results.values()]
+        reports = [
+            _file_report(by_path.get(path, jobs[0]), found) for path, found in results.items()
+        ]
     except (ValueError, KeyError, TypeError) as error:
         raise RunFailed(f"jest's report is damaged ({error}).\n{ran.tail}") from None
     # jest fails a file that has no test. To us it only has nothing to select.
@@ -120,8 +125,10 @@ def _read(report: Path, ran: RunnerExit) -> dict[str, FileReport]:
     return dict(zip(results, reports, strict=True))
 
 
-def _file_report(results: list[dict[str, Any]]) -> FileReport:
-    cases = [_case(assertion) for result in results for assertion in result["assertionResults"]]
+def _file_report(job: Job, results: list[dict[str, Any]]) -> FileReport:
+    cases = [
+        _case(job, assertion) for result in results for assertion in result["assertionResults"]
+    ]
     faults = [result["message"] for result in results if _FILE_FAULT in result["message"]]
     if not faults or any("must contain at least one test" in fault for fault in faults):
         return FileReport(cases)
@@ -129,7 +136,7 @@ def _file_report(results: list[dict[str, Any]]) -> FileReport:
     return FileReport(cases, "error", detail, file_failed=True, unbuilt=not cases)
 
 
-def _case(result: dict[str, Any]) -> Case:
+def _case(job: Job, result: dict[str, Any]) -> Case:
     detail = "\n".join(result.get("failureMessages") or [])
     status = _STATES.get(result["status"], "not-run")
     place = result.get("location")
@@ -140,4 +147,14 @@ def _case(result: dict[str, Any]) -> Case:
         "\n".join(line for line in detail.split("\n") if "/node_modules/" not in line),
         flaky=(result.get("invocations") or 1) > 1,
         expected_failure=bool(result.get("failing")),
+        asserted=failures.asserted(job, _failures(result)),
     )
+
+
+def _failures(result: dict[str, Any]) -> Iterator[Failure]:
+    """jest gives each as text, and beside it the error's own properties."""
+    texts = [*(result.get("failureMessages") or ()), *(result.get("retryReasons") or ())]
+    details = chain(result.get("failureDetails") or (), repeat(None))
+    for text, properties in zip(map(str, texts), details, strict=False):
+        of_a_matcher = isinstance(properties, dict) and "matcherResult" in properties
+        yield failures.of_error(text.partition(":")[0], text, text, of_a_matcher=of_a_matcher)

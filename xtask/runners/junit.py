@@ -6,7 +6,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from xtask.core.model import TestStatus
+from xtask.runners import assertions, failures
 from xtask.runners.base import RunFailed, RunnerExit, read_report
+from xtask.runners.failures import Failure
 
 _OUTCOMES: dict[str, TestStatus] = {
     "error": "error",
@@ -29,7 +31,10 @@ _BY_ATTRIBUTE: dict[str, TestStatus] = {
 
 
 class Reported(NamedTuple):
-    """One result of a report. With no `name`, it is the failure of a suite, not of a test."""
+    """One result of a report. With no `name`, it is the failure of a suite, not of a test.
+
+    `output` is all that a failed test printed, after its `failures`.
+    """
 
     name: str
     classname: str
@@ -37,6 +42,8 @@ class Reported(NamedTuple):
     file: str
     status: TestStatus
     detail: str
+    failures: tuple[Failure, ...] = ()
+    output: str = ""
 
     @property
     def failed(self) -> bool:
@@ -58,9 +65,8 @@ def read(report: Path, ran: RunnerExit) -> list[Reported]:
         file = element.get("file") or file
         name = element.get("name", "")
         if element.tag == "testcase":
-            found.append(
-                Reported(name, element.get("classname", ""), suites, file, *_outcome(element))
-            )
+            result = Reported(name, element.get("classname", ""), suites, file, *_outcome(element))
+            found.append(_with_failures(result, element) if result.failed else result)
         elif element.tag in ("error", "failure"):
             found.append(
                 Reported("", "".join(suites[-1:]), suites, file, "error", _message(element))
@@ -81,6 +87,20 @@ def _outcome(testcase: Element) -> tuple[TestStatus, str]:
         if (child := testcase.find(tag)) is not None:
             return status, _message(child)
     return _BY_ATTRIBUTE.get(testcase.get("status", ""), "pass"), ""
+
+
+def _with_failures(result: Reported, testcase: Element) -> Reported:
+    faults = [child for child in testcase if _OUTCOMES.get(child.tag) in ("fail", "error")]
+    output = "\n".join(testcase.itertext())
+    return result._replace(failures=tuple(map(_failure, faults)), output=output)
+
+
+def _failure(element: Element) -> Failure:
+    """By its type and its words. Many tools call every failure a `failure`, and some an `error`."""
+    text = "\n".join([element.get("message", ""), *element.itertext()])
+    is_of_the_type = assertions.is_an_assertion(element.get("type", ""), "")
+    recognised = is_of_the_type or assertions.shows_an_assertion(text)
+    return Failure(recognised and not assertions.wraps_a_crash(text), failures.frames(text))
 
 
 def _message(element: Element) -> str:

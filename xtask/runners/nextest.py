@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xtask.runners import crates
+from xtask.runners import crates, panics
 from xtask.runners.base import Job
 from xtask.runners.junit import Reported
 from xtask.runners.placing import Placed
@@ -11,7 +11,11 @@ from xtask.runners.placing import Placed
 def place(job: Job, reported: Sequence[Reported]) -> Placed:
     """nextest gives libtest's names, with the binary's id as the class."""
     cases = [
-        case._replace(status=result.status, detail=result.detail)
+        case._replace(
+            status=result.status,
+            detail=result.detail,
+            asserted=result.failed and panics.asserted(job, own.target, result.output),
+        )
         for own in crates.places(job)
         for result in reported
         if result.classname == own.target.binary_id and (case := own.case(result.name))

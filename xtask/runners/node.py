@@ -44,7 +44,10 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
     )
     # With this flag a file's process never runs out of work, which is how we know that it finished.
     forced = [{"finished": True}] if "--test-force-exit" in args else []
-    reports = [events.file_report(events.read(path, ran) + forced, ran) for path in batch.reports]
+    reports = [
+        events.file_report(job, events.read(path, ran) + forced, ran)
+        for job, path in zip(jobs, batch.reports, strict=True)
+    ]
     return reconciled(reports, ran)
 
 

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from xtask.core import limits
 from xtask.discovery.cases import Case
 from xtask.discovery.declarations import SourceFile
+from xtask.runners import failures
 from xtask.runners.base import Job
 from xtask.runners.junit import Reported
 from xtask.system import files
@@ -35,7 +36,8 @@ def place(job: Job, reported: Sequence[Reported]) -> Placed:
     for result in reported:
         owner = _by_label(job, result) or ("this" if alone else _by_name(job, result, names))
         if result.name and (owner == "this" or (owner == "shared" and result.failed)):
-            cases.append(names.case(result))
+            asserted = failures.asserted(job, result.failures)
+            cases.append(names.case(result)._replace(asserted=asserted))
         elif owner != "other" and result.failed:
             unplaced.append(result)
     return Placed(cases, unplaced, "" if alone else _UNSURE)

@@ -53,14 +53,14 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
     ran = batch.execute(argv, folder, {"PYTHONPATH": os.pathsep.join(path)})
     if not batch.reports[0].exists() and "while loading conftest" in ran.output:
         return [FileReport.broken(ran.tail, unbuilt=True)] * len(jobs)
-    return [_read(report, ran) for report in batch.reports]
+    return [_read(job, report, ran) for job, report in zip(jobs, batch.reports, strict=True)]
 
 
 def _project_folder(job: Job) -> Path:
     return nearest(job.root, job.file, *_CONFIG_FILES) or job.root
 
 
-def _read(report: Path, ran: RunnerExit) -> FileReport:
+def _read(job: Job, report: Path, ran: RunnerExit) -> FileReport:
     try:
         written = events.read(report, ran)
     except RunFailed as failure:
@@ -76,7 +76,7 @@ def _read(report: Path, ran: RunnerExit) -> FileReport:
         return FileReport(rest="skipped")
     cut_short = ran.exit not in (_PASSED, _FAILED, _NO_TESTS) or "interrupted" in facts
     detail = f"The run ended early.\n{ran.tail}" if cut_short else ""
-    cases = _worst_of_each([events.case(event) for event in written if "path" in event])
+    cases = _worst_of_each([events.case(job, event) for event in written if "path" in event])
     result = FileReport(cases, detail=detail, cut_short=cut_short)
     return result if ran.exit == _NO_TESTS else reconciled([result], ran)[0]
 
@@ -94,4 +94,5 @@ def _worst_of_each(steps: list[Case]) -> list[Case]:
             cases[step.path] = worst._replace(status="fail")
         elif _SEVERITY.index(step.status) > _SEVERITY.index(worst.status):
             cases[step.path] = step
-    return list(cases.values())
+    asserted = {step.path for step in steps if step.asserted}
+    return [case._replace(asserted=path in asserted) for path, case in cases.items()]

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from xtask.core.model import TestStatus
 from xtask.discovery.cases import Case, FileReport
-from xtask.runners import builds, crates, libtest
+from xtask.runners import builds, crates, libtest, panics
 from xtask.runners.base import Job, one_by_one, reconciled
 
 SHARES_A_PROCESS = False
@@ -14,6 +14,7 @@ HAS_WORKERS = False
 
 # `test src/lib.rs - Bucket::take (line 12) - compile ... ok`
 _RESULT = re.compile(r"^test (.+?) - .*\(line (\d+)\)( - [\w ]+)? \.\.\. (ok|FAILED|ignored)", re.M)
+_HEADING = re.compile(r"^---- (.+?) - .*\(line (\d+)\) stdout ----$", re.M)
 _STATES: dict[str, TestStatus] = {"ok": "pass", "FAILED": "fail", "ignored": "skipped"}
 
 
@@ -50,11 +51,28 @@ def _run(job: Job) -> FileReport:
         results.setdefault((file, int(line)), "skipped" if only_built else _STATES[word])
     if libtest.failure_count(ran.output) != list(results.values()).count("fail"):
         return FileReport.broken(f"The doc tests' results do not add up.\n{ran.tail}")
+    asserted = {
+        line
+        for file, line, output in _failures(ran.output)
+        if file == own and panics.asserted_in_example(job, library, line, output)
+    }
     cases = [
-        Case(test.path, status, test.head[0], ran.tail if status == "fail" else "")
+        Case(
+            test.path,
+            status,
+            test.head[0],
+            ran.tail if status == "fail" else "",
+            asserted=test.line in asserted,
+        )
         for test in job.source.declarations
         if (status := results.get((own, test.line)))
     ]
     return (
         FileReport(cases) if "fail" in results.values() else reconciled([FileReport(cases)], ran)[0]
     )
+
+
+def _failures(output: str) -> Iterator[tuple[str, int, str]]:
+    """The file and line of each example that failed, and what it printed."""
+    parts = _HEADING.split(output)
+    return zip(parts[1::3], map(int, parts[2::3]), parts[3::3], strict=True)

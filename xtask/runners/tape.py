@@ -28,4 +28,4 @@ def _run(job: Job) -> FileReport:
     argv = [npm.node(job), watcher, *job.settings.args, str(job.file)]
     variables = {"XTASK_TAPE": program(job), "XTASK_REPORT": str(report)}
     ran = job.execute(argv, npm.package_folder(job), variables)
-    return reconciled([events.file_report(events.read(report, ran), ran)], ran)[0]
+    return reconciled([events.file_report(job, events.read(report, ran), ran)], ran)[0]

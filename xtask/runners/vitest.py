@@ -47,7 +47,8 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     argv.append(f"--reporter={npm.SCRIPTS / 'vitest-reporter.mjs'}")
     ran = _run_warm(batch, start, flags, only) or batch.execute(argv, start.folder)
     written = [events.read(path, ran) for path in batch.reports]
-    reports = iter(reconciled([events.file_report(own, ran) for own in written if own], ran))
+    taken = [(job, found) for job, found in zip(jobs, written, strict=True) if found]
+    reports = iter(reconciled([events.file_report(job, found, ran) for job, found in taken], ran))
     return [next(reports) if own else None for own in written]
 
 

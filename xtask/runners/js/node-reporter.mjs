@@ -1,5 +1,6 @@
 // Writes node:test's results as the events that `runners/events.py` reads.
 import batch from "./batch.cjs";
+import errors from "./errors.cjs";
 
 const isSet = (flag) => flag !== undefined && flag !== false;
 
@@ -34,6 +35,7 @@ export default async function* report(source) {
       status: status(failed, data),
       suite: data.details?.type === "suite",
       detail,
+      errors: failed ? errors(error?.cause ?? error) : [],
       flaky: data.details?.attempt > 0,
       expected_failure: isSet(data.expectFailure),
       ...(batch.find(data.file ?? "") === current.file && { line: data.line, column: data.column }),

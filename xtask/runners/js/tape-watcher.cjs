@@ -2,7 +2,17 @@
 const { realpathSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
+const errors = require("./errors.cjs");
 const { XTASK_REPORT: report, XTASK_TAPE: tape } = process.env;
+
+// tape also fails a point by itself: for a rejection, a timeout, or a second `end`.
+function isAssertion({ operator, name, at, actual, expected }) {
+  // That is how `doesNotThrow` fails.
+  if (operator === "throws" && actual !== undefined && expected === undefined) return false;
+  if (operator !== "fail") return operator !== "error";
+  if (name === "plan != count") return true;
+  return typeof name === "string" && !name.startsWith(".end() ") && /:\d+:\d+/.test(at) && !/\bnode:/.test(at);
+}
 
 function watch() {
   const target = realpathSync(process.argv[1]);
@@ -22,7 +32,7 @@ function watch() {
 
   function follow(test, parent) {
     if (seen.has(test)) return;
-    const state = { test, parent, path: [...(parent?.path ?? []), test.name], at: position(), said: [] };
+    const state = { test, parent, path: [...(parent?.path ?? []), test.name], at: position(), said: [], errors: [], assertions: [] };
     seen.set(test, state);
     test.on("prerun", () => (running = state));
     test.on("test", (child) => follow(child, state));
@@ -33,6 +43,8 @@ function watch() {
     test.on("result", (result) => {
       if (typeof result === "string" || result.ok || result.todo) return;
       state.said.push([result.name, result.at].filter(Boolean).join(" at "));
+      if (isAssertion(result)) state.assertions.push([]);
+      else if (result.operator === "error") state.errors.push(...errors(result.error));
       for (let outer = state; outer; outer = outer.parent) outer.failed = true;
     });
   }
@@ -57,14 +69,19 @@ function watch() {
   process.on("uncaughtExceptionMonitor", (error) => {
     crash = String(error?.stack ?? error);
     running?.said.push(crash);
+    running?.errors.push(...errors(error));
     for (let outer = running; outer; outer = outer.parent) outer.failed = true;
   });
   process.on("exit", () => {
     const states = [...seen.values()];
     const events = states.map((state) => {
       // A test that never ends, as when its plan is not met, has failed if nothing is left to run.
-      if (drained && state === running && !state.ended) state.failed = true;
-      return { path: state.path, status: status(state), detail: state.said.join("\n"), ...state.at };
+      if (drained && state === running && !state.ended) {
+        state.failed = true;
+        if (state.test._plan > state.test.assertCount) state.assertions.push([]);
+      }
+      const { path, said, errors, assertions, at } = state;
+      return { path, status: status(state), detail: said.join("\n"), errors, assertions, ...at };
     });
     const started = states.some((state) => state.ended || state.failed);
     if (crash && !started) events.splice(0, Infinity, { unbuilt: crash });

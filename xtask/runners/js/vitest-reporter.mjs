@@ -1,6 +1,7 @@
 // Writes vitest's results as the events that `runners/events.py` reads. It serves vitest 2 to 4.
 import { fileURLToPath } from "node:url";
 import batch from "./batch.cjs";
+import errorsOf from "./errors.cjs";
 
 const SETUP = fileURLToPath(new URL("vitest-setup.mjs", import.meta.url));
 const describe = (errors) => (errors ?? []).map((e) => e.stack ?? e.message ?? String(e)).join("\n");
@@ -27,6 +28,7 @@ function* cases(suite, outer, hookFailed) {
       status: hookFailed && state === "skipped" ? "error" : state,
       suite: task.type === "suite",
       detail,
+      errors: (task.result?.errors ?? []).flatMap((error) => errorsOf(error)),
       flaky: task.result?.retryCount > 0,
       expected_failure: Boolean(task.fails),
       ...task.location,

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+import xtask_assertions
 import xtask_forks
 
 with open(os.environ["XTASK_BATCH"], encoding="ascii") as manifest:
@@ -84,7 +85,9 @@ class Recorder:
 
     # Here, and not where reports are logged, since plugins that retry log only the last attempt.
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, None]:
         report = (yield).get_result()
         event = {"path": _path(item), "detail": report.longreprtext if report.failed else ""}
         if report.when == "teardown" and self._calls:
@@ -92,7 +95,9 @@ class Recorder:
             self._write(**event, status="skipped" if set(subtests) == {"skipped"} else own)
             self._calls = []
         if report.failed:
-            self._write(**event, status="fail" if report.when == "call" else "error")
+            stacks = list(xtask_assertions.stacks(call.excinfo.value)) if call.excinfo else []
+            status = "fail" if report.when == "call" else "error"
+            self._write(**event, status=status, assertions=stacks)
         elif report.when == "call":
             # Each subtest comes here too, and the test itself comes last.
             known_to_fail = hasattr(report, "wasxfail")
