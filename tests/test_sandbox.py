@@ -186,7 +186,7 @@ def test_a_writable_folder_cannot_itself_be_removed(box):
 def test_a_writable_folder_that_became_a_link_grants_nothing(box):
     box.sandbox = Sandbox([box.inside, box.inside / "cache"], box.temporary)
     box.run("ln -s $OUT cache")
-    assert box.run("echo > cache/file") == 1
+    assert box.run("echo >> cache/file") == 1
 
 
 def test_there_is_no_io_uring(box):
@@ -323,7 +323,7 @@ def test_an_outer_block_has_what_its_inner_ones_did(box):
 
 def test_threads_can_be_in_different_sandboxes(tmp_path):
     boxes = [Box(tmp_path.resolve() / name) for name in "ab"]
-    command = f"echo > {boxes[0].inside}/mine"
+    command = f"echo >> {boxes[0].inside}/mine"
     assert interrupts.map_in_threads(lambda box: box.run(command), boxes, 2) == [0, 1]
 
 
