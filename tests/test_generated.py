@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from histories import History, unharmed
+from changes import fates, prove, verdicts
+from histories import History
 from support import CARGO_TOML, NODE_TEST
 
 JS = "function add(a, b) {\n  return a + b;\n}\nfunction drop(rows) {\n  rows.pop();\n}\n"
@@ -53,19 +54,6 @@ def scripted(project, source, *witnesses, **keys):
     return project
 
 
-def prove(project, *flags, code=0):
-    with unharmed(project, project.proof, project.document):
-        return project.run("prove", "c1", "--json", *flags, code=code)
-
-
-def verdicts(result):
-    return [question["proof"]["verdict"] for question in result.cycle["questions"]]
-
-
-def fates(result):
-    return [(own["function"], own["status"]) for own in result.cycle["generated"]]
-
-
 def signed(project):
     for seat in ("Sponsor 1", "Sponsor 2"):
         project.sign(*project.status().questions, seat=seat)
@@ -79,7 +67,7 @@ def signed(project):
 def test_a_test_that_asserts_nothing_is_hollow_until_it_is_mended(project, runner):
     result = prove(written(project, runner), code=1)
     assert verdicts(result) == ["proven", "hollow"]
-    assert fates(result) == [("add", "killed"), ("drop", "survived")]
+    assert set(fates(result)) == {("add", "killed"), ("drop", "survived")}
     assert "-rows.pop()" in project.read(project.document)
     assert verdicts(prove(written(project, runner, mended=True))) == ["proven", "proven"]
 
@@ -94,11 +82,13 @@ def test_the_proof_is_the_same_with_any_number_of_workers(project):
 
 @pytest.mark.extended
 def test_a_vitest_that_stays_started_gives_the_fates_of_one_that_does_not(project):
-    starts = project.temporary.with_name("starts")
+    starts = project.temporary.with_name("state") / "starts"
+    starts.parent.mkdir()
     config = f"import fs from 'node:fs'; fs.appendFileSync('{starts}', '.'); export default {{ test: {{}} }};"
     found = []
     for settings in ("{}", "{ isolate: false }"):
-        written(project.write({"vitest.config.mjs": config.replace("{}", settings)}), "vitest")
+        project.write({"vitest.config.mjs": config.replace("{}", settings)})
+        written(project, "vitest", mutate={"writable": str(starts.parent), "limit": 2})
         starts.write_text("")
         found.append((prove(project, code=1).cycle["generated"], len(starts.read_text())))
     assert found[0][0] == found[1][0]
@@ -107,12 +97,12 @@ def test_a_vitest_that_stays_started_gives_the_fates_of_one_that_does_not(projec
 
 @pytest.mark.extended
 def test_a_failed_proof_holds_the_gate_and_a_dismissal_is_signed_for(project):
-    survivor = prove(written(project), code=1).cycle["generated"][1]["id"]
+    survivor = prove(written(project), code=1).cycle["generated"][-1]["id"]
     assert "q2 is hollow" in signed(project).status("--gate", code=1).err
     written(project, dismissed=[{"id": survivor, "reason": "Sample <b>reason"}])
     assert project.status().seats["q1"] == ["outdated", "outdated"]
     result = prove(project)
-    assert (fates(result)[1], verdicts(result)[1]) == (("drop", "dismissed"), "weak")
+    assert (fates(result)[-1], verdicts(result)[1]) == (("drop", "dismissed"), "weak")
     assert "Sample &lt;b&gt;reason" in project.run("report", "--output", "/dev/stdout").out
     signed(project).status("--gate")
 
@@ -173,7 +163,7 @@ def test_the_limit_is_dealt_round_the_functions(project):
     source = "".join(f"def {name}():\n" + "    print(1)\n" * 3 for name in "fg") + "f()\ng()\n"
     result = prove(scripted(project, source, "python a.py", mutate={"limit": 2}))
     assert fates(result) == [("f", "killed"), ("g", "killed")]
-    assert "2 of 8 tried" in project.read(project.document)
+    assert "2 of 14 tried" in project.read(project.document)
     assert "**No mutant was tried** in `(top level) in a.py`" in project.read(project.document)
 
 
@@ -187,9 +177,11 @@ def test_an_endless_loop_is_a_timeout_and_no_kill(project):
 
 
 def test_a_slow_moment_is_no_timeout(project, tmp_path):
-    once = f"grep -qx pass a.py && mkdir {tmp_path}/once 2> /dev/null && sleep 30; python a.py"
-    assert fates(prove(scripted(project, "print(1)\n", once))) == [("(top level)", "killed")]
-    assert (tmp_path / "once").exists()
+    (state := tmp_path / "state").mkdir()
+    once = f"grep -qx pass a.py && mkdir {state}/once 2> /dev/null && sleep 200; python a.py"
+    scripted(project, "print(1)\n", once, mutate={"writable": str(state), "limit": 1})
+    assert fates(prove(project)) == [("(top level)", "killed")]
+    assert (state / "once").exists()
 
 
 def test_evidence_that_runs_another_copy_proves_nothing(project):
@@ -210,7 +202,7 @@ def test_only_changed_code_is_mutated_and_no_generated_file(project):
     project.write({"made.py": "# @generated\nprint(3)\n"})
     source = "import made\ndef f():\n    print( 1 )  # One.\n    print(2)\n"
     result = prove(scripted(project, source, "python -c 'import a; a.f()'"))
-    assert [own["before"] for own in result.cycle["generated"]] == ["print(2)"]
+    assert {own["before"] for own in result.cycle["generated"]} == {"print(2)"}
 
 
 def test_all_passes_over_a_cycle_with_nothing_to_prove(project):

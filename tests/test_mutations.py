@@ -3,6 +3,7 @@
 import pytest
 
 from xtask.discovery.mutations import finder
+from xtask.discovery.mutations.walk import Code
 
 SOURCES = {
     "a.py": "def f(a):\n    if a < 3:\n        g(a + a)\n    return a",
@@ -13,7 +14,7 @@ SOURCES = {
 
 
 def found(path, text, *skip_calls):
-    return finder.find(path, text.encode(), skip_calls)
+    return finder.find(Code(path, text.encode(), skip_calls))
 
 
 @pytest.mark.parametrize("path", SOURCES)

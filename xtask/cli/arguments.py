@@ -48,7 +48,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--witness": {"dest": "witnesses", "action": "append", "default": [], "metavar": "COMMAND", "help": "a witness to add"},
     "--check": {**_SWITCH, "help": "write nothing; print a diff and exit 1 if the files differ"},
     "--no-run": {**_SWITCH, "help": "run nothing, and render from the receipt"},
-    "--upgrade": {**_SWITCH, "help": "move to format 2, whose signatures also cover helpers, settings and criteria"},
+    "--upgrade": {**_SWITCH, "help": "move to the newest format, which covers more; signatures stay current"},
     "--gate": {**_SWITCH, "help": "also exit 1 unless every question passes and is approved"},
     "--allow-untied": {**_SWITCH, "help": "let an approval without an evidence id meet the gate"},
     "--trust": {"metavar": "REF", "help": "take the keys and the rules from REF, the branch being merged into"},

@@ -34,9 +34,8 @@ def run(invocation: Invocation) -> None:
     if older := [o.cycle for o in whole.value.cycles if o.value and _can_upgrade(o.value.playback)]:
         upgrade = command("playback", older[0] if len(older) == 1 else "--all", "--upgrade")
         console.result(
-            f"\n{plural(len(older), 'cycle')} in format 1. After `{upgrade}`, new signatures also "
-            "cover helpers, settings and criteria, a failed proof holds the gate, and today's "
-            "signatures stay current."
+            f"\n{plural(len(older), 'cycle')} in an older format. After `{upgrade}`, new "
+            "signatures and proofs cover more, and today's signatures stay current."
         )
     console.result("\nAs last recorded: nothing was run.")
 

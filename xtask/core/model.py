@@ -14,7 +14,9 @@ SeatState = Literal["withheld", "approved", "untied", "outdated", "unsigned", "p
 Redness = Literal["red", "red-unbuilt", "already-green", "unknown"]
 Verdict = Literal["proven", "unproven", "compared", "weak", "hollow"]
 MutantStatus = Literal["killed", "survived", "invalid", "timeout"]
-GeneratedStatus = Literal["killed", "survived", "timeout", "unbuilt", "unreached", "dismissed"]
+GeneratedStatus = Literal[
+    "killed", "survived", "timeout", "refused", "unbuilt", "unreached", "dismissed"
+]
 Sealed = Literal["", "frozen", "closed"]
 Shortfall = Literal["", "partial", "not-met"]
 Operator = Literal[
@@ -24,6 +26,7 @@ Operator = Literal[
     "shift a boundary",
     "flip a literal",
     "replace a result",
+    "undo a change",
 ]
 
 PLAYBACK_FOLDER = "docs/method/playback"
@@ -39,7 +42,7 @@ SETUP = "setup"
 # The id of the question that a cycle gets when it falls short.
 OUTCOME = "outcome"
 # The format of new cycles. A stored one keeps its own until it is upgraded.
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 
 
 class Problem(NamedTuple):
@@ -184,11 +187,12 @@ class Mutant(NamedTuple):
 
 
 class MutateSettings(NamedTuple):
-    """What narrows the generated mutants."""
+    """What narrows the generated mutants, and the further folders in which they may write."""
 
     files: tuple[str, ...] = ()
     limit: int = 40
     skip_calls: tuple[str, ...] = ()
+    writable: tuple[str, ...] = ()
 
 
 class Dismissal(NamedTuple):
@@ -477,6 +481,7 @@ class GeneratedMutant:
     """A fault in changed code, with its line `before` and `after`, and questions by their ids.
 
     `crashed` are those of its killers in which the code only broke, before anything was asserted.
+    One that `undoes` the change puts back what the base had.
     """
 
     id: str
@@ -488,21 +493,37 @@ class GeneratedMutant:
     reached_by: tuple[str, ...] = ()
     killed_by: tuple[str, ...] = ()
     crashed: tuple[str, ...] = ()
+    undoes: bool = False
     line: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Probed:
+    """What was seen of the change beside the fates of its mutants. Questions go by their ids.
+
+    The `running` run a changed function, and the `asserting` failed at the base by an assertion.
+    `left_out` are the changed files of code that got neither a probe nor a mutant.
+    """
+
+    is_run: bool
+    running: tuple[str, ...] = ()
+    asserting: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Generated:
     """The generated mutants of a proof.
 
-    `files` are the changed ones, by a digest of their code. `untried` counts the lines that a
-    question runs, and that `limit` left out.
+    `files` are the changed ones, by a digest of their code. `untried` counts what a question runs,
+    and `limit` left out: mutants, or in format 2 lines. That has `probed` only where it decides.
     """
 
     mutants: tuple[GeneratedMutant, ...]
     files: tuple[Pin, ...] = ()
     untried: int = 0
     untried_functions: tuple[str, ...] = ()
+    probed: Probed | None = None
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ def digests(repository: Repository, cycle: str) -> dict[str, str]:
 
 def of(playback: Playback, file_digests: Mapping[str, str]) -> Closure:
     """The record of a cycle that meets the gate."""
+    assert playback.receipt
     scaffold = playback.scaffold
     seats = (seat for answer in playback.answers for seat in answer.seats)
     entries = (entry for seat in seats for state, entry in seat.entries if state == "approved")
@@ -69,6 +70,7 @@ def of(playback: Playback, file_digests: Mapping[str, str]) -> Closure:
         mutants_outdated=playback.mutants_outdated,
         outcome=scaffold.outcome,
         outcome_reason=scaffold.outcome_reason,
+        format=playback.receipt.format,
     )
 
 

@@ -86,8 +86,8 @@ def changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Iterator[st
 
 def proof_for(root: Path, receipt: Receipt, proof: Proof) -> Proof:
     """The proof in the receipt's format, where helpers outdate it and comments do not."""
-    if proof.format >= receipt.format:
-        return proof
+    if proof.format > 1 or receipt.format == 1:
+        return replace(proof, format=max(proof.format, receipt.format))
     reaches = {record.question_id: record.reach for record in receipt.questions}
     questions = (replace(q, reach=reaches.get(q.question_id, "")) for q in proof.questions)
     mutants = (

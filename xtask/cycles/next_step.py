@@ -4,7 +4,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from xtask.core.commands import command
-from xtask.core.model import NEWEST_FORMAT, Playback
+from xtask.core.model import Playback
 from xtask.cycles import judging, omissions, rewording, staleness, tie
 from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Outcome, attempt
@@ -112,7 +112,7 @@ def _to_finish(workspace: Workspace, cycle: Cycle) -> Step | None:
         return Step(name, str(points[0]))
     if cycle.scaffold.sealed:
         return None
-    if cycle.format < NEWEST_FORMAT:
+    if cycle.format == 1:
         why = "All is signed, and closing needs format 2. The signatures stay current."
         return Step(name, why, command("playback", name, "--upgrade"))
     return Step(name, "All is signed.", command("close", name))

@@ -40,7 +40,7 @@ def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
             for then, now in pairs
             for change in compare(then, now)
         ]
-    for then, now in pairs if old.format == new.format > 1 else ():
+    for then, now in pairs if min(old.format, new.format) > 1 else ():
         found += [
             change._replace(summary=f"{now.question_id}: {change.summary}")
             for change in _leaned_on(then, now, _no_lines, _no_lines)

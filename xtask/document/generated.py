@@ -86,6 +86,11 @@ def sections(generated: Generated, dismissals: Sequence[Dismissal]) -> list[Sect
             list(_listings(having("timeout"))),
         ),
         Section(
+            "Refused",
+            "These destroyed their copy or tried to write outside it, so no test is credited.",
+            list(_listings(having("refused"))),
+        ),
+        Section(
             "Changed code that no question runs",
             "Nothing here shows that these lines work.",
             list(_unreached(having("unreached"))),

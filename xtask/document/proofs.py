@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from xtask.core.model import (
     OUTCOME,
@@ -22,6 +21,7 @@ from xtask.core.model import (
 )
 
 NOTHING_REACHED = "no question runs any of the changed code"
+_DECIDED = ("killed", "survived")
 
 
 def verdict(
@@ -36,34 +36,32 @@ def verdict(
     aimed = (mutant for mutant in proof.mutants if mutant.question_id == question.question_id)
     if any(mutant.status == "survived" for mutant in aimed):
         found, summary = "unproven", f"{summary}; but a mutant aimed at it survived"
-    flaw = ""
-    is_asked_to_fail = not (question.manual or question.invariant)
-    if proof.generated and is_asked_to_fail:
-        if flaw := _why_hollow(question.question_id, proof.generated):
+    flaw, name, generated = "", question.question_id, proof.generated
+    if generated and not (question.manual or question.invariant):
+        if flaw := _why_hollow(name, generated):
             found = "hollow"
-        elif reaches_nothing(proof.generated) and found == "proven":
+        elif reaches_nothing(generated) and found == "proven":
             found, flaw = "unproven", NOTHING_REACHED
-    # Format 1 has no such verdict.
-    is_unbuilt_only = proof.format > 1 and "red" not in {test.red for test in proved.tests}
-    if (
-        found == "proven"
-        and is_unbuilt_only
-        and not question.invariant
-        and not _has_killed(proved, proof)
-    ):
-        found, flaw = "weak", "it killed no mutant, so it may assert nothing"
-    elif found == "proven" and is_asked_to_fail and _only_crashes(proved, proof):
-        found, flaw = "weak", "it notices only faults that crash the code, so it may assert nothing"
+    if found == "proven" and (flaw := _why_weak(question, proved, proof)):
+        found = "weak"
     return ProofVerdict(proved, outdated, found, summary, flaw)
 
 
 def idle_functions(generated: Generated) -> list[list[GeneratedMutant]]:
-    """The mutants of each function in which some survived, and none died."""
+    """The mutants of each function in which some survived, and none died.
+
+    Not of one that a question runs which failed at the base by an assertion and killed nothing: it
+    has noticed the change, of which one part may stand in for another.
+    """
+    killers = {name for mutant in generated.mutants for name in mutant.killed_by}
+    excuses = set(_asserting(generated)) - killers
     idle = []
-    for (_, function), own in by_function(generated.mutants).items():
-        states = {mutant.status for mutant in own}
-        if function != TOP_LEVEL and "survived" in states and "killed" not in states:
-            idle.append(own)
+    for (_, function), mutants in by_function(generated.mutants).items():
+        is_excused = any(not excuses.isdisjoint(mutant.reached_by) for mutant in mutants)
+        is_missed = any(mutant.status == "survived" and not mutant.undoes for mutant in mutants)
+        has_a_kill = any(mutant.status == "killed" for mutant in mutants)
+        if function != TOP_LEVEL and is_missed and not (has_a_kill or is_excused):
+            idle.append(mutants)
     return idle
 
 
@@ -76,12 +74,17 @@ def by_function(mutants: Sequence[GeneratedMutant]) -> dict[tuple[str, str], lis
 
 def reaches_nothing(generated: Generated) -> bool:
     """True if there is changed code to run, and no question runs any."""
-    return bool(generated.mutants) and not any(mutant.reached_by for mutant in generated.mutants)
+    is_run = generated.probed and generated.probed.is_run
+    return bool(generated.mutants) and not (is_run or any(m.reached_by for m in generated.mutants))
+
+
+def left_out(generated: Generated) -> Sequence[str]:
+    return generated.probed.left_out if generated.probed else ()
 
 
 def tried(generated: Generated, question_id: str = "") -> list[GeneratedMutant]:
     """The mutants that were built and run: all, or those that one question runs."""
-    ran = (m for m in generated.mutants if m.status in ("killed", "survived", "timeout"))
+    ran = (m for m in generated.mutants if m.status in (*_DECIDED, "timeout", "refused"))
     return [mutant for mutant in ran if question_id in ("", *mutant.reached_by)]
 
 
@@ -141,32 +144,51 @@ def mutants_outdated(
 
 
 def _why_hollow(question_id: str, generated: Generated) -> str:
-    for own in idle_functions(generated):
-        if {name for mutant in own for name in mutant.reached_by} == {question_id}:
-            return f"it alone runs `{own[0].function}`, and passes whatever is wrong there"
-    own = [mutant for mutant in tried(generated, question_id) if mutant.status != "timeout"]
-    in_a_function = any(mutant.function != TOP_LEVEL for mutant in own)
-    if in_a_function and not any(question_id in mutant.killed_by for mutant in own):
+    if question_id in _asserting(generated):
+        return ""
+    for mutants in idle_functions(generated):
+        if {name for mutant in mutants for name in mutant.reached_by} == {question_id}:
+            return f"it alone runs `{mutants[0].function}`, and passes whatever is wrong there"
+    ran = _decided(generated, question_id)
+    in_a_function = any(mutant.function != TOP_LEVEL and not mutant.undoes for mutant in ran)
+    if in_a_function and not any(question_id in mutant.killed_by for mutant in ran):
         return "it runs changed code, and passes whatever is wrong there"
     return ""
 
 
-def _only_crashes(proved: QuestionProof, proof: Proof) -> bool:
-    """True if the question's kills are all crashes, and some fault that it runs goes unnoticed."""
-    name = proved.question_id
-    own = tried(proof.generated, name) if proof.generated else []
-    kills = [mutant for mutant in own if name in mutant.killed_by]
-    misses = any(name not in mutant.killed_by and mutant.status != "timeout" for mutant in own)
-    has_declared_kill = _has_killed(proved, replace(proof, generated=None))
-    return (
-        bool(kills) and all(name in m.crashed for m in kills) and misses and not has_declared_kill
-    )
+def _why_weak(question: Question, proved: QuestionProof, proof: Proof) -> str:
+    """Why evidence that is as it should be at the base may still assert nothing, if it may."""
+    name, generated = question.question_id, proof.generated or Generated(())
+    # Format 1 has no such verdict.
+    if proof.format == 1 or _has_a_declared_kill(proved, proof):
+        return ""
+    ran, probed = _decided(generated, name), generated.probed
+    kills = [mutant for mutant in ran if name in mutant.killed_by]
+    if not (kills or question.invariant or "red" in {test.red for test in proved.tests}):
+        return "it killed no mutant, so it may assert nothing"
+    if question.manual or (question.invariant and not probed):
+        return ""
+    if kills:
+        only_crashes = all(name in mutant.crashed for mutant in kills) and kills != ran
+        is_in_doubt = only_crashes and name not in _asserting(generated)
+        flaw = "it notices only faults that crash the code, so it may assert nothing"
+        return flaw if is_in_doubt else ""
+    if probed and any(m.function != TOP_LEVEL and not m.undoes for m in tried(generated, name)):
+        return "it killed none of the mutants that it runs"
+    if probed and proved.tests and name not in probed.running:
+        return "it was not seen to run any changed function, and killed no mutant"
+    return ""
 
 
-def _has_killed(proved: QuestionProof, proof: Proof) -> bool:
-    generated = proof.generated.mutants if proof.generated else ()
-    if any(proved.question_id in mutant.killed_by for mutant in generated):
-        return True
+def _asserting(generated: Generated) -> Sequence[str]:
+    return generated.probed.asserting if generated.probed else ()
+
+
+def _decided(generated: Generated, question_id: str) -> list[GeneratedMutant]:
+    return [mutant for mutant in tried(generated, question_id) if mutant.status in _DECIDED]
+
+
+def _has_a_declared_kill(proved: QuestionProof, proof: Proof) -> bool:
     names = {f"test {test.name}" for test in proved.tests}
     names |= {witness_name(witness.run) for witness in proved.before}
     return any(

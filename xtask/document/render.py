@@ -6,7 +6,7 @@ from xtask.core.model import Playback, Reference
 from xtask.document import format_1, page
 from xtask.document.page import FORMAT_NOTE, GENERATED_NOTE, STRAYS_HEADING
 
-_RENDERERS = {1: format_1.render, 2: page.render}
+_RENDERERS = {1: format_1.render, 2: page.render, 3: page.render}
 
 
 def render(playback: Playback) -> str:
@@ -25,7 +25,7 @@ def is_generated(document: str) -> bool:
 
 def format_of(document: str) -> int:
     """The format of a generated document."""
-    return 2 if f"\n{FORMAT_NOTE}\n" in document else 1
+    return next((n for n in _RENDERERS if f"\n{FORMAT_NOTE.format(n)}\n" in document), 1)
 
 
 def has_outdated_mutants(document: str) -> bool:

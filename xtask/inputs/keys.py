@@ -117,8 +117,9 @@ class MutateValues(Values):
     """The mapping under `mutate`."""
 
     files = Key(Many(_PATH), _UNSET_MUTATE.files, "Globs or folders of the changed files to mutate.", shown_default="all")
-    limit = Key(_COUNT, _UNSET_MUTATE.limit, "How many lines get a mutant. More are tried before anything is called hollow.")
+    limit = Key(_COUNT, _UNSET_MUTATE.limit, "How many mutants to try. More are tried before anything is called hollow.")
     skip_calls = Key(Many(Text(str)), _UNSET_MUTATE.skip_calls, "Calls to leave alone, as logging is: `audit`, `metrics.*`.")
+    writable = Key(Many(Text(str)), _UNSET_MUTATE.writable, "Folders outside its copy in which a mutant may write, and so delete: `~/.cache/tool`.")
 
 
 MUTATE = Record(MutateValues)

@@ -236,7 +236,7 @@ def _mutant(values: MutantValues, questions: list[Question], reader: Reader) -> 
 def _mutate(values: MutateValues | bool) -> MutateSettings | None:
     if isinstance(values, bool):
         return MutateSettings() if values else None
-    return MutateSettings(values.files, values.limit, values.skip_calls)
+    return MutateSettings(values.files, values.limit, values.skip_calls, values.writable)
 
 
 def _selectors(

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from xtask.system import git, index
 
+_CACHES = {".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}
+
 
 def redirect(top: Path, users_top: Path) -> None:
     """Points links to the user's checkout at the clone, and a linked `target` at a new folder."""
@@ -15,9 +17,26 @@ def redirect(top: Path, users_top: Path) -> None:
         if real.is_relative_to(top):
             continue
         if link.name == "target" and (link.parent / "Cargo.toml").exists():
-            _point(link, Path(tempfile.mkdtemp(dir=top.parent)))
+            builds_of(top).mkdir(exist_ok=True)
+            _point(link, Path(tempfile.mkdtemp(dir=builds_of(top))))
         elif real.is_relative_to(users_top):
             _point(link, top / real.relative_to(users_top))
+
+
+def builds_of(top: Path) -> Path:
+    """Where the clone's linked `target` folders lead."""
+    return top.with_name(f"{top.name}.builds")
+
+
+def borrow_packages(top: Path) -> None:
+    """Makes a linked `node_modules` a folder of links, so that tools keep their caches in here."""
+    for link in [link for link in _links(top) if link.name == "node_modules" and link.is_dir()]:
+        real = Path(os.path.realpath(link))
+        if not real.is_relative_to(top):
+            link.unlink()
+            link.mkdir()
+            for name in set(os.listdir(real)) - _CACHES:
+                (link / name).symlink_to(real / name)
 
 
 def _links(folder: Path) -> Iterator[Path]:

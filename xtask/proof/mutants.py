@@ -97,7 +97,12 @@ def try_all(copy: Clone, plan: Plan, baseline: Observation, options: Options) ->
                 )
             agreed = steady & _same_witnesses(control, baseline)
             labelled = options.labelled(f"mutant {number} of {len(mutants)}")
-            records.append(_try(copy, plan, mutant, control, agreed, labelled))
+            record = _try(copy, plan, mutant, control, agreed, labelled)
+            if record.killed_by:
+                # One flake must not pass for a kill.
+                again = _try(copy, plan, mutant, control, agreed, labelled)
+                record = record if set(again.killed_by) & set(record.killed_by) else again
+            records.append(record)
     return records
 
 
@@ -134,7 +139,7 @@ def _try(
 
 def timed_out(witness: WitnessRecord) -> bool:
     """True if a witness was stopped, and so noticed nothing."""
-    faults: tuple[Fault, ...] = ("timed out", "went over the output limit")
+    faults: tuple[Fault, ...] = ("timed out", "went over the output limit", "ran out of memory")
     return witness.reason in faults
 
 

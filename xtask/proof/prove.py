@@ -1,7 +1,7 @@
 """`prove`: shows that a cycle's evidence can fail, at the base commit and under mutants."""
 
 from collections.abc import Generator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -27,17 +27,17 @@ from xtask.cycles.cycle import Cycle
 from xtask.cycles.outcomes import Finding, Outcome, attempt, unmet, warnings
 from xtask.cycles.publish import Draft
 from xtask.cycles.workspace import Workspace
-from xtask.document import changes, judge
+from xtask.document import changes, judge, proofs
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
 from xtask.inputs.signoffs import Signoffs
 from xtask.proof import clones, mutants, past, red, shortfalls, submodules
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Origin
-from xtask.proof.generated import search
+from xtask.proof.generated import confinement, engine
 from xtask.proof.generated.worker import Worker
 from xtask.proof.mutants import Observation
-from xtask.system import git
+from xtask.system import git, process, sandbox
 
 
 class Proved(NamedTuple):
@@ -87,7 +87,9 @@ def prove(
     arrivals = Arrivals(workspace.root)
     names, unknown = choose(workspace, choice)
     yield Outcome("", None, unknown)
+    process.remove_abandoned_folders()
     budget = Budget(seconds, options)
+    notices: list[Problem] = []
 
     def one(name: str) -> Outcome[Proved]:
         cycle = workspace.cycle(name)
@@ -102,6 +104,8 @@ def prove(
                     message="The cycle is closed, so it is not proved again."
                 )
             return Outcome(name, None, [Finding(why_not, "note")])
+        if scaffold.mutate and not (notices or sandbox.is_enforced()):
+            notices.append(Problem(confinement.LESS_CONFINED))
         request = _Request(Origin.of(workspace.root), budget, base, check, workers, options.jobs)
         if stored:
             return _at_its_commit(request, past.arrival(arrivals, name, scaffold), stored, name)
@@ -112,7 +116,8 @@ def prove(
             yield attempt(workspace.root, name, partial(one, name))
         except OverBudget:
             yield Outcome(name, None, [unmet(Problem(f"The budget {budget.ran_out}."))])
-            return
+            break
+    yield Outcome("", None, warnings(notices))
 
 
 def _at_its_commit(request: _Request, own: Arrival, stored: Proof, name: str) -> Outcome[Proved]:
@@ -153,7 +158,13 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
     )
     receipt = coverage.added(workspace, cycle, baseline.receipt)
     proof = proof and coverage.proof_for(root, receipt, proof)
-    playback = judging.judged(workspace, used, receipt, workspace.signoffs(cycle)[1], proof)
+    judged = partial(judging.judged, workspace, used, receipt, workspace.signoffs(cycle)[1])
+    playback = judged(proof)
+    if proof and proof.generated and cycle.format == 2:
+        # Its proofs keep their bytes, but where their result was wrong.
+        lean = judged(replace(proof, generated=replace(proof.generated, probed=None)))
+        if _verdicts(lean) == _verdicts(playback):
+            playback, proof = lean, lean.proof
     if proof is None:
         found = findings.failing_evidence(playback, baseline.evidence.setup_failure, errors.UNMET)
         return Outcome(
@@ -167,6 +178,11 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
         return Outcome(name, Proved(playback), found)
     stored = attempt(root, name, partial(_store, workspace, cycle, playback, proof, check))
     return Outcome(name, Proved(playback, stored.value or ()), [*found, *stored.findings])
+
+
+def _verdicts(playback: Playback) -> list[object]:
+    verdicts = (answer.proof for answer in playback.answers if answer.proof)
+    return [*((each.verdict, each.flaw) for each in verdicts), *proofs.failures(playback)]
 
 
 def _why_not_provable(scaffold: Scaffold, base: str | None) -> Problem | None:
@@ -198,28 +214,30 @@ def _try(workspace: Workspace, cycle: Cycle, request: _Request) -> _Trials:
     commit = origin.commit(named, "The base", "" if base else scaffold.file) if named else ""
     plan = workspace.plan(cycle)
     options.progress(f"{cycle.name}: copying the working tree")
-    with clones.of_working_tree(origin) as copy, submodules.suspected(copy):
+    with clones.of_working_tree(origin) as copy, submodules.suspected(copy), ExitStack() as cleanup:
         try:
             copy.install(cycle.name, scaffold, options)
         except CommandFailed as failure:
             message = f"In a copy of the working tree the install failed: {failure}"
             raise Unmet(message, scaffold.file) from None
-        worker = Worker(copy, plan, options) if scaffold.mutate and commit else None
+        worker = Worker(copy, plan, options, cleanup) if scaffold.mutate and commit else None
         baseline = mutants.observe(copy, plan, options.labelled("unchanged"))
         if not _passes(workspace, cycle, baseline.receipt):
             return _Trials(baseline, None, submodules.suspects(copy))
         questions = [QuestionProof(q.question_id, q.evidence) for q in baseline.receipt.questions]
         problems = [] if base else _moving_base(origin, scaffold, commit)
+        asserting: frozenset[str] = frozenset()
         if commit:
             at_base = options.labelled("at the base")
-            questions, more, _ = red.at_base(
+            questions, more, asserting = red.at_base(
                 copy, plan, baseline.receipt, commit, at_base, check=request.check
             )
             problems += more
         tried = mutants.try_all(copy, plan, baseline, options) if scaffold.mutants else []
         generated = None
         if worker:
-            generated, more = search.try_all(worker, plan, baseline, commit, jobs, options)
+            task = engine.Task(plan, baseline, commit, asserting, cycle.format, jobs)
+            generated, more = engine.try_all(worker, task)
             problems += more
         elif scaffold.mutate:
             problems.append(Problem("No mutants are generated without a `base`.", scaffold.file))

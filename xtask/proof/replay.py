@@ -72,6 +72,7 @@ def replay(
     reviewer: str | None = None,
 ) -> Generator[Outcome[Replayed], None, None]:
     reviewer = digest.one_line(reviewer or git.ask(root, "config", "user.name") or "unnamed")
+    process.remove_abandoned_folders()
     budget = Budget(seconds, options)
     with ExitStack() as cleanup:
         try:

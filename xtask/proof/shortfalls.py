@@ -37,7 +37,7 @@ def _of_a_question(answer: Answer, proof: Proof, scaffold: Scaffold) -> Iterator
         message = f"{name} is hollow: {verdict.flaw}. Make it assert what that code does."
         yield unmet(Problem(message, *where))
     elif verdict.verdict == "unproven" and not verdict.flaw:
-        remedy = "It needs evidence that fails without the change, or `invariant: true`."
+        remedy = "It needs evidence that fails without the change."
         if "survived" in aimed:
             remedy = "Its evidence must notice that."
         elif question.invariant:

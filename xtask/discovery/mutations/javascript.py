@@ -1,13 +1,14 @@
 """JavaScript's and TypeScript's operators and probes."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from xtask.core import digest
-from xtask.discovery import syntax
+from xtask.discovery import javascript, syntax
 from xtask.discovery.mutations import model
 from xtask.discovery.mutations.model import Edit, Site
 
@@ -15,6 +16,9 @@ _DECLARED = {"function_declaration", "generator_function_declaration", "method_d
 _UNNAMED = {"arrow_function", "function_expression", "generator_function"}
 FUNCTIONS = _DECLARED | _UNNAMED
 LOOPS = {"while_statement", "do_statement"}
+SEPARATOR = "."
+WIRING = r"(?:const|let|var)\b[^=]*= ?require\(|module\.exports ?= ?\{|export [{*]|.use strict"
+REPORTS_LOADING = True
 
 _LEFT_ALONE = {
     *("import_statement", "decorator", "formal_parameters", "enum_declaration", "literal_type"),
@@ -45,6 +49,19 @@ _REPORTER = """
   __xtaskProbe[marker] = true;
   try {
     (globalThis.process.getBuiltinModule || require)("fs").mkdirSync(marker);
+  } catch (error) {}
+}
+function __xtaskWatch(marker, afar) {
+  const text = Function.prototype.toString;
+  function toString() {
+    const source = text.call(this);
+    for (const name of source.match(new RegExp(marker.split("/").pop() + "\\\\d+", "g")) || [])
+      __xtaskProbe(marker.replace(/[^/]*$/, name) + afar);
+    return source;
+  }
+  toString[marker] = true;
+  try {
+    if (!text[marker]) Function.prototype.toString = toString;
   } catch (error) {}
 }
 """
@@ -131,14 +148,25 @@ def probe(marker: str) -> str:
     return f'typeof __xtaskProbe=="function"&&__xtaskProbe({json.dumps(marker)})'
 
 
-def with_probes(data: bytes, loaded: str) -> bytes:
-    return data + f"{_REPORTER}{probe(loaded)};\n".encode()
+def with_probes(path: str, data: bytes, loaded: str) -> bytes:
+    """From the start, to take a function's text reports the probes in it."""
+    marker = posixpath.join(posixpath.dirname(loaded), model.MARKER)
+    opening = f"{probe(loaded)};__xtaskWatch({json.dumps(marker)},{json.dumps(model.AFAR)});"
+    statements = model.statements(javascript.outline(path, data).root)
+    start = next(node.start_byte for node in statements if not _must_lead(node))
+    return data[:start] + opening.encode() + data[start:] + _REPORTER.encode()
 
 
 def lenient(path: str, data: bytes) -> bytes:
     if not path.endswith(("ts", "tsx")):
         return data
     return re.sub(rb"\A(?:#!.*\n)?", rb"\g<0>// @ts-nocheck\n", data)
+
+
+def _must_lead(statement: Node) -> bool:
+    """True of `#!`, of directives such as "use strict", and of imports, which tools look for."""
+    kinds = [child.type for child in statement.named_children]
+    return statement.type in ("hash_bang_line", "import_statement") or kinds == ["string"]
 
 
 def _is_in_a_function(node: Node) -> bool:

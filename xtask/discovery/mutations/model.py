@@ -11,6 +11,10 @@ from xtask.discovery import syntax
 
 # The marker that a probed file leaves when it is loaded, where a language has such a moment.
 LOADED = "loaded"
+# Starts every other marker's name, so that it can be found in the text of a function.
+MARKER = "xtasksite"
+# Ends a marker of code that ran in a build, or that was sent elsewhere as text.
+AFAR = ".afar"
 
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 SWAPS = {
@@ -59,6 +63,12 @@ class Dialect(Protocol):
     # The types of the nodes that are functions, and of the loops that run until told otherwise.
     FUNCTIONS: set[str]
     LOOPS: set[str]
+    # What joins the name of a function to those round it.
+    SEPARATOR: str
+    # Matches the line of a statement that only connects modules.
+    WIRING: str
+    # True if `with_probes` reports that a file is loaded.
+    REPORTS_LOADING: bool
 
     def name_of(self, node: Node) -> str:
         """The name that the node adds to those of the functions in it, if any."""
@@ -81,7 +91,7 @@ class Dialect(Protocol):
     def probe(self, marker: str) -> str:
         """Code that makes the folder `marker` when it first runs, and can raise nothing."""
 
-    def with_probes(self, data: bytes, loaded: str) -> bytes:
+    def with_probes(self, path: str, data: bytes, loaded: str) -> bytes:
         """A file that holds probes, with all that those need. It makes `loaded` as it loads."""
 
     def lenient(self, path: str, data: bytes) -> bytes:

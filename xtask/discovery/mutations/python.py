@@ -12,6 +12,9 @@ from xtask.discovery.mutations.model import Edit, Site
 
 FUNCTIONS = {"function_definition"}
 LOOPS = {"while_statement"}
+SEPARATOR = "."
+WIRING = "(?!)"
+REPORTS_LOADING = True
 
 _LEFT_ALONE = {
     *("import_statement", "import_from_statement", "type", "type_alias_statement", "decorator"),
@@ -107,10 +110,12 @@ def edits(node: Node) -> Iterator[Edit]:
 
 
 def probe(marker: str) -> str:
-    return f"_xtask_probe({marker!a})"
+    # A function may be sent as text to where the reporter is not, and may shadow `globals`.
+    elsewhere = 'lambda marker: __import__("os").makedirs(marker, exist_ok=True)'
+    return f'(lambda: 0).__globals__.get("_xtask_probe", {elsewhere})({marker!a})'
 
 
-def with_probes(data: bytes, loaded: str) -> bytes:
+def with_probes(path: str, data: bytes, loaded: str) -> bytes:
     root = syntax.parse(tree_sitter_python.language, data)
     start = next(node.start_byte for node in model.statements(root) if not _must_lead(node))
     return data[:start] + f"{_REPORTER}{probe(loaded)}\n".encode() + data[start:]

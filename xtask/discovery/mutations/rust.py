@@ -12,6 +12,9 @@ from xtask.discovery.mutations.model import Edit, Site
 
 FUNCTIONS = {"function_item"}
 LOOPS = {"while_expression"}
+SEPARATOR = "::"
+WIRING = "(?!)"
+REPORTS_LOADING = False
 
 _LEFT_ALONE = {
     *("use_declaration", "const_item", "static_item", "const_block", "enum_item", "struct_item"),
@@ -111,15 +114,20 @@ def edits(node: Node) -> Iterator[Edit]:
 
 
 def probe(marker: str) -> str:
-    folder = json.dumps(marker, ensure_ascii=False)
+    near, afar = (json.dumps(marker + end, ensure_ascii=False) for end in ("", model.AFAR))
+    # Cargo sets the first for the compiler, in which a macro runs, and the second for build.rs.
+    in_a_build = " || ".join(
+        f'xtask::env::var_os("{name}").is_some()' for name in ("CARGO_CRATE_NAME", "NUM_JOBS")
+    )
     # `extern crate` serves a `no_std` crate too.
     return (
         "{extern crate std as xtask; static ONCE: xtask::sync::Once = xtask::sync::Once::new(); "
-        f"ONCE.call_once(|| {{let _ = xtask::fs::create_dir({folder});}})}}"
+        "ONCE.call_once(|| {let _ = xtask::fs::create_dir("
+        f"if {in_a_build} {{{afar}}} else {{{near}}});}})}}"
     )
 
 
-def with_probes(data: bytes, loaded: str) -> bytes:
+def with_probes(path: str, data: bytes, loaded: str) -> bytes:
     return data
 
 

@@ -1,124 +1,137 @@
-"""The mutations of the code that changed since the base.
+"""The statements that changed since the base, and their mutations.
 
 A mutation is new if its function had none like it there. So moving or reformatting code, or editing
 a comment, makes none.
 """
 
-import posixpath
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from xtask.core import globs, limits
 from xtask.core.model import MutateSettings
-from xtask.discovery import rust
-from xtask.discovery.languages import language_of
-from xtask.discovery.modules import above
-from xtask.discovery.mutations import finder
+from xtask.discovery.mutations import finder, statements
 from xtask.discovery.mutations.finder import Mutation
-from xtask.discovery.paths import is_test_code
-from xtask.discovery.scope import Discovery
-from xtask.discovery.source import named_like_a_test, normalised
-from xtask.evidence.plan import Plan
-from xtask.system import files, git
-
-# What is built, borrowed, or read by a tool: `dist/a.js`, `a.d.ts`, `a_pb2.py`, `vite.config.ts`.
-_NO_SOURCE = re.compile(
-    r"(?:^|/)(?:node_modules|vendor|third_party|dist)/|\.(?:d|min|config|generated)\.\w+$"
-    r"|_pb2(?:_grpc)?\.py$|^(?:setup|noxfile)\.py$"
-)
-_GENERATED_NOTE = re.compile(
-    rb"^\W*(?:#|//|/?\*|\"\"\").*(?:@generated|do not edit|(?:auto|automatically)[- ]?generated)",
-    re.I | re.M,
-)
-_NOTE_WITHIN = 600
+from xtask.discovery.mutations.model import Site
+from xtask.discovery.mutations.statements import Alignment, Statement
+from xtask.discovery.mutations.undo import Undoer
+from xtask.discovery.mutations.walk import Code
+from xtask.proof.generated.sources import Sources, is_in_a_switchable_module
 
 
 class Changed(NamedTuple):
-    """The changed files of code, with LF line ends, and their new mutations in source order."""
+    """What is new in the chosen `sources`, in source order.
+
+    `statements` are by path, and have one for each changed function. `reverts` each undo a whole
+    function, and are only a last resort. `lost_functions` are those that only the base has.
+    """
 
     sources: dict[str, bytes]
     mutations: list[Mutation]
+    statements: dict[str, list[Statement]]
+    reverts: list[Mutation]
+    lost_functions: set[str]
 
 
-def find(discovery: Discovery, plan: Plan, base: str, settings: MutateSettings) -> Changed:
-    root = discovery.root
-    differing = ("diff", "--name-only", "--no-renames", "--relative", "--ignore-submodules", base)
-    paths = {
-        *git.paths(root, *differing, "--"),
-        *git.paths(root, "ls-files", "-o", "--exclude-standard"),
-    }
-    code = sorted(path for path in paths if language_of(path).is_parsed)
-    marked = set(
-        git.paths(root, "ls-files", "-co", "--exclude-standard", ":(attr:linguist-generated)")
+class _Version:
+    """One file, at the base or now."""
+
+    def __init__(self, path: str, data: bytes, settings: MutateSettings) -> None:
+        self.code = Code(path, data, settings.skip_calls)
+        self.mutations = finder.find(self.code)
+        self.statements = statements.split(self.code)
+        self.functions = statements.functions(self.code)
+
+    def text_of(self, function: str) -> str:
+        return self.code.canonical.between(*self.functions[function])
+
+
+class _Piece(Protocol):
+    @property
+    def site(self) -> Site: ...
+    @property
+    def function(self) -> str: ...
+    @property
+    def key(self) -> str: ...
+
+
+Piece = TypeVar("Piece", bound=_Piece)
+
+
+class _Novelty(Generic[Piece]):
+    """Tells new mutations, or new statements, from those that were only moved."""
+
+    def __init__(
+        self, before: Mapping[str, Sequence[Piece]], now: Mapping[str, Sequence[Piece]]
+    ) -> None:
+        self._before, self._now = before, now
+        # What has left one file may have moved to another.
+        self._departed: Counter[Hashable] = Counter()
+        for path, old in before.items():
+            self._departed += _count(old) - _count(now.get(path, ()))
+
+    def new_in(self, path: str, untouched: Set[Site]) -> Iterator[Piece]:
+        old, counts = _count(self._before.get(path, ())), _count(self._now[path])
+        for piece in self._now[path]:
+            likeness = piece.function, piece.key
+            if counts[likeness] <= old[likeness] or (old[likeness] and piece.site in untouched):
+                continue
+            if self._departed[likeness] > 0:
+                self._departed[likeness] -= 1
+            else:
+                yield piece
+
+
+def find(root: Path, sources: Sources, settings: MutateSettings, *, undo: bool) -> Changed:
+    """With `undo`, a changed statement that no operator fits gets its old text as a mutation."""
+    before, now = (
+        {path: _Version(path, data, settings) for path, data in side.items()}
+        for side in (sources.before, sources.now)
     )
-    marked |= set(
-        git.paths(root, "ls-files", "-co", "--exclude-standard", ":(attr:linguist-generated=true)")
-    )
-    at_base = set(git.paths(root, "ls-tree", "-r", "--name-only", base))
-    before = {path: _old(root, base, path, settings) for path in code if path in at_base}
-    sources, now = {}, {}
-    for path in code:
-        is_file = (root / path).is_file() and not (root / path).is_symlink()
-        if is_file and path not in marked and _is_under_test(discovery, plan, path):
-            data = normalised(files.read_bytes(root, path, limits.TEST_FILE_BYTES) or b"")
-            if not _GENERATED_NOTE.search(data[:_NOTE_WITHIN]):
-                sources[path], now[path] = data, finder.find(path, data, settings.skip_calls)
-    # What has left one file may have moved to another.
-    departed: Counter[tuple[str, str]] = Counter()
-    for path, old in before.items():
-        departed += old - Counter(map(_likeness, now.get(path, ())))
-    mutations = []
-    for path, own in now.items():
-        old, switchable = before.get(path, Counter()), _is_in_a_switchable_module(root, path)
-        # Of a statement that now stands more often, any copy may be the new one.
-        counts = Counter(map(_likeness, own))
-        old = Counter({key: count for key, count in old.items() if counts[key] <= count})
-        for mutation in own:
-            if known := next((k for k in (old, departed) if k[_likeness(mutation)] > 0), None):
-                known[_likeness(mutation)] -= 1
-            elif not settings.files or globs.covered(path, settings.files):
-                mutations.append(mutation._replace(switchable=mutation.switchable or switchable))
-    chosen = (path for path in sources if not settings.files or globs.covered(path, settings.files))
-    return Changed({path: sources[path] for path in chosen}, mutations)
+    mutations = _Novelty(*({p: v.mutations for p, v in side.items()} for side in (before, now)))
+    edits = _Novelty(*({p: v.statements for p, v in side.items()} for side in (before, now)))
+    names = [{name for v in side.values() for name in v.functions} for side in (before, now)]
+    chosen = {path: sources.now[path] for path in sources.chosen}
+    changed = Changed(chosen, [], {}, [], names[0] - names[1])
+    for path, version in now.items():
+        old = before.get(path) or _Version(path, b"", settings)
+        alignment = statements.align(old.statements, version.statements)
+        new = list(mutations.new_in(path, alignment.untouched))
+        edited = list(edits.new_in(path, alignment.untouched))
+        if path not in changed.sources:
+            continue
+        undoer = Undoer(old.code, version.code)
+        if undo:
+            new += _undoings(undoer, edited, alignment, {mutation.site for mutation in new})
+        if is_in_a_switchable_module(root, path):
+            new = [mutation._replace(switchable=True) for mutation in new]
+        changed.mutations.extend(sorted(new, key=lambda mutation: (mutation.line, mutation.rank)))
+        entries = _entries_of_edited_functions(old, version)
+        changed.reverts.extend(
+            undoer.function(first, old.functions[name], version.functions[name])
+            for name, first in entries.items()
+        )
+        # A function may have changed in its parameters, or by what it lost.
+        seen = {statement.function for statement in edited}
+        changed.statements[path] = edited + [s for name, s in entries.items() if name not in seen]
+    return changed
 
 
-def _old(root: Path, base: str, path: str, settings: MutateSettings) -> Counter[tuple[str, str]]:
-    if is_test_code(path) or _NO_SOURCE.search(path):
-        return Counter()
-    data = normalised(git.output(root, "cat-file", "blob", f"{base}:./{path}"))
-    return Counter(map(_likeness, finder.find(path, data, settings.skip_calls)))
+def _undoings(
+    undoer: Undoer, edited: Sequence[Statement], alignment: Alignment, mutated: Set[Site]
+) -> Iterator[Mutation]:
+    for statement in (statement for statement in edited if statement.site not in mutated):
+        old = alignment.replaced.get(statement.site)
+        if mutation := old and undoer.statement(old, statement):
+            yield mutation
 
 
-def _likeness(mutation: Mutation) -> tuple[str, str]:
-    return mutation.function, mutation.key
+def _entries_of_edited_functions(old: _Version, new: _Version) -> dict[str, Statement]:
+    """The first statement of each function that the base had in another form."""
+    first = {statement.function: statement for statement in reversed(new.statements)}
+    kept = (name for name in new.functions if name in old.functions and name in first)
+    return {name: first[name] for name in kept if old.text_of(name) != new.text_of(name)}
 
 
-def _is_under_test(discovery: Discovery, plan: Plan, path: str) -> bool:
-    if is_test_code(path) or _NO_SOURCE.search(path):
-        return False
-    if language_of(path).has_inline_tests or path in plan.scope.files:
-        return not discovery.reach.holds_only_tests(path)
-    return not (named_like_a_test(path) and discovery.sources[path].declarations)
-
-
-def _is_in_a_switchable_module(root: Path, path: str) -> bool:
-    """True if the `mod` item of a Rust file, or of one above it, has a `cfg`."""
-    if language_of(path) is not rust.LANGUAGE:
-        return False
-    parents = list(_possible_parents(path))
-    for parent in parents:
-        data = files.read_bytes(root, parent, limits.TEST_FILE_BYTES) or b""
-        owns_folder = posixpath.basename(parent) in ("mod.rs", "lib.rs", "main.rs")
-        for link in rust.module_links(parent, data, owns_folder):
-            if link.conditional and not set(link.files).isdisjoint([path, *parents]):
-                return True
-    return False
-
-
-def _possible_parents(path: str) -> Iterator[str]:
-    for folder in above(posixpath.dirname(path)):
-        yield from (posixpath.join(folder, name) for name in ("mod.rs", "lib.rs", "main.rs"))
-        yield f"{folder}.rs"
+def _count(pieces: Sequence[_Piece]) -> Counter[Hashable]:
+    return Counter((piece.function, piece.key) for piece in pieces)

@@ -6,9 +6,8 @@ from queue import SimpleQueue
 from typing import TypeVar
 
 from xtask.evidence.plan import Plan
-from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
-from xtask.proof import clones, mutants
+from xtask.proof import clones
 from xtask.proof.generated.worker import Worker
 from xtask.proof.mutants import Observation
 from xtask.system import interrupts
@@ -26,9 +25,9 @@ class Pool:
         self._plan, self._baseline, self._cleanup = plan, baseline, cleanup
         self.workers = [first]
 
-    def grow(self, size: int, options: Options) -> bool:
+    def grow(self, size: int) -> bool:
         """Adds workers. False, with none added, if the evidence fails in copies side by side."""
-        origin = self.workers[0].copy.origin
+        origin, options = self.workers[0].copy.origin, self.workers[0].options
         copies = [
             self._cleanup.enter_context(clones.of_working_tree(origin)) for _ in range(1, size)
         ]
@@ -37,23 +36,16 @@ class Pool:
                 copy.install(self._plan.cycle, self._plan.scaffold, options)
         except CommandFailed:
             return False
-        self.workers += [Worker(copy, self._plan, options) for copy in copies]
-        for worker in self.workers[1:]:
-            self._cleanup.callback(worker.warm.close)
-        if copies and not self.still_passes():
+        self.workers += [Worker(copy, self._plan, options, self._cleanup) for copy in copies]
+        if copies and not all(self._in_each(lambda worker: worker.is_as(self._baseline))):
             del self.workers[1:]
             return False
         return True
 
-    def still_passes(self) -> bool:
-        """True if all evidence of the unchanged code is as it was, in every copy at once."""
-
-        def passes(worker: Worker) -> bool:
-            worker.reset()
-            seen = mutants.observe(worker.copy, self._plan, worker.options.labelled("unchanged"))
-            return mutants.same_states(seen, self._baseline)
-
-        return all(interrupts.map_in_threads(passes, self.workers, len(self.workers)))
+    def why_not_as_before(self) -> str | None:
+        """As `Worker.why_not_as`, for every copy at once."""
+        reasons = self._in_each(lambda worker: worker.why_not_as(self._baseline))
+        return next((reason for reason in reasons if reason is not None), None)
 
     def map(self, work: Callable[[Worker, Item], Value], items: Sequence[Item]) -> list[Value]:
         """The results in the order of the items, each from whichever worker was free."""
@@ -69,3 +61,6 @@ class Pool:
                 idle.put(worker)
 
         return interrupts.map_in_threads(with_a_worker, items, len(self.workers))
+
+    def _in_each(self, work: Callable[[Worker], Value]) -> list[Value]:
+        return interrupts.map_in_threads(work, self.workers, len(self.workers))

@@ -1,91 +1,119 @@
-"""Finds which evidence runs each mutation.
+"""Finds which evidence runs each changed statement.
 
 A probe makes a folder when its statement runs. It raises nothing, so no `catch` can hide it, and
 needs no variable, so it works in any process that a test starts.
 """
 
+import shutil
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 from xtask.core.errors import Unmet
 from xtask.core.model import Receipt
 from xtask.discovery.declarations import key_of
 from xtask.discovery.mutations import finder
-from xtask.discovery.mutations.model import LOADED, Site
+from xtask.discovery.mutations.model import AFAR, LOADED, MARKER, Site
+from xtask.discovery.mutations.walk import dialect_of
 from xtask.evidence.plan import Plan
 from xtask.proof.generated.changed import Changed
-from xtask.proof.generated.worker import Part, Run, Worker
+from xtask.proof.generated.sitting import Part, Run
+from xtask.proof.generated.worker import Worker
+
+# A part of the evidence, with the id of its question.
+Member = tuple[str, Part]
+
+
+class Reach(NamedTuple):
+    """The evidence that runs one statement, or may: where it ran in a build, or was sent as text.
+
+    `seen` are the questions whose own runs reported it.
+    """
+
+    members: list[Member]
+    seen: frozenset[str]
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for name, _ in self.members))
 
 
 class Reached(NamedTuple):
-    """By mutation id, the parts of each question that run it. `runs` are those of the parts."""
+    """By file and site, what runs each statement. `loaded` is None where no probe can tell."""
 
-    parts: dict[str, list[tuple[str, Part]]]
+    sites: dict[tuple[str, Site], Reach]
     runs: dict[Part, Run]
     setup: Run
-    loaded: bool
+    loaded: bool | None
 
-    def questions(self, mutation_id: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for name, _ in self.parts[mutation_id]))
+    def of(self, mutation: finder.Mutation) -> Reach:
+        return self.sites[mutation.file, mutation.site]
 
 
 def probe(worker: Worker, plan: Plan, receipt: Receipt, changed: Changed) -> Reached:
-    folder, timeout = worker.copy.beside("probes"), plan.scaffold.timeout
-    folder.mkdir()
+    folder, timeout = worker.confinement.temporary / "probes", plan.scaffold.timeout
+    places = [(mutation.file, mutation.site) for mutation in (*changed.mutations, *changed.reverts)]
+    places += [(path, s.site) for path, found in changed.statements.items() for s in found]
+    numbers = count()
     markers: dict[str, dict[Site, str]] = {}
-    for mutation in changed.mutations:
-        markers.setdefault(mutation.file, {}).setdefault(mutation.site, str(folder / mutation.id))
+    for path, site in dict.fromkeys(places):
+        markers.setdefault(path, {})[site] = str(folder / f"{MARKER}{next(numbers)}")
     edits = {
-        path: finder.probed(path, changed.sources[path], own, str(folder / LOADED))
-        for path, own in markers.items()
+        path: finder.probed(path, changed.sources[path], sites, str(folder / LOADED))
+        for path, sites in markers.items()
     }
 
     def taken() -> set[str]:
-        found = list(folder.iterdir())
-        for marker in found:
-            marker.rmdir()
-        return set(map(str, found))
+        found = set(map(str, folder.glob("*")))
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        return found
 
-    parts = list(_parts(receipt))
+    members = list(_members(receipt))
     runs: dict[Part, Run] = {}
     hits: dict[Part, set[str]] = {}
     with worker.with_files(edits) as sitting:
-        setup = _built(sitting.set_up(timeout), plan)
         taken()
-        for question_id, part in parts:
+        setup = sitting.set_up(timeout)
+        in_setup = {marker.removesuffix(AFAR) for marker in taken()}
+        for question_id, part in members if setup.passes else ():
             if part not in runs:
                 worker.options.progress(f"{plan.cycle}: finding the code that {question_id} runs")
-                run = runs[part] = sitting.run(part, timeout)
-                if part.file and not run.passes:
+                runs[part] = sitting.run(part, timeout)
+                if part.file and not runs[part].passes:
                     # The tests may need others of their file to run first.
-                    run = sitting.run(part._replace(widened=True), timeout)
-                _built(run, plan)
+                    whole = sitting.run(part._replace(widened=True), timeout)
+                    runs[part] = runs[part]._replace(unbuilt=whole.unbuilt)
                 hits[part] = taken()
-    reaching = {
-        mutation.id: [
-            pair for pair in parts if markers[mutation.file][mutation.site] in hits[pair[1]]
-        ]
-        for mutation in changed.mutations
-    }
-    return Reached(reaching, runs, setup, any(str(folder / LOADED) in own for own in hits.values()))
+    everywhere = in_setup.union(*hits.values())
+
+    def reach(marker: str) -> Reach:
+        seen = [member for member in members if marker in hits.get(member[1], ())]
+        # A build serves all that runs after it.
+        is_afar = marker in in_setup or marker + AFAR in everywhere
+        return Reach(members if is_afar else seen, frozenset(name for name, _ in seen))
+
+    sites = {(path, site): reach(name) for path in markers for site, name in markers[path].items()}
+    can_tell = all(dialect_of(path).REPORTS_LOADING for path in changed.sources)
+    return Reached(sites, runs, setup, str(folder / LOADED) in everywhere if can_tell else None)
 
 
-def _parts(receipt: Receipt) -> Iterator[tuple[str, Part]]:
-    for question in receipt.questions:
-        names: dict[str, set[str]] = {}
-        for test in (test for test in question.tests if test.status == "pass"):
-            names.setdefault(key_of(test), set()).add(test.name)
-        yield from ((question.question_id, Part(key, frozenset(own))) for key, own in names.items())
-    for question in (question for question in receipt.questions if question.witnesses):
-        yield question.question_id, Part(question_id=question.question_id)
-
-
-def _built(run: Run, plan: Plan) -> Run:
-    if run.unbuilt:
+def refuse_if_unbuilt(reached: Reached, plan: Plan) -> None:
+    for run in (run for run in (reached.setup, *reached.runs.values()) if run.unbuilt):
         raise Unmet(
             "With probes in it, which show what each question runs, the changed code does not "
             "build. Take any lint or format check out of `setup`, or leave the file out under "
             f"`mutate: {{files: …}}`.\n{run.unbuilt}",
             plan.scaffold.file,
         )
-    return run
+
+
+def _members(receipt: Receipt) -> Iterator[Member]:
+    for question in receipt.questions:
+        names: dict[str, set[str]] = {}
+        for test in (test for test in question.tests if test.status == "pass"):
+            names.setdefault(key_of(test), set()).add(test.name)
+        for key, tests in names.items():
+            yield question.question_id, Part(key, frozenset(tests))
+    for question in (question for question in receipt.questions if question.witnesses):
+        yield question.question_id, Part(question_id=question.question_id)

@@ -3,131 +3,82 @@
 The choice depends only on the code and on earlier fates: never on a clock, or the count of workers.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, zip_longest
 
 from xtask.core.errors import Unmet
-from xtask.core.model import TOP_LEVEL, Generated, GeneratedMutant, Pin, Problem
-from xtask.cycles import coverage
+from xtask.core.model import TOP_LEVEL, GeneratedMutant
 from xtask.discovery.mutations.finder import Mutation
-from xtask.document.templates import plural
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Options
-from xtask.proof.generated import changed, probes
+from xtask.proof.generated.changed import Changed
 from xtask.proof.generated.pool import Pool
 from xtask.proof.generated.probes import Reached
-from xtask.proof.generated.trials import Fate, Trials
+from xtask.proof.generated.trials import MUCH_PATIENCE, SOME_PATIENCE, Fate, Trials
 from xtask.proof.generated.worker import Worker
-from xtask.proof.mutants import Observation
 
 # The mutations of one line, in the order in which they are tried.
 Line = list[Mutation]
 
-_NOT_LOADED = (
-    "None of the changed files was even loaded. The evidence may run an installed or a built copy "
-    "of the code: have it import the sources, or build them in `setup`, which runs for each mutant."
-)
-_NOT_RUN = (
-    "Changed files are loaded, but none of their changed code is run. Cite tests that run it."
-)
-_ONE_WORKER = (
-    "The evidence does not pass in several copies at once, as if it needs one port or one "
-    "database. So mutants were tried one at a time."
-)
 
+class Search:
+    """One mutation of each dealt line, and then as many more as it takes to be sure.
 
-def try_all(
-    worker: Worker, plan: Plan, baseline: Observation, base: str, jobs: int, options: Options
-) -> tuple[Generated, list[Problem]]:
-    """The generated mutants of the change since `base`, and any warnings."""
-    scaffold, root = plan.scaffold, worker.copy.root
-    assert scaffold.mutate
-    worker.reset()
-    change = changed.find(worker.workspace.discovery, plan, base, scaffold.mutate)
-    pins = tuple(Pin(path, coverage.code_digest(root, path)) for path in change.sources)
-    known = {mutation.id for mutation in change.mutations}
-    problems = [
-        Problem(f"No mutant has the id `{own.id}` now. Remove this entry.", scaffold.file, own.line)
-        for own in scaffold.dismissed
-        if own.id not in known
-    ]
-    if not change.mutations:
-        message = "No code that changed since the base can be mutated, so no mutant was tried."
-        return Generated((), pins), [*problems, Problem(message, scaffold.file)]
-    with ExitStack() as cleanup:
-        cleanup.callback(worker.warm.close)
-        reached = probes.probe(worker, plan, baseline.receipt, change)
-        if not any(reached.parts.values()):
-            problems.append(Problem(_NOT_RUN if reached.loaded else _NOT_LOADED, scaffold.file))
-        pool = Pool(worker, plan, baseline, cleanup)
-        trials = Trials(plan, baseline.receipt, change, reached)
-        search = _Search(plan, change.mutations, reached, trials, pool, options)
-        if not pool.grow(min(jobs, len(search.dealt)), options):
-            problems.append(Problem(_ONE_WORKER, scaffold.file))
-        search.run()
-        if search.dealt and not pool.still_passes():
-            raise Unmet(
-                "After the mutants the unchanged code no longer passes, so their fates mean "
-                "nothing. A test is flaky, or keeps state outside the repository and its TMPDIR.",
-                scaffold.file,
-            )
-    if left := search.untried_functions:
-        message = (
-            f"`limit` left {plural(len(left), 'function')} without a mutant, such as {left[0]}."
-        )
-        problems.append(Problem(f"{message} Raise it under `mutate`.", scaffold.file))
-    return Generated(tuple(search.records()), pins, search.untried, left), problems
-
-
-class _Search:
-    """One mutation of each dealt line, and then as many more as it takes to be sure."""
+    If it is to `fill` the limit, the lines' other mutations are tried while there is room.
+    """
 
     def __init__(
         self,
         plan: Plan,
-        mutations: Sequence[Mutation],
+        changed: Changed,
         reached: Reached,
         trials: Trials,
-        pool: Pool,
         options: Options,
+        *,
+        fill: bool,
     ) -> None:
         assert plan.scaffold.mutate
-        self._plan, self._mutations, self._reached = plan, mutations, reached
-        self._trials, self._pool, self._options = trials, pool, options
+        self._plan, self._mutations, self._reached = plan, changed.mutations, reached
+        self._trials, self._options, self._fill = trials, options, fill
         dismissed = {dismissal.id for dismissal in plan.scaffold.dismissed}
-        self._fates = {own.id: Fate("dismissed") for own in mutations if own.id in dismissed}
-        self._runnable = [own for own in mutations if reached.parts[own.id]]
+        self._fates = {m.id: Fate("dismissed") for m in self._mutations if m.id in dismissed}
+        self._runnable = [m for m in self._mutations if reached.of(m).members]
+        self._reverts = [m for m in changed.reverts if reached.of(m).members]
         self._lines = [line for line in _by_line(self._runnable) if line[0].id not in dismissed]
-        self.dealt = self._deal()[: plan.scaffold.mutate.limit]
+        limit = plan.scaffold.mutate.limit
+        self._dealt = self._deal()[:limit]
+        others = _in_rounds(line[1:] for line in self._dealt) if fill else []
+        self._spares = [m for m in others if m.id not in dismissed][: limit - len(self._dealt)]
+        self.planned = len(self._dealt) + len(self._spares)
+        self._repeated: set[str] = set()
         self._numbers = count(1)
 
     @property
     def untried(self) -> int:
-        return sum(not any(own.id in self._fates for own in line) for line in self._lines)
+        if self._fill:
+            return sum(mutation.id not in self._fates for mutation in self._runnable)
+        return sum(not any(m.id in self._fates for m in line) for line in self._lines)
 
     @property
     def untried_functions(self) -> tuple[str, ...]:
-        places = {own.id: f"{own.function} in {own.file}" for own in self._runnable}
+        places = {m.id: f"{m.function} in {m.file}" for m in self._runnable}
         tried = {places[name] for name in self._fates if name in places}
         return tuple(place for place in dict.fromkeys(places.values()) if place not in tried)
 
-    def run(self) -> None:
+    def run(self, pool: Pool) -> None:
         # Controls first, so that no copy is built twice for one.
-        self._pool.map(self._trials.controls, [line[0] for line in self.dealt])
-        for fates in self._pool.map(self._try_line, self.dealt):
+        pool.map(self._trials.controls, [line[0] for line in self._dealt])
+        for fates in pool.map(self._try_line, self._dealt):
             self._fates |= fates
-        # What was tried ahead, to keep all workers busy, counts only once its turn comes.
-        ahead: dict[str, Fate] = {}
-        while doubts := self._doubts():
-            if doubts[0].id not in ahead:
-                batch = [own for own in doubts if own.id not in ahead][: len(self._pool.workers)]
-                ahead.update(
-                    zip((own.id for own in batch), self._pool.map(self._try, batch), strict=True)
-                )
-            self._fates[doubts[0].id] = ahead[doubts[0].id]
+        spares = [mutation for mutation in self._spares if mutation.id not in self._fates]
+        self._fates |= _by_id(spares, pool.map(self._try, spares))
+        self._settle_doubts(pool)
+        while again := [m for m in self._decisive() if m.id not in self._repeated]:
+            self._repeated.update(mutation.id for mutation in again)
+            self._fates |= _by_id(again, pool.map(self._repeat, again))
+            self._settle_doubts(pool)
         tried = [fate for fate in self._fates.values() if fate.status != "dismissed"]
-        if tried and all(fate.status == "unbuilt" for fate in tried):
+        if self._is_unbuilt(tried):
             raise Unmet(
                 "No mutant builds, so nothing is shown. If `setup` runs a lint, take that out. "
                 f"The first said:\n{tried[0].detail}",
@@ -136,31 +87,44 @@ class _Search:
 
     def records(self) -> Iterator[GeneratedMutant]:
         """Each mutation with a fate, and one for each line that no question runs."""
-        idle = (m for m in self._mutations if not (self._reached.parts[m.id] or m.switchable))
-        fates = {line[0].id: Fate("unreached") for line in _by_line(list(idle))} | self._fates
-        for own in self._mutations:
-            if fate := fates.get(own.id):
+        idle = [m for m in self._mutations if not (self._reached.of(m).members or m.switchable)]
+        fates = {line[0].id: Fate("unreached") for line in _by_line(idle)} | self._fates
+        killers: dict[tuple[str, str], set[str]] = {}
+        for mutation, known in self._known():
+            killers.setdefault(_function(mutation), set()).update(known.killed_by)
+        reverted = [m for m in self._reverts if self._fates.get(m.id, Fate("unbuilt")).asserted_by]
+        for mutation in (*self._mutations, *reverted):
+            if fate := fates.get(mutation.id):
+                # Of the questions that only may run it, those that show it; or failing any, all.
+                reach = self._reached.of(mutation)
+                shown = reach.seen | killers.get(_function(mutation), set())
                 yield GeneratedMutant(
-                    id=own.id,
-                    file=own.file,
-                    function=own.function,
+                    id=mutation.id,
+                    file=mutation.file,
+                    function=mutation.function,
                     status=fate.status,
-                    before=own.before,
-                    after=own.after,
-                    reached_by=self._reached.questions(own.id),
+                    before=mutation.before,
+                    after=mutation.after,
+                    reached_by=tuple(n for n in reach.questions if n in shown) or reach.questions,
                     killed_by=fate.killed_by,
                     crashed=fate.crashed,
-                    line=own.line,
+                    undoes=mutation.operator == "undo a change",
+                    line=mutation.line,
                 )
+
+    def _is_unbuilt(self, tried: Sequence[Fate]) -> bool:
+        """An undone line need not fit the rest of the change, so it does not count."""
+        made = [m for m, fate in self._known() if fate in tried and m.operator != "undo a change"]
+        return bool(made) and all(fate.status == "unbuilt" for fate in tried)
 
     def _deal(self) -> list[Line]:
         """The lines, dealt round the functions. Those that the fewest questions run come first."""
         hands: dict[tuple[str, str], list[Line]] = {}
         for line in sorted(self._lines, key=lambda line: line[0].id):
-            hands.setdefault((line[0].file, line[0].function), []).append(line)
+            hands.setdefault(_function(line[0]), []).append(line)
 
         def turn(hand: list[Line]) -> tuple[bool, int]:
-            askers = {name for line in hand for name in self._reached.questions(line[0].id)}
+            askers = {name for line in hand for name in self._reached.of(line[0]).questions}
             return hand[0][0].function == TOP_LEVEL, len(askers)
 
         rounds = zip_longest(*sorted(hands.values(), key=turn))
@@ -174,36 +138,89 @@ class _Search:
                 break
         return fates
 
-    def _try(self, worker: Worker, mutation: Mutation) -> Fate:
-        number, dealt = next(self._numbers), len(self.dealt)
-        place = f"mutant {number} of {dealt}" if number <= dealt else f"mutant {number}, to be sure"
-        self._options.progress(f"{self._plan.cycle}: {place}, in {mutation.function}")
-        return self._trials.fate(worker, mutation)
+    def _try(self, worker: Worker, mutation: Mutation, patience: int = SOME_PATIENCE) -> Fate:
+        number = next(self._numbers)
+        place = f"{number} of {self.planned}" if number <= self.planned else f"{number}, to be sure"
+        self._options.progress(f"{self._plan.cycle}: mutant {place}, in {mutation.function}")
+        return self._trials.fate(worker, mutation, patience)
+
+    def _repeat(self, worker: Worker, mutation: Mutation) -> Fate:
+        first, again = self._fates[mutation.id], self._try(worker, mutation, MUCH_PATIENCE)
+        return again if first.gave_up else first.confirmed_by(again)
+
+    def _settle_doubts(self, pool: Pool) -> None:
+        # What was tried ahead, to keep all workers busy, counts only once its turn comes.
+        ahead: dict[str, Fate] = {}
+        while doubts := self._doubts():
+            if doubts[0].id not in ahead:
+                batch = [m for m in doubts if m.id not in ahead][: len(pool.workers)]
+                ahead |= _by_id(batch, pool.map(self._try, batch))
+            self._fates[doubts[0].id] = ahead[doubts[0].id]
 
     def _doubts(self) -> list[Mutation]:
         """What must still be tried before a function or a question can be called hollow."""
-        in_functions = [own for own in self._runnable if own.function != TOP_LEVEL]
-        states: dict[tuple[str, str], set[str]] = {}
-        for own in in_functions:
-            if own.id in self._fates:
-                states.setdefault((own.file, own.function), set()).add(self._fates[own.id].status)
-        idle = {function for function, seen in states.items() if "killed" not in seen}
-        untried = [own for own in in_functions if own.id not in self._fates]
-        if in_idle_functions := [own for own in untried if (own.file, own.function) in idle]:
+        untried = [m for m in self._runnable if m.function != TOP_LEVEL and m.id not in self._fates]
+        idle = {function for function, kills in self._kills_by_function().items() if not kills}
+        if in_idle_functions := [m for m in untried if _function(m) in idle]:
             return in_idle_functions
-        killers = {
-            name
-            for fate in self._fates.values()
-            for name in fate.killed_by
-            if name not in fate.crashed
-        }
-        for question in self._plan.scaffold.questions:
-            name = question.question_id
-            if name in killers or question.manual or question.invariant:
+        lacking = [name for name in self._asked() if not self._kills_of(name, by_assertion=True)]
+        for name in lacking:
+            if runs := [m for m in untried if name in self._reached.of(m).questions]:
+                return sorted(runs, key=lambda m: (len(self._reached.of(m).questions), m.rank))
+        # Where two changes each suffice, only to undo both shows that a test needs either.
+        missed = [mutation for mutation, fate in self._known() if fate.status == "survived"]
+        blamed = {_function(m) for m in missed if _function(m) in idle}
+        blamed |= {_function(m) for m in missed if {*lacking} & {*self._reached.of(m).questions}}
+        return [m for m in self._reverts if _function(m) in blamed and m.id not in self._fates]
+
+    def _decisive(self) -> list[Mutation]:
+        """The kills on which a verdict alone rests, and the hangs that may hide a wanted one."""
+        by_function = self._kills_by_function()
+        found = [kills[0] for kills in by_function.values() if len(kills) == 1]
+        hung = [mutation for mutation, fate in self._known() if fate.gave_up]
+        found += [m for m in hung if by_function.get(_function(m)) == []]
+        for name in self._asked():
+            kills, asserted = self._kills_of(name), self._kills_of(name, by_assertion=True)
+            ran = [(m, f) for m, f in self._known() if name in self._reached.of(m).questions]
+            if asserted:
+                found += asserted if len(asserted) == 1 else []
                 continue
-            if runs := [own for own in untried if name in self._reached.questions(own.id)]:
-                return sorted(runs, key=lambda m: (len(self._reached.questions(m.id)), m.rank))
-        return []
+            misses = any(f.status in ("killed", "survived") and m not in kills for m, f in ran)
+            found += kills if len(kills) == 1 or not misses else []
+            found += [mutation for mutation, fate in ran if fate.gave_up]
+        return list(dict.fromkeys(found))
+
+    def _known(self) -> list[tuple[Mutation, Fate]]:
+        """The fates so far. A function that was undone counts only if an assertion noticed."""
+        known = [(m, self._fates[m.id]) for m in self._runnable if m.id in self._fates]
+        undone = ((m, self._fates[m.id]) for m in self._reverts if m.id in self._fates)
+        return known + [(mutation, fate) for mutation, fate in undone if fate.asserted_by]
+
+    def _kills_by_function(self) -> dict[tuple[str, str], list[Mutation]]:
+        kills: dict[tuple[str, str], list[Mutation]] = {}
+        for mutation, fate in self._known():
+            if mutation.function != TOP_LEVEL:
+                kills.setdefault(_function(mutation), []).extend([mutation] * bool(fate.killed_by))
+        return kills
+
+    def _kills_of(self, name: str, *, by_assertion: bool = False) -> list[Mutation]:
+        known = self._known()
+        return [m for m, f in known if name in (f.asserted_by if by_assertion else f.killed_by)]
+
+    def _asked(self) -> list[str]:
+        return [q.question_id for q in self._plan.scaffold.questions if not q.manual]
+
+
+def _function(mutation: Mutation) -> tuple[str, str]:
+    return mutation.file, mutation.function
+
+
+def _by_id(mutations: Sequence[Mutation], fates: Sequence[Fate]) -> dict[str, Fate]:
+    return {mutation.id: fate for mutation, fate in zip(mutations, fates, strict=True)}
+
+
+def _in_rounds(lines: Iterable[Line]) -> list[Mutation]:
+    return [mutation for mutation in chain.from_iterable(zip_longest(*lines)) if mutation]
 
 
 def _by_line(mutations: Sequence[Mutation]) -> list[Line]:

@@ -17,15 +17,30 @@ class Snapshot:
 
     def __init__(self, top: Path, store: Path) -> None:
         self._top, self._store = top, store
-        self._files, self._folders = self._survey()
+        self._files, self._folders, kept = self._survey()
+        self._kept = {place: set(os.listdir(place)) for place in kept if os.path.isdir(place)}
         store.mkdir(exist_ok=True)
         for path in self._files:
             checkout.make_room(store, path)
             shutil.copy2(top / path, store / path, follow_symlinks=False)
 
-    def restore(self, edited: frozenset[str]) -> None:
-        """Restores every file. Those that were `edited` get a new time, so that builds notice."""
-        files, folders = self._survey()
+    def has_what_is_kept(self) -> bool:
+        """False if something was deleted at the top of a folder that is too large to save."""
+        try:
+            return all(names <= set(os.listdir(place)) for place, names in self._kept.items())
+        except OSError:
+            return False
+
+    def restore(self, edited: frozenset[str]) -> bool:
+        """Restores every file, or gives False. The `edited` get a new time, so builds notice."""
+        with suppress(PermissionError, FileNotFoundError):
+            if self.has_what_is_kept():
+                self._restore(edited)
+                return True
+        return False
+
+    def _restore(self, edited: frozenset[str]) -> None:
+        files, folders, _ = self._survey()
         for path in files.keys() - self._files.keys():
             (self._top / path).unlink()
         for path in sorted(folders - self._folders, reverse=True):
@@ -41,12 +56,15 @@ class Snapshot:
                 copy(self._store / path, self._top / path, follow_symlinks=False)
                 self._files[path] = _state(self._top / path)
 
-    def _survey(self) -> tuple[dict[str, tuple[int, ...]], set[str]]:
-        files, folders, pending = {}, set(), [""]
+    def _survey(self) -> tuple[dict[str, tuple[int, ...]], set[str], list[str]]:
+        files, folders, kept, pending = {}, set(), [], [""]
         while pending:
             folder = pending.pop()
             entries = list(os.scandir(self._top / folder))
-            if folder and any(entry.name in _SIGNS_OF_A_CACHE for entry in entries):
+            names = {entry.name for entry in entries}
+            kept += [f"{self._top}/{folder}/{name}" for name in names & {".git", "node_modules"}]
+            if folder and not names.isdisjoint(_SIGNS_OF_A_CACHE):
+                kept += [f"{self._top}/{folder}"] * ("pyvenv.cfg" in names)
                 continue
             folders.add(folder)
             for entry in (entry for entry in entries if entry.name not in _KEPT):
@@ -55,7 +73,7 @@ class Snapshot:
                     pending.append(path)
                 elif entry.is_symlink() or entry.is_file():
                     files[path] = _state(entry.path)
-        return files, folders
+        return files, folders, kept
 
 
 def _state(place: str | Path) -> tuple[int, ...]:

@@ -1,0 +1,152 @@
+"""Splits code into statements, and tells which of them a change left as they were."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from xtask.core.model import TOP_LEVEL
+from xtask.discovery.mutations.model import Site
+from xtask.discovery.mutations.walk import Code
+
+_TYPES = {"type", "type_annotation", "type_arguments", "type_parameters"}
+Range = tuple[int, int]
+
+
+class Statement(NamedTuple):
+    """Code that a probe can stand before.
+
+    `pieces` are its canonical text, less the statements and functions in it, and the first ends
+    at `head_end`. `within` is the text of the statements round it in its function.
+    """
+
+    function: str
+    site: Site
+    kind: str
+    pieces: tuple[str, ...]
+    head_end: int
+    within: tuple[str, ...]
+    switchable: bool
+
+    @property
+    def key(self) -> str:
+        return "".join(self.pieces)
+
+
+class Alignment(NamedTuple):
+    """By the site of a statement of today: those that are `untouched`, and what others replaced."""
+
+    untouched: set[Site]
+    replaced: dict[Site, Statement]
+
+
+def split(code: Code) -> list[Statement]:
+    """The statements that do something: no definition, import, docstring or logging."""
+    dialect = code.dialect
+    functions = [node for node, _ in code.nodes if node.type in dialect.FUNCTIONS]
+    sited = [(node, where) for node, where in code.nodes if dialect.site(node, code.data)]
+    idle = (node for node in code.skipped if dialect.site(node, code.data))
+    inner = sorted({*map(_range, [*functions, *idle, *(node for node, _ in sited)])})
+    types = sorted(_range(node) for node in code.skipped if node.type in _TYPES)
+    starts, skipped = sorted(node.start_byte for node in functions), set(code.skipped)
+    found: list[Statement] = []
+    outer: list[Statement] = []
+    for node, where in sited:
+        assert where.site
+        start, end = _range(node)
+        holds_a_function = bisect_left(starts, start) < bisect_left(starts, end)
+        is_a_definition = node.type in dialect.FUNCTIONS or (
+            where.function == TOP_LEVEL and holds_a_function
+        )
+        is_prose = node.type == "expression_statement" and set(node.named_children) <= skipped
+        if is_a_definition or is_prose or re.match(dialect.WIRING, code.shown(start, start)):
+            continue
+        parts = list(_outside(inner, start, end))
+        pieces = tuple(
+            "".join(code.canonical.between(*bit) for bit in _outside(types, *part))
+            for part in parts
+        )
+        outer = [o for o in outer if o.site.end > start and o.function == where.function]
+        within = tuple(statement.key for statement in outer)
+        found.append(
+            Statement(
+                where.function, where.site, node.type, pieces, parts[0][1], within, where.switchable
+            )
+        )
+        outer.append(found[-1])
+    return found
+
+
+def functions(code: Code) -> dict[str, Range]:
+    """Where each named function stands. One whose name is not unique is left out."""
+    places: dict[str, list[Range]] = {}
+    for node, where in code.nodes:
+        if node.type in code.dialect.FUNCTIONS and code.dialect.name_of(node):
+            places.setdefault(where.function, []).append(_range(node))
+    return {name: ranges[0] for name, ranges in places.items() if len(ranges) == 1}
+
+
+def align(old: Sequence[Statement], new: Sequence[Statement]) -> Alignment:
+    """Compares two versions of a file, function by function. Twins differ by what is round them."""
+    alignment, before = Alignment(set(), {}), _by_function(old)
+    for function, now in _by_function(new).items():
+        then = before.get(function, [])
+        placed = ([(each.within, each.key) for each in side] for side in (then, now))
+        for kind, olds, news in _runs(then, now, *placed):
+            if kind == "equal":
+                alignment.untouched.update(statement.site for statement in news)
+            elif kind == "replace":
+                _align_by_text(olds, news, alignment)
+    return alignment
+
+
+def _align_by_text(old: Sequence[Statement], new: Sequence[Statement], into: Alignment) -> None:
+    for kind, olds, news in _runs(old, new, *([s.key for s in side] for side in (old, new))):
+        if kind == "equal":
+            into.untouched.update(statement.site for statement in news)
+        unpaired = list(olds) if kind == "replace" else []
+        for statement in news:
+            alike = [other for other in unpaired if other.kind == statement.kind]
+            if alike:
+                nearest = max(alike, key=lambda other: _likeness(other, statement))
+                if _likeness(nearest, statement) >= 0.5 or len(olds) == len(news) == 1:
+                    into.replaced[statement.site] = nearest
+                    unpaired.remove(nearest)
+
+
+def _likeness(one: Statement, other: Statement) -> float:
+    return SequenceMatcher(None, one.key, other.key).quick_ratio()
+
+
+def _runs(
+    old: Sequence[Statement],
+    new: Sequence[Statement],
+    old_keys: Sequence[object],
+    new_keys: Sequence[object],
+) -> Iterator[tuple[str, Sequence[Statement], Sequence[Statement]]]:
+    for kind, a, b, c, d in SequenceMatcher(None, old_keys, new_keys, False).get_opcodes():
+        yield kind, old[a:b], new[c:d]
+
+
+def _by_function(statements: Sequence[Statement]) -> dict[str, list[Statement]]:
+    groups: dict[str, list[Statement]] = {}
+    for statement in statements:
+        groups.setdefault(statement.function, []).append(statement)
+    return groups
+
+
+def _outside(holes: Sequence[Range], start: int, end: int) -> Iterator[Range]:
+    """The parts of a range that lie in none of the smaller, sorted `holes` in it."""
+    whole = start, end
+    for hole in holes[bisect_left(holes, (start, 0)) : bisect_left(holes, (end, 0))]:
+        if hole != whole and start <= hole[0] and hole[1] <= end:
+            yield start, hole[0]
+            start = hole[1]
+    yield start, end
+
+
+def _range(node: Node) -> Range:
+    return node.start_byte, node.end_byte

@@ -1,0 +1,110 @@
+"""Which of the files that changed since the base hold code to mutate."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from xtask.core import globs, limits
+from xtask.core.model import MutateSettings
+from xtask.discovery import rust
+from xtask.discovery.languages import language_of
+from xtask.discovery.modules import above
+from xtask.discovery.paths import is_test_code
+from xtask.discovery.scope import Discovery
+from xtask.discovery.source import named_like_a_test, normalised
+from xtask.evidence.plan import Plan
+from xtask.system import files, git
+
+# What is built, borrowed, or read by a tool: `dist/a.js`, `a.d.ts`, `a_pb2.py`, `vite.config.ts`.
+_NO_SOURCE = re.compile(
+    r"(?:^|/)(?:node_modules|vendor|third_party|dist)/|\.(?:d|min|config|generated)\.\w+$"
+    r"|_pb2(?:_grpc)?\.py$|^(?:setup|noxfile)\.py$"
+)
+# A comment which says that this very file is generated, as "Checks auto-generated ids" does not.
+_GENERATED_NOTE = re.compile(
+    rb"^\W*?(?:#|//|/?\*|\"\"\")(?:.*@generated\b|.*\bgenerated\b.*\s*.*do not (?:edit|modify)"
+    rb"|.*do not (?:edit|modify).*\s*.*generated\b"
+    rb"|.*\bthis (?:file|code|module) (?:is|was|has been) (?:auto\w*[- ]?)?generated\b"
+    rb"|\W*auto\w*[- ]?generated(?:\W*$| (?:by|from|with|file|code)\b))",
+    re.I | re.M,
+)
+_NOTE_WITHIN = 600
+_PROSE = re.compile(r"^docs/|\.md$")
+
+
+class Sources(NamedTuple):
+    """The changed files of code by path, with LF line ends, `now` and as they were `before`.
+
+    Only the `chosen` are mutated. Other code is `left_out`, and `has_others` says that settings,
+    data or code that we do not parse changed too.
+    """
+
+    now: dict[str, bytes]
+    before: dict[str, bytes]
+    chosen: list[str]
+    left_out: list[str]
+    has_others: bool
+
+
+def find(discovery: Discovery, plan: Plan, base: str, settings: MutateSettings) -> Sources:
+    root, listing = discovery.root, ("ls-files", "-co", "--exclude-standard")
+    differing = ("diff", "--name-only", "--no-renames", "--relative", "--ignore-submodules", base)
+    new = git.paths(root, "ls-files", "-o", "--exclude-standard")
+    paths = [path for path in {*git.paths(root, *differing, "--"), *new} if not is_test_code(path)]
+    code = sorted(path for path in paths if language_of(path).is_parsed)
+    marked = {
+        path
+        for value in ("", "=true")
+        for path in git.paths(root, *listing, f":(attr:linguist-generated{value})")
+    }
+    at_base = set(git.paths(root, "ls-tree", "-r", "--name-only", base))
+    before = {
+        path: normalised(git.output(root, "cat-file", "blob", f"{base}:./{path}"))
+        for path in code
+        if path in at_base and not _NO_SOURCE.search(path)
+    }
+    present = [path for path in code if (root / path).is_file() and not (root / path).is_symlink()]
+    borrowed = {path for path in present if path in marked or _NO_SOURCE.search(path)}
+    tests = {path for path in present if path not in borrowed and _is_a_test(discovery, plan, path)}
+    now = {}
+    for path in (path for path in present if path not in borrowed and path not in tests):
+        data = normalised(files.read_bytes(root, path, limits.TEST_FILE_BYTES) or b"")
+        # A note that the change puts on a file written by hand is only its author's word.
+        if not (is_generated(data) and is_generated(before.get(path, data))):
+            now[path] = data
+    chosen = [path for path in now if not settings.files or globs.covered(path, settings.files)]
+    left_out = sorted(set(present) - tests - set(chosen))
+    others = set(paths) - set(present)
+    return Sources(now, before, chosen, left_out, not all(map(_PROSE.search, others)))
+
+
+def is_generated(data: bytes) -> bool:
+    return bool(_GENERATED_NOTE.search(data[:_NOTE_WITHIN]))
+
+
+def is_in_a_switchable_module(root: Path, path: str) -> bool:
+    """True if the `mod` item of a Rust file, or of one above it, has a `cfg`."""
+    if language_of(path) is not rust.LANGUAGE:
+        return False
+    parents = list(_possible_parents(path))
+    for parent in parents:
+        data = files.read_bytes(root, parent, limits.TEST_FILE_BYTES) or b""
+        owns_folder = posixpath.basename(parent) in ("mod.rs", "lib.rs", "main.rs")
+        for link in rust.module_links(parent, data, owns_folder):
+            if link.conditional and not set(link.files).isdisjoint([path, *parents]):
+                return True
+    return False
+
+
+def _is_a_test(discovery: Discovery, plan: Plan, path: str) -> bool:
+    if language_of(path).has_inline_tests or path in plan.scope.files:
+        return discovery.reach.holds_only_tests(path)
+    return named_like_a_test(path) and bool(discovery.sources[path].declarations)
+
+
+def _possible_parents(path: str) -> Iterator[str]:
+    for folder in above(posixpath.dirname(path)):
+        yield from (posixpath.join(folder, name) for name in ("mod.rs", "lib.rs", "main.rs"))
+        yield f"{folder}.rs"
