@@ -3,7 +3,7 @@
 import gc
 
 from xtask.discovery.source import read_source
-from xtask.document import page
+from xtask.render import page
 
 page._template()
 for name in ("a.js", "a.ts", "a.py", "a.rs"):

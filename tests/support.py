@@ -203,3 +203,19 @@ class Repo:
     def snapshot(self, folder="docs"):
         files = (path for path in (self.root / folder).rglob("*") if path.is_file())
         return {str(path.relative_to(self.root)): path.read_bytes() for path in files}
+
+
+_HIDE_LANDLOCK = """
+import ctypes, errno, os, struct, sys
+steps = [(0x20, 0, 0, 0), (0x35, 0, 2, 444), (0x25, 1, 0, 446), (6, 0, 0, 0x50000 | errno.ENOSYS), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+prctl, word = ctypes.CDLL(None).prctl, ctypes.c_long
+assert prctl(38, word(1), word(0), word(0), word(0)) == 0
+assert prctl(22, word(2), struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+
+
+def without_landlock(argv):
+    """The command line that runs `argv` as on a kernel that has no Landlock."""
+    return [sys.executable, "-c", _HIDE_LANDLOCK, *map(str, argv)]

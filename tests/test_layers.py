@@ -8,10 +8,10 @@ from support import PROJECT, environment
 
 PLANTED = {
     "Imports point down the layers": ("core/limits.py", "from xtask.system import files"),
-    "No circles": ("discovery/syntax.py", "from xtask.discovery import language"),
+    "No circles": ("parsing/syntax.py", "from xtask.parsing import language"),
     "Reading and rendering run nothing": ("inputs/keys.py", "from xtask.system import git"),
-    "Judging and rendering are pure": ("document/gate.py", "from xtask.system import files"),
-    "One module starts processes": ("document/judge.py", "from subprocess import run"),
+    "Judging and rendering are pure": ("judge/gate.py", "from xtask.system import files"),
+    "One module starts processes": ("judge/judge.py", "from subprocess import run"),
     "One module locks": ("system/files.py", "import fcntl"),
 }
 

@@ -13,13 +13,14 @@ from strategies import corrupted, made_of
 
 from xtask.core import digest, model
 from xtask.core.errors import InputError
-from xtask.cycles.workspace import Workspace
-from xtask.document import escape, judge, render
+from xtask.cycle.workspace import Workspace
 from xtask.evidence.masks import Masks
 from xtask.evidence.normalise import capture, normalise
 from xtask.inputs import signoff_edits
 from xtask.inputs.signoffs import read_signoffs
-from xtask.runners import libtest
+from xtask.judge import judge
+from xtask.languages.rust import libtest
+from xtask.render import escape, render
 from xtask.system import files
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -15,8 +15,8 @@ from keys import SIGNERS, Key
 from support import Repo
 
 from xtask.core.model import Ruling, Statement
-from xtask.document.page import GENERATED_NOTE
 from xtask.inputs.statements import text_of
+from xtask.render.page import GENERATED_NOTE
 
 NPM_FLAGS = [
     "--no-save",

@@ -4,16 +4,8 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from xtask.core.model import (
-    Answer,
-    Change,
-    Entry,
-    Playback,
-    Seat,
-    SinceSigning,
-    TestRecord,
-    WitnessRecord,
-)
+from xtask.core.formats import TestRecord, WitnessRecord
+from xtask.core.model import Answer, Change, Entry, Playback, Seat, SinceSigning
 from xtask.discovery.selectors import Selection
 
 

@@ -5,7 +5,8 @@ import os
 import sys
 from collections.abc import Callable
 
-from xtask.cli import (
+from xtask.cli.invocation import Invocation
+from xtask.cli.views import (
     close,
     init,
     mcp,
@@ -20,7 +21,6 @@ from xtask.cli import (
     tie,
     verify,
 )
-from xtask.cli.invocation import Invocation
 from xtask.core import errors
 from xtask.system import interrupts
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xtask.core import digest
 from xtask.core.model import Problem
-from xtask.document import escape
+from xtask.render import escape
 
 
 def active() -> bool:

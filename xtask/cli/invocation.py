@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 from xtask.cli import as_json, github, wording
 from xtask.cli.console import Console
 from xtask.cli.envelope import envelope
+from xtask.commands.choice import Choice
 from xtask.core import errors
 from xtask.core.model import Playback, Problem
-from xtask.cycles.choice import Choice
-from xtask.cycles.outcomes import Finding, Outcome, explain
-from xtask.cycles.workspace import Workspace
+from xtask.core.outcome import Diagnostic, Outcome, explain
+from xtask.cycle.workspace import Workspace
 from xtask.evidence import environment
 from xtask.evidence.session import Options
 from xtask.inputs.repository import find_root
@@ -40,7 +40,7 @@ class Invocation:
         self._entries: dict[str, dict[str, Any]] = {}
         self._exit_codes: dict[str, int] = {}
         self._counts: dict[str, tuple[str, str]] = {}
-        self._to_annotate: list[Finding] = []
+        self._to_annotate: list[Diagnostic] = []
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -90,8 +90,8 @@ class Invocation:
             self.exit_code = errors.worst(self.exit_code, outcome.exit_code)
         if outcome.cycle:
             self._exit_codes[outcome.cycle] = outcome.exit_code
-        for finding in outcome.findings:
-            self._tell_finding(finding)
+        for diagnostic in outcome.diagnostics:
+            self._tell_finding(diagnostic)
 
     def tell_each(
         self, outcomes: Generator[Outcome[T], None, None], show: Callable[["Invocation", T], None]
@@ -143,19 +143,23 @@ class Invocation:
     def _annotate(self) -> None:
         """Prints the annotations of all cycles by rank, as GitHub shows only ten errors a step."""
         findings, self._to_annotate = self._to_annotate, []
-        for finding in sorted(findings, key=lambda finding: finding.rank):
-            level = "warning" if finding.level == "warning" else "error"
-            self.console.raw(github.annotation(level, finding.problem, self._root), aside=self.json)
+        for diagnostic in sorted(findings, key=lambda diagnostic: diagnostic.rank):
+            level = "warning" if diagnostic.level == "warning" else "error"
+            self.console.raw(
+                github.annotation(level, diagnostic.problem, self._root), aside=self.json
+            )
 
-    def _tell_finding(self, finding: Finding) -> None:
-        problem, is_warning = finding.problem, finding.level == "warning"
+    def _tell_finding(self, diagnostic: Diagnostic) -> None:
+        problem, is_warning = diagnostic.problem, diagnostic.level == "warning"
         told = self._warnings if is_warning else self._errors
-        if finding.level == "note":
+        if diagnostic.level == "note":
             self.console.say(str(problem))
         elif problem not in told:
             told[problem] = None
-            self.console.say(str(problem), f"{finding.level}:", "yellow" if is_warning else "red")
+            self.console.say(
+                str(problem), f"{diagnostic.level}:", "yellow" if is_warning else "red"
+            )
             if github.active():
-                self._to_annotate.append(finding)
-        self.console.detail(finding.detail)
-        self.console.diff(finding.diff, indent="    ", aside=True)
+                self._to_annotate.append(diagnostic)
+        self.console.detail(diagnostic.detail)
+        self.console.diff(diagnostic.diff, indent="    ", aside=True)

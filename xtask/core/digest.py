@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from xtask.core.model import Pin, QuestionRecord, Receipt, TestRecord
+from xtask.core.formats import Pin, QuestionRecord, Receipt, TestRecord
 
 # Controls, line separators, direction overrides, the BOM, surrogates and non-characters.
 _UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\ufffe\uffff"

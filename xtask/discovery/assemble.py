@@ -9,15 +9,18 @@ from tree_sitter import Node
 
 from xtask.core import digest
 from xtask.core.model import Problem
-from xtask.discovery import javascript, markers, python, rust, syntax
-from xtask.discovery.canonical import CanonicalText
-from xtask.discovery.declarations import Declaration, SourceFile
-from xtask.discovery.definitions import javascript as in_javascript
-from xtask.discovery.definitions import python as in_python
-from xtask.discovery.definitions import rust as in_rust
-from xtask.discovery.definitions.model import Builder
-from xtask.discovery.markers import Marker
-from xtask.discovery.syntax import Found
+from xtask.languages.javascript import definitions as in_javascript
+from xtask.languages.javascript import outline as javascript
+from xtask.languages.python import definitions as in_python
+from xtask.languages.python import outline as python
+from xtask.languages.rust import definitions as in_rust
+from xtask.languages.rust import outline as rust
+from xtask.parsing import markers, syntax
+from xtask.parsing.canonical import CanonicalText
+from xtask.parsing.declarations import Declaration, SourceFile
+from xtask.parsing.definitions import Builder
+from xtask.parsing.markers import Marker
+from xtask.parsing.syntax import Found
 from xtask.system import memory
 
 # A syntax tree takes about 60 times the size of its source.

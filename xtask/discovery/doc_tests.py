@@ -11,10 +11,12 @@ from markdown_it import MarkdownIt
 from tree_sitter import Node
 
 from xtask.core import digest
-from xtask.discovery import python, rust, syntax
-from xtask.discovery.canonical import CanonicalText
-from xtask.discovery.declarations import Declaration, SourceFile
-from xtask.discovery.languages import language_of
+from xtask.languages.python import outline as python
+from xtask.languages.registry import language_of
+from xtask.languages.rust import outline as rust
+from xtask.parsing import syntax
+from xtask.parsing.canonical import CanonicalText
+from xtask.parsing.declarations import Declaration, SourceFile
 
 # The words of a fence that rustdoc still takes for Rust.
 _RUST_FENCE = re.compile(

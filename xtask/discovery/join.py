@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from xtask.core import digest
-from xtask.core.model import TestRecord, TestStatus
+from xtask.core.formats import TestRecord, TestStatus
 from xtask.discovery import rules, selectors
-from xtask.discovery.cases import Case, FileReport
-from xtask.discovery.declarations import Declaration, SourceFile
-from xtask.discovery.markers import Marker
 from xtask.discovery.matching import Matcher
 from xtask.discovery.selectors import Test
+from xtask.parsing.cases import Case, FileReport
+from xtask.parsing.declarations import Declaration, SourceFile
+from xtask.parsing.markers import Marker
 
 
 def join(source: SourceFile, report: FileReport) -> list[Test]:

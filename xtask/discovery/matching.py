@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from xtask.discovery import selectors
-from xtask.discovery.cases import Case
-from xtask.discovery.declarations import Declaration, SourceFile
+from xtask.parsing.cases import Case
+from xtask.parsing.declarations import Declaration, SourceFile
 
 
 class Matcher:

@@ -2,7 +2,7 @@
 
 import re
 
-from xtask.discovery.languages import LANGUAGES
+from xtask.languages.registry import LANGUAGES
 
 TEST_FOLDERS = (
     "test",

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from xtask.core.model import Receipt, Scaffold, Selector, TestRecord
-from xtask.discovery.languages import language_of
+from xtask.core.formats import Receipt, TestRecord
+from xtask.core.model import Scaffold, Selector
 from xtask.discovery.selectors import Index, Scope
+from xtask.languages.registry import language_of
 
 
 class Rename(NamedTuple):

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from xtask.discovery.cases import Case, FileReport
-from xtask.discovery.declarations import Declaration, SourceFile
+from xtask.parsing.cases import Case, FileReport
+from xtask.parsing.declarations import Declaration, SourceFile
 
 _FLAKY = "It failed, and passed only when it was tried again."
 

@@ -9,13 +9,15 @@ from pathlib import Path
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.globs import covered
 from xtask.core.model import Problem, Scaffold, Selector
-from xtask.discovery import doc_tests, join, markers, rust, selectors, source
-from xtask.discovery.declarations import DOC, SourceFile
-from xtask.discovery.languages import PARSED_EXTENSIONS, language_of
-from xtask.discovery.markers import Marker
-from xtask.discovery.reach import Reach
+from xtask.discovery import doc_tests, join, selectors, source
+from xtask.discovery.helpers.reach import Reach
 from xtask.discovery.selectors import Index, Scope, Selection
 from xtask.discovery.source import Sources
+from xtask.languages.registry import PARSED_EXTENSIONS, language_of
+from xtask.languages.rust import outline as rust
+from xtask.parsing import markers
+from xtask.parsing.declarations import DOC, SourceFile
+from xtask.parsing.markers import Marker
 from xtask.system.tree import Tree
 
 # How the name of a doc test ends: `(doc)`, `(doc 2)`, `(doc*`.

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from xtask.core import digest
 from xtask.core.errors import InputError
-from xtask.discovery.languages import language_of
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import named_like_a_test
+from xtask.languages.registry import language_of
 
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?)/")
 # The words of `0031-lru-cache` or `DX-046-cache`, as a number and a slug.

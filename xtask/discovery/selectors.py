@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from xtask.core.errors import did_you_mean
-from xtask.core.model import Scaffold, Selector, TestRecord
-from xtask.discovery.declarations import DOC, Declaration, SourceFile
-from xtask.discovery.markers import Marker
+from xtask.core.formats import TestRecord
+from xtask.core.model import Scaffold, Selector
+from xtask.parsing.declarations import DOC, Declaration, SourceFile
+from xtask.parsing.markers import Marker
 
 
 class Test(NamedTuple):

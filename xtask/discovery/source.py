@@ -10,8 +10,8 @@ from xtask.core import limits
 from xtask.core.errors import InputError
 from xtask.discovery import doc_tests
 from xtask.discovery.assemble import assemble
-from xtask.discovery.declarations import DOC, SourceFile
-from xtask.discovery.languages import language_of
+from xtask.languages.registry import language_of
+from xtask.parsing.declarations import DOC, SourceFile
 from xtask.system import files
 
 # `a.test.js`, `test_a.py`, `a_spec.rb`, `a.bats`

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from xtask.core.errors import InputError
 from xtask.core.model import Problem
-from xtask.discovery.cases import FileReport
 from xtask.discovery.join import join
 from xtask.discovery.selectors import Index
 from xtask.evidence import normalise
 from xtask.evidence.masks import Masks
+from xtask.parsing.cases import FileReport
 from xtask.runners.base import CannotBatch, Job, RunFailed, Runner
 from xtask.system import interrupts
 

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from xtask.core import digest, limits
-from xtask.core.model import Output
+from xtask.core.formats import Output
 from xtask.evidence import noise, terminal, traces
 from xtask.evidence.masks import Masks
 

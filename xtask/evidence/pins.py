@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from xtask.core.formats import Pin
 from xtask.core.globs import covered
-from xtask.core.model import CycleFiles, Pin
+from xtask.core.model import CycleFiles
 from xtask.system import files
 from xtask.system.tree import Tree
 

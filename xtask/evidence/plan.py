@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from xtask.core import digest
-from xtask.core.model import Scaffold, TestRecord
+from xtask.core.formats import TestRecord
+from xtask.core.model import Scaffold
 from xtask.discovery.selectors import Scope, Selection
 from xtask.evidence.shell import witness_settings
 

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from xtask.core import digest
-from xtask.core.model import QuestionRecord, Receipt, Scaffold
+from xtask.core.formats import QuestionRecord, Receipt
+from xtask.core.model import Scaffold
 from xtask.discovery import selectors
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Evidence

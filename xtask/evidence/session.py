@@ -7,9 +7,9 @@ from typing import NamedTuple
 from xtask import runners
 from xtask.core import digest
 from xtask.core.errors import InputError
+from xtask.core.formats import Pin, WitnessRecord
 from xtask.core.memo import Memo
-from xtask.core.model import Pin, Problem, Question, Scaffold, WitnessRecord
-from xtask.discovery.cases import FileReport
+from xtask.core.model import Problem, Question, Scaffold
 from xtask.discovery.join import join
 from xtask.discovery.scope import Discovery
 from xtask.discovery.selectors import Index
@@ -18,6 +18,7 @@ from xtask.evidence.batches import Batcher, Task, TestedFile
 from xtask.evidence.masks import Masks
 from xtask.evidence.plan import Plan
 from xtask.evidence.shell import CommandFailed, Shell, witness_settings
+from xtask.parsing.cases import FileReport
 from xtask.runners.base import Job
 from xtask.system import files, interrupts, process
 from xtask.system.scratch import Scratch

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from xtask.core.errors import InputError
-from xtask.core.model import Output, Scaffold, Witness, WitnessRecord, WitnessStatus
+from xtask.core.formats import Output, WitnessRecord, WitnessStatus
+from xtask.core.model import Scaffold, Witness
 from xtask.evidence import environment, normalise
 from xtask.evidence.masks import Masks
 from xtask.evidence.redaction import RedactionFailed, redacted

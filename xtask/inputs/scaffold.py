@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from xtask.core import digest, globs
 from xtask.core.errors import InputError, did_you_mean
+from xtask.core.formats import Shortfall
 from xtask.core.model import (
     OUTCOME,
     Dismissal,
@@ -16,7 +17,6 @@ from xtask.core.model import (
     RunnerSettings,
     Scaffold,
     Selector,
-    Shortfall,
     Witness,
 )
 from xtask.inputs import keys, kinds

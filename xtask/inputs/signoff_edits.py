@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xtask.core.errors import InputError
-from xtask.core.model import Entry, Question, Reference, Scaffold
+from xtask.core.formats import Reference
+from xtask.core.model import Entry, Question, Scaffold
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.system.files import TextFile
 

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from xtask.core import digest
-from xtask.core.model import Output, Scaffold, WitnessRecord
-from xtask.cycles.workspace import Workspace
+from xtask.core.formats import Output, WitnessRecord
+from xtask.core.model import Scaffold
+from xtask.cycle.workspace import Workspace
 from xtask.evidence import traces
 from xtask.evidence.session import Options, Session
 from xtask.evidence.shell import Portable, Shell

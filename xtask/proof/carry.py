@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask.discovery import javascript, rust
-from xtask.discovery.declarations import DOC
-from xtask.discovery.languages import language_of
 from xtask.discovery.paths import belongs_to_tests
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Options
-from xtask.proof import checkout, rust_graft, vitest_graft
+from xtask.languages.javascript import graft as vitest_graft
+from xtask.languages.javascript import outline as javascript
+from xtask.languages.registry import language_of
+from xtask.languages.rust import graft as rust_graft
+from xtask.languages.rust import outline as rust
+from xtask.parsing.declarations import DOC
+from xtask.proof import checkout
 from xtask.proof.clones import Clone
 from xtask.system import git
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from xtask.core.errors import InputError
 from xtask.core.model import Scaffold
-from xtask.cycles.workspace import Workspace
+from xtask.cycle.workspace import Workspace
 from xtask.evidence import environment
 from xtask.evidence.session import Options, Session, open_session
+from xtask.languages.rust.folders import CargoFolders
 from xtask.proof import checkout, links
-from xtask.proof.cargo_folders import CargoFolders
 from xtask.proof.checkout import Submodule
 from xtask.system import git, process
 

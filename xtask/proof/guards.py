@@ -9,7 +9,7 @@ from typing import NamedTuple
 from xtask.core import globs
 from xtask.core.errors import InputError
 from xtask.core.model import DEFAULTS_FILE, Change, Problem
-from xtask.cycles.cycle import Cycle
+from xtask.cycle.cycle import Cycle
 from xtask.inputs import front_matter, yaml_nodes
 from xtask.inputs.kinds import path as normal_path
 from xtask.inputs.repository import scaffold_node

@@ -9,19 +9,20 @@ from typing import NamedTuple
 
 from xtask.core import limits
 from xtask.core.errors import InputError, Unmet
-from xtask.core.model import Mutant, MutantRecord, Receipt, TestRecord, WitnessRecord
-from xtask.discovery.declarations import key_of
-from xtask.discovery.language import UNKNOWN
-from xtask.discovery.languages import LANGUAGES, language_of
+from xtask.core.formats import MutantRecord, Receipt, TestRecord, WitnessRecord
+from xtask.core.model import Mutant
 from xtask.discovery.source import read_source
-from xtask.document import proofs
-from xtask.document.changes import output_lines
 from xtask.evidence import receipts
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Evidence, Options
 from xtask.evidence.shell import CommandFailed
+from xtask.judge import proofs
+from xtask.languages.registry import LANGUAGES, language_of
+from xtask.parsing.declarations import key_of
+from xtask.parsing.language import UNKNOWN
 from xtask.proof import clones
 from xtask.proof.clones import Clone
+from xtask.render.changes import output_lines
 from xtask.system import files
 from xtask.system.process import Fault
 

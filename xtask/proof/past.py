@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from xtask.core.errors import InputError
 from xtask.core.model import CycleFiles, Scaffold
-from xtask.cycles.arrivals import Arrival, Arrivals
+from xtask.history.cycle_commits import Arrival, Arrivals
 from xtask.proof.clones import Origin
 from xtask.system import git
 

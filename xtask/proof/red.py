@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from xtask.core.errors import InputError
-from xtask.core.model import (
-    Problem,
+from xtask.core.formats import (
     QuestionProof,
     QuestionRecord,
     Receipt,
@@ -15,14 +14,15 @@ from xtask.core.model import (
     TestRecord,
     WitnessRecord,
 )
-from xtask.cycles import formats, records
-from xtask.discovery.declarations import key_of
+from xtask.core.model import Problem
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Evidence, Options, Session
 from xtask.evidence.shell import CommandFailed
+from xtask.parsing.declarations import key_of
 from xtask.proof import before, carry, clones, submodules
 from xtask.proof.carry import Carried
 from xtask.proof.clones import Clone
+from xtask.store import codec, records
 
 _NO_EVIDENCE = Evidence(None, (), {}, {}, {})
 _MIXED = (
@@ -79,7 +79,7 @@ def _collect(session: Session, plan: Plan, carried: Carried) -> tuple[Evidence, 
 
 
 def _stored_witnesses(today: Clone, cycle: str) -> dict[str, tuple[WitnessRecord, ...]]:
-    with suppress(formats.Damaged):
+    with suppress(codec.Damaged):
         if proof := records.read_proof(today.origin.working_root, cycle):
             return {question.question_id: question.before for question in proof.questions}
     return {}

@@ -6,22 +6,15 @@ from pathlib import Path
 from xtask.core import globs
 from xtask.core.errors import InputError
 from xtask.core.model import RunnerSettings
-from xtask.discovery import javascript, python, rust
-from xtask.discovery.declarations import SourceFile
-from xtask.discovery.language import Language
-from xtask.runners import (
-    cargo,
-    command,
-    doctest,
-    jest,
-    node,
-    npm,
-    pytest,
-    rustdoc,
-    tap,
-    tape,
-    vitest,
-)
+from xtask.languages.javascript import jest, node, npm, tap, tape, vitest
+from xtask.languages.javascript import outline as javascript
+from xtask.languages.python import doctest, pytest
+from xtask.languages.python import outline as python
+from xtask.languages.rust import cargo, rustdoc
+from xtask.languages.rust import outline as rust
+from xtask.parsing.declarations import SourceFile
+from xtask.parsing.language import Language
+from xtask.runners import command
 from xtask.runners.base import Runner
 
 RUNNERS: dict[str, Runner] = {

@@ -9,8 +9,8 @@ from xtask.core import limits
 from xtask.core.errors import InputError
 from xtask.core.memo import Memo
 from xtask.core.model import RunnerSettings
-from xtask.discovery.cases import FileReport
-from xtask.discovery.declarations import SourceFile
+from xtask.parsing.cases import FileReport
+from xtask.parsing.declarations import SourceFile
 from xtask.runners.warm import Warm
 from xtask.system import process
 from xtask.system.scratch import Scratch

@@ -5,9 +5,10 @@ import shlex
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
-from xtask.discovery import rust
-from xtask.discovery.cases import FileReport
-from xtask.runners import junit, nextest, placing
+from xtask.languages.rust import nextest
+from xtask.languages.rust import outline as rust
+from xtask.parsing.cases import FileReport
+from xtask.runners import junit, placing
 from xtask.runners.base import Job, RunFailed, RunnerExit, one_by_one
 from xtask.system import process
 

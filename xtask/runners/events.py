@@ -10,7 +10,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from xtask.discovery.cases import Case, FileReport
+from xtask.parsing.cases import Case, FileReport
 from xtask.runners import failures
 from xtask.runners.base import Job, RunFailed, RunnerExit, read_report
 from xtask.runners.failures import Failure

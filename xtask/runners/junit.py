@@ -5,7 +5,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from xtask.core.model import TestStatus
+from xtask.core.formats import TestStatus
 from xtask.runners import assertions, failures
 from xtask.runners.base import RunFailed, RunnerExit, read_report
 from xtask.runners.failures import Failure

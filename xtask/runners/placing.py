@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from xtask.core import limits
-from xtask.discovery.cases import Case
-from xtask.discovery.declarations import SourceFile
+from xtask.parsing.cases import Case
+from xtask.parsing.declarations import SourceFile
 from xtask.runners import failures
 from xtask.runners.base import Job
 from xtask.runners.junit import Reported

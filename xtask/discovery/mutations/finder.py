@@ -7,10 +7,10 @@ from typing import NamedTuple, get_args
 
 from xtask.core import digest
 from xtask.core.model import Operator
-from xtask.discovery import syntax
-from xtask.discovery.languages import language_of
-from xtask.discovery.mutations.model import Edit, Site
 from xtask.discovery.mutations.walk import Code, Context, dialect_of
+from xtask.languages.registry import language_of
+from xtask.parsing import syntax
+from xtask.parsing.operators import Edit, Site
 
 
 class Mutation(NamedTuple):

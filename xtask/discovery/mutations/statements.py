@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from xtask.core.model import TOP_LEVEL
-from xtask.discovery.mutations.model import Site
+from xtask.core.formats import TOP_LEVEL
 from xtask.discovery.mutations.walk import Code
+from xtask.parsing.operators import Site
 
 _TYPES = {"type", "type_annotation", "type_arguments", "type_parameters"}
 Range = tuple[int, int]

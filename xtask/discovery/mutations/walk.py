@@ -8,15 +8,18 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from xtask.core import digest
-from xtask.core.model import TOP_LEVEL
-from xtask.discovery import javascript, python, rust, syntax
-from xtask.discovery.canonical import CanonicalText
-from xtask.discovery.languages import language_of
-from xtask.discovery.mutations import javascript as javascript_dialect
-from xtask.discovery.mutations import model
-from xtask.discovery.mutations import python as python_dialect
-from xtask.discovery.mutations import rust as rust_dialect
-from xtask.discovery.mutations.model import Dialect, Site
+from xtask.core.formats import TOP_LEVEL
+from xtask.languages.javascript import mutations as javascript_dialect
+from xtask.languages.javascript import outline as javascript
+from xtask.languages.python import mutations as python_dialect
+from xtask.languages.python import outline as python
+from xtask.languages.registry import language_of
+from xtask.languages.rust import mutations as rust_dialect
+from xtask.languages.rust import outline as rust
+from xtask.parsing import operators as model
+from xtask.parsing import syntax
+from xtask.parsing.canonical import CanonicalText
+from xtask.parsing.operators import Dialect, Site
 
 _DIALECTS: Mapping[object, Dialect] = {
     rust.LANGUAGE: rust_dialect,

@@ -12,10 +12,10 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from xtask.core.model import MutateSettings
 from xtask.discovery.mutations import finder, statements
 from xtask.discovery.mutations.finder import Mutation
-from xtask.discovery.mutations.model import Site
 from xtask.discovery.mutations.statements import Alignment, Statement
 from xtask.discovery.mutations.undo import Undoer
 from xtask.discovery.mutations.walk import Code
+from xtask.parsing.operators import Site
 from xtask.proof.generated.sources import Sources, is_in_a_switchable_module
 
 

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from xtask.core.errors import Unmet
-from xtask.core.model import TOP_LEVEL, Generated, Pin, Probed, Problem
-from xtask.cycles import coverage
-from xtask.document.templates import plural
+from xtask.core.formats import TOP_LEVEL, Generated, Pin, Probed
+from xtask.core.model import Problem
+from xtask.cycle import coverage
 from xtask.evidence.plan import Plan
 from xtask.proof.generated import changed, probes, sources
 from xtask.proof.generated.changed import Changed
@@ -18,6 +18,7 @@ from xtask.proof.generated.sources import Sources
 from xtask.proof.generated.trials import Trials
 from xtask.proof.generated.worker import Worker
 from xtask.proof.mutants import Observation
+from xtask.render.templates import plural
 
 _NOT_LOADED = (
     "None of the changed files was even loaded. The evidence may run an installed or a built copy "

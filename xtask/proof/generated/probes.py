@@ -10,14 +10,14 @@ from itertools import count
 from typing import NamedTuple
 
 from xtask.core.errors import Unmet
-from xtask.core.model import Receipt
-from xtask.discovery.declarations import key_of
+from xtask.core.formats import Receipt
 from xtask.discovery.mutations import finder
-from xtask.discovery.mutations.model import AFAR, LOADED, MARKER, Site
 from xtask.discovery.mutations.walk import dialect_of
 from xtask.evidence.plan import Plan
+from xtask.parsing.declarations import key_of
+from xtask.parsing.operators import AFAR, LOADED, MARKER, Site
 from xtask.proof.generated.changed import Changed
-from xtask.proof.generated.sitting import Part, Run
+from xtask.proof.generated.runs import Part, Run
 from xtask.proof.generated.worker import Worker
 
 # A part of the evidence, with the id of its question.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, zip_longest
 
 from xtask.core.errors import Unmet
-from xtask.core.model import TOP_LEVEL, GeneratedMutant
+from xtask.core.formats import TOP_LEVEL, GeneratedMutant
 from xtask.discovery.mutations.finder import Mutation
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Options

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from xtask.core import globs, limits
 from xtask.core.model import MutateSettings
-from xtask.discovery import rust
-from xtask.discovery.languages import language_of
-from xtask.discovery.modules import above
+from xtask.discovery.helpers.modules import above
 from xtask.discovery.paths import is_test_code
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import named_like_a_test, normalised
 from xtask.evidence.plan import Plan
+from xtask.languages.registry import language_of
+from xtask.languages.rust import outline as rust
 from xtask.system import files, git
 
 # What is built, borrowed, or read by a tool: `dist/a.js`, `a.d.ts`, `a_pb2.py`, `vite.config.ts`.

@@ -6,15 +6,15 @@ from functools import partial
 from typing import NamedTuple
 
 from xtask.core.errors import Unmet
+from xtask.core.formats import GeneratedStatus, Receipt, WitnessRecord
 from xtask.core.memo import Memo
-from xtask.core.model import GeneratedStatus, Receipt, WitnessRecord
 from xtask.discovery.mutations import finder
 from xtask.discovery.mutations.finder import Mutation
 from xtask.evidence.plan import Plan
 from xtask.proof import mutants
 from xtask.proof.generated.changed import Changed
 from xtask.proof.generated.probes import Member, Reached
-from xtask.proof.generated.sitting import Part, Run
+from xtask.proof.generated.runs import Part, Run
 from xtask.proof.generated.worker import Worker
 
 # A part's time limit is some seconds, and so many times what it takes on the unchanged code.

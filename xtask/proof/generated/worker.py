@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 
 from xtask.core.errors import Unmet
-from xtask.cycles.workspace import Workspace
+from xtask.cycle.workspace import Workspace
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
 from xtask.proof import checkout, links, mutants
 from xtask.proof.clones import Clone
 from xtask.proof.generated.confinement import Confinement
-from xtask.proof.generated.sitting import Sitting
+from xtask.proof.generated.runs import Sitting
 from xtask.proof.generated.snapshot import Snapshot
 from xtask.proof.mutants import Observation
 from xtask.runners.warm import Warm

@@ -11,12 +11,12 @@ questions:
 
   - question_id: q-002
     question: Does a signature follow a rename, and go out of date on an edit?
-    tests: tests/test_discovery.py::*fingerprint*
+    tests: tests/discovery/test_discovery.py::*fingerprint*
 
   - question_id: q-003
     question: Is a signature safe from a kill, a full disk and other writers?
     tests:
-      - tests/test_durability.py
+      - tests/store/test_durability.py
       - tests/test_properties.py::test_appending_and_signing_never_alter_what_is_there
 
   - question_id: q-004
@@ -38,18 +38,18 @@ questions:
 
 mutants:
   - question_id: q-001
-    file: xtask/document/judge.py
+    file: xtask/judge/judge.py
     find: set(states) - {"pass", "skipped"}
     replace: "False"
   - question_id: q-002
-    file: xtask/discovery/rust.py
+    file: xtask/languages/rust/outline.py
     find: rewrites.append(syntax.blank(name))
     replace: pass
   - question_id: q-003
-    file: xtask/cycles/store.py
+    file: xtask/store/writer.py
     find: "if replaced.read() != old:"
     replace: "if False:"
   - question_id: q-004
-    file: xtask/document/escape.py
+    file: xtask/render/escape.py
     find: max(3, _longest_run(body) + 1)
     replace: "3"

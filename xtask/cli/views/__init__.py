@@ -1,0 +1,1 @@
+"""What each command prints. One module a command."""

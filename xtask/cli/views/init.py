@@ -1,0 +1,53 @@
+"""`method init`."""
+
+from xtask.cli import as_json
+from xtask.cli.invocation import Invocation
+from xtask.commands.authoring.init import Initialised, init
+from xtask.render.templates import plural
+
+
+def run(invocation: Invocation) -> None:
+    skipped = {}
+    for outcome in init(
+        invocation.workspace,
+        invocation.choice,
+        reword=invocation.args.reword,
+        list_tests=invocation.json,
+    ):
+        invocation.tell(outcome)
+        if outcome.value and outcome.value.playback:
+            _show(invocation, outcome.value)
+        elif outcome.value:
+            skipped[outcome.cycle] = outcome.value.why_skipped
+    invocation.extra["skipped"] = list(skipped)
+    if skipped:
+        count = plural(len(skipped), "design")
+        invocation.console.say(f"Skipped {count} with no playback question:")
+        invocation.console.detail("\n".join(f"{name}: {why}" for name, why in skipped.items()))
+    invocation.say_count()
+
+
+def _show(invocation: Invocation, done: Initialised) -> None:
+    assert done.playback
+    name, scaffold = done.playback.cycle, done.playback.scaffold
+    ids = [question.question_id for question in done.added]
+    invocation.record(done.playback, added=ids, tied=done.tied, reworded=done.reworded)
+    if done.declared:
+        as_json.add_declared_tests(invocation.entry(name), done.declared)
+    linked = sum(bool(question.tests) for question in done.added)
+    what = f"{plural(len(ids), 'question')}, {linked} linked to tests"
+    if done.created:
+        state = f"wrote {scaffold.file} with {what}."
+    elif ids:
+        state = f"added {', '.join(ids)} to {scaffold.file}: {what}."
+    else:
+        state = (
+            f"{scaffold.sealed}, so left as it is." if scaffold.frozen else "no question is new."
+        )
+    if done.reworded:
+        state += f" Reworded {', '.join(done.reworded)}."
+    if done.tied:
+        state += f" Tied {', '.join(done.tied)} to tests of the same name."
+    invocation.console.say(state, f"{name}:")
+    if done.next_step:
+        invocation.console.say(done.next_step)

@@ -1,0 +1,132 @@
+"""`method status`."""
+
+from xtask.cli import as_json, wording
+from xtask.cli.console import Console
+from xtask.cli.invocation import Invocation
+from xtask.commands.status import Standing, Status, status
+from xtask.core.commands import command
+from xtask.core.formats import NEWEST_FORMAT
+from xtask.core.model import Playback
+from xtask.core.outcome import Outcome
+from xtask.judge import proofs
+from xtask.render.templates import plural
+
+
+def run(invocation: Invocation) -> None:
+    args, console = invocation.args, invocation.console
+    whole = status(
+        invocation.workspace,
+        args.cycle,
+        require_gate=args.gate,
+        allow_untied=args.allow_untied,
+        trust=args.trust,
+        list_tests=invocation.json,
+    )
+    assert whole.value
+    for outcome in whole.value.cycles:
+        if outcome.value:
+            _record(invocation, outcome.value)
+        if outcome.value and args.cycle is not None:
+            _show_in_full(console, outcome.value)
+        invocation.tell(outcome)
+    invocation.tell(whole)
+    if args.cycle is None:
+        _show_table(console, whole.value)
+    if older := [o.cycle for o in whole.value.cycles if o.value and _can_upgrade(o.value.playback)]:
+        upgrade = command("playback", older[0] if len(older) == 1 else "--all", "--upgrade")
+        console.result(
+            f"\n{plural(len(older), 'cycle')} in an older format. After `{upgrade}`, new "
+            "signatures and proofs cover more, and today's signatures stay current."
+        )
+    console.result("\nAs last recorded: nothing was run.")
+
+
+def _record(invocation: Invocation, standing: Standing) -> None:
+    playback = standing.playback
+    invocation.record(playback, recorded=bool(playback.receipt), stale=standing.stale)
+    if invocation.json:
+        entry = invocation.entry(playback.cycle)
+        if playback.closed:
+            entry["commit"] = standing.commit or None
+        if standing.declared:
+            as_json.add_declared_tests(entry, standing.declared)
+        for question in entry["questions"]:
+            if since := standing.since.get(question["question_id"]):
+                question["since_signing"] = list(map(as_json.since_signing, since))
+
+
+def _show_in_full(console: Console, standing: Standing) -> None:
+    playback = standing.playback
+    rows = [("Id", "Result", "Sign-offs", "Question")]
+    for answer in playback.answers:
+        seats = ", ".join(
+            f"{seat.sponsor or 'No seat'}: {seat.state}" for seat in answer.seats if seat.counts
+        )
+        question, result = answer.question, answer.result or "not recorded"
+        rows.append((question.question_id, result, seats, question.question))
+    state = f" ({_sealed(standing)})" if playback.scaffold.sealed else ""
+    console.result(f"{playback.cycle}{state}: {wording.summary(playback)}\n\n{wording.table(rows)}")
+    entries = (own for answer in playback.answers for seat in answer.seats for own in seat.entries)
+    signers = (
+        f"{e.seat}: {e.text}, with the key {e.key}"
+        for state, e in entries
+        if state == "approved" and e.key
+    )
+    if signed := "\n".join(dict.fromkeys(signers)):
+        console.result(f"\n{signed}")
+    if _covers_less(playback):
+        console.result(
+            "\nAn approval by the evidence id alone covers no helper, setting or criterion. "
+            "Signing again adds the digest, which does."
+        )
+    for question_id, signings in standing.since.items():
+        for since in signings:
+            text = "\n".join(wording.since_signing(since))
+            console.result(f"\n{question_id} is outdated. {text}")
+
+
+def _show_table(console: Console, found: Status) -> None:
+    rows = [("Cycle", "Questions", "Sign-offs", "Notes"), *map(_row, found.cycles)]
+    console.result(wording.table(rows) if found.cycles else "No cycle has a scaffold yet.")
+    if found.unadopted:
+        count = plural(found.unadopted, "design")
+        console.result(f"\n{count} without a scaffold: `{command('init', '--all')}` drafts them.")
+
+
+def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
+    if outcome.value is None:
+        return outcome.cycle, "", "", "cannot be read: see the error"
+    playback = outcome.value.playback
+    notes = {
+        "stale": outcome.value.stale,
+        _sealed(outcome.value): playback.scaffold.sealed,
+        playback.scaffold.outcome: playback.scaffold.outcome,
+        f"lacks {len(playback.uncovered)} of the design's questions": playback.uncovered,
+        "stray sign-offs": any(not stray.retired for stray in playback.strays),
+        "signed by id alone": _covers_less(playback),
+        "not proven": any(proofs.failures(playback)),
+        "proof outdated": proofs.is_outdated(playback),
+    }
+    listed = ", ".join(note for note, applies in notes.items() if applies)
+    return outcome.cycle, *wording.counts(playback), listed
+
+
+def _sealed(standing: Standing) -> str:
+    if not standing.playback.closed:
+        return "frozen, not re-run"
+    return f"closed at {standing.commit[:12]}" if standing.commit else "closed"
+
+
+def _can_upgrade(playback: Playback) -> bool:
+    is_older = playback.receipt and playback.receipt.format < NEWEST_FORMAT
+    return bool(is_older) and not playback.scaffold.frozen
+
+
+def _covers_less(playback: Playback) -> bool:
+    """True if a seat approves by the id alone a question that has a digest."""
+    return any(
+        seat.state == "approved" and not seat.has_approved(answer.record.reference)
+        for answer in playback.answers
+        if answer.record
+        for seat in answer.seats
+    )

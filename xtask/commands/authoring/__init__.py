@@ -1,0 +1,1 @@
+"""`init` and `tie`: from a design to a scaffold."""

@@ -1,0 +1,57 @@
+"""Which cycles a command is to work on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xtask.core.commands import command
+from xtask.core.errors import InputError
+from xtask.core.model import Problem
+from xtask.core.outcome import Diagnostic, explain
+from xtask.cycle.workspace import Workspace
+
+
+class Choice(NamedTuple):
+    """Cycles by name or prefix. With no `names`, all of them, or the Kth of N parts."""
+
+    names: Sequence[str] = ()
+    shard: tuple[int, int] = (1, 1)
+
+    @property
+    def all(self) -> bool:
+        return not self.names
+
+
+def choose(
+    workspace: Workspace, choice: Choice, *, designs: bool = False
+) -> tuple[list[str], list[Diagnostic]]:
+    """The chosen cycles' full names, and an error for each name that is none.
+
+    "All" means those with a scaffold, or with `designs`, those with a design.
+    """
+    repository = workspace.repository
+    if choice.all:
+        names = (
+            list(filter(repository.has_design, repository.cycles))
+            if designs
+            else workspace.adopted()
+        )
+        if not names:
+            remedy = (
+                "Write a design under docs/design/."
+                if designs
+                else f"Start with `{command('init', '--all')}`."
+            )
+            raise InputError(f"There is no cycle for `--all` to take. {remedy}")
+        part, parts = choice.shard
+        if part > len(names):
+            return [], [
+                Diagnostic(Problem("There are too few cycles for this shard to have one."), "note")
+            ]
+        return names[part - 1 :: parts], []
+    names, unknown = [], []
+    for name in choice.names:
+        try:
+            names.append(repository.resolve(name))
+        except InputError as error:
+            unknown += explain(error, workspace.root)
+    return list(dict.fromkeys(names)), unknown

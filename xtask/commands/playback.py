@@ -1,0 +1,160 @@
+"""`playback`: runs each cycle's evidence, and writes or checks its files."""
+
+from collections.abc import Generator, Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import NamedTuple
+
+from xtask.commands import diagnostics, headers
+from xtask.commands.authoring import tie
+from xtask.commands.choice import Choice, choose
+from xtask.core import errors
+from xtask.core.commands import command
+from xtask.core.errors import InputError
+from xtask.core.formats import NEWEST_FORMAT
+from xtask.core.model import OUTCOME, Playback, Problem
+from xtask.core.outcome import Diagnostic, Outcome, attempt, warnings
+from xtask.cycle import assessment, pipeline, unanswered
+from xtask.cycle.workspace import Workspace
+from xtask.discovery.search import TestSearch
+from xtask.evidence.session import Options, Session, open_session
+from xtask.judge import gate, judge, proofs
+from xtask.render import causes, changes
+from xtask.render.templates import plural
+from xtask.store import failure_cache, records
+
+
+class Played(NamedTuple):
+    """One cycle's playback. `diff` is what a check found, and `written` the paths of a write.
+
+    `like` names an earlier cycle that has shown all that changed in this one's evidence.
+    """
+
+    playback: Playback
+    ran: bool
+    diff: Sequence[str]
+    written: Sequence[str]
+    next_step: str
+    like: str = ""
+
+
+def playback(
+    workspace: Workspace,
+    choice: Choice,
+    options: Options,
+    *,
+    check: bool = False,
+    run: bool = True,
+    upgrade: bool = False,
+    require_gate: bool = False,
+    allow_untied: bool = False,
+    trust: str | None = None,
+    list_closed: bool = True,
+) -> Generator[Outcome[Played], None, None]:
+    """Without `list_closed`, a closed cycle among all has no value, unless something is wrong."""
+    if upgrade and not run:
+        raise InputError("An upgrade records what the tests lean on as they run. Drop `--no-run`.")
+    workspace.trust_in(trust)
+    names, unknown = choose(workspace, choice)
+    yield Outcome("", None, unknown)
+    for name in names if upgrade else ():
+        # What is wrong with a cycle is raised again, and reported, when its turn comes.
+        with suppress(Exception):
+            workspace.upgrade(name)
+
+    first_with: dict[causes.Cause, str] = {}
+
+    def play(name: str, session: Session | None) -> Outcome[Played]:
+        if choice.all and not list_closed and workspace.is_settled(name):
+            return Outcome(name)
+        before = records.read_receipt_if_valid(workspace.root, name) if choice.all else None
+        generated = pipeline.generate(workspace, workspace.cycle(name), session, write=not check)
+        cycle, draft = generated.cycle, generated.draft
+        judged = assessment.trusted(workspace, cycle, generated.playback)
+        found = warnings([*workspace.warnings(cycle), *generated.warnings, *gate.hints(judged)])
+        if generated.ran:
+            setup = generated.setup_failure
+            said = f"{setup.summary}\n{setup.output}".rstrip() if setup else ""
+            failure_cache.keep(workspace.root, name, generated.receipt, said)
+        found += _rename_notes(generated, check=check)
+        if upgrade and cycle.format < NEWEST_FORMAT:
+            message = f"A frozen cycle is not re-run, so it stays in format {cycle.format}."
+            found.append(Diagnostic(Problem(message, cycle.scaffold.file), "note"))
+        if not (cycle.scaffold.frozen and choice.all):
+            found += diagnostics.failing_evidence(judged, generated.setup_failure, errors.FAILING)
+        if check:
+            found += diagnostics.out_of_date(draft)
+            played = Played(judged, generated.ran, diagnostics.diff(draft), [], "")
+        else:
+            written = [update.new.path for update in draft.updates]
+            found += warnings(headers.warnings(workspace, draft, found))
+            found += (
+                tie.near_misses(workspace, TestSearch(workspace.discovery), cycle)
+                if len(names) == 1
+                else []
+            )
+            hint = _next_step(judged) if len(names) == 1 else ""
+            played = Played(judged, generated.ran, [], written, hint)
+        if require_gate:
+            found += diagnostics.unmet_gate(
+                judged, workspace.trust, allow_untied=allow_untied, among_many=choice.all
+            )
+            found += diagnostics.untrue_closure(workspace, judged)
+        if before and draft.out_of_date:
+            cause = causes.of(changes.between_receipts(before, generated.receipt))
+            if cause and (first := first_with.setdefault(cause, name)) != name:
+                played = played._replace(like=first)
+        return Outcome(name, played, found)
+
+    with open_session(workspace.discovery, options) if run else nullcontext() as session:
+        if session:
+            pipeline.read_ahead(workspace, names, session)
+        for name in names:
+            yield attempt(workspace.root, name, partial(play, name, session))
+    if require_gate and choice.all:
+        yield Outcome("", None, list(unanswered.find(workspace)))
+    idle = workspace.idle_signers() if choice.all and choice.shard == (1, 1) else []
+    yield Outcome("", None, warnings([*workspace.lost_markers(), *idle]))
+
+
+def _rename_notes(generated: pipeline.Generated, *, check: bool) -> list[Diagnostic]:
+    notes = []
+    for _, selector, text in generated.renames:
+        change = f"`{selector.text}` {'would become' if check else 'is now'} `{text}`"
+        message = f"a test was renamed, so the selector {change}."
+        notes.append(
+            Diagnostic(Problem(message, generated.cycle.scaffold.file, selector.line), "note")
+        )
+    return notes
+
+
+def _next_step(judged: Playback) -> str:
+    name = judged.cycle
+    if judged.closed:
+        return ""
+    if judge.is_accepted(judged):
+        return f"The outcome is approved. Next: `{command('close', name)}`."
+    if judged.scaffold.outcome:
+        return f"Next: commit the folder. Each seat approves the question `{OUTCOME}`."
+    if not judge.holds(judged):
+        return f"Next: mend what is named above, and run `{command('playback', name)}` again."
+    if judged.uncovered and judged.scaffold.frozen:
+        return "Next: the design asks more than the scaffold. Use `covers`, or remove `frozen`."
+    if judged.uncovered:
+        lacking = plural(len(judged.uncovered), "question")
+        return (
+            f"Next: `{command('init', name)}` adds the design's {lacking} that the scaffold lacks."
+        )
+    if proofs.is_due(judged) and not judged.scaffold.frozen:
+        return f"Next: `{command('prove', name)}` shows that the evidence can fail."
+    seats = [seat for answer in judged.answers for seat in answer.seats]
+    if any(seat.state == "withheld" for seat in seats):
+        return "Next: meet the objections, so that their sponsors can withdraw them."
+    for seat in seats:
+        if seat.state != "approved" and not seat.former:
+            sign = command("sign", name, "--as", seat.sponsor)
+            return f"Next: commit the folder. Sponsors sign with `{sign}`."
+    closing = (
+        "" if judged.scaffold.frozen else f" When the work is done, `{command('close', name)}`."
+    )
+    return f"Everything is signed. Next: commit the folder.{closing}"

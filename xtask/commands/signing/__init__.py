@@ -1,0 +1,1 @@
+"""`sign`: from a sponsor's decisions to their record."""

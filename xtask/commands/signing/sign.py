@@ -1,0 +1,144 @@
+"""`sign`: approves or objects, for named questions or in a walk-through."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from xtask.commands.choice import Choice, choose
+from xtask.commands.signing import walk_through
+from xtask.commands.signing.sitting import Decision, Signer, Sitting, one_visible_line
+from xtask.commands.signing.walk_through import Sponsor
+from xtask.core import digest
+from xtask.core.errors import InputError, Unmet, did_you_mean
+from xtask.core.model import Playback, Scaffold
+from xtask.core.outcome import Outcome, attempt, warnings
+from xtask.cycle import closed_record
+from xtask.cycle.workspace import Workspace
+from xtask.inputs.signoffs import is_a_name
+from xtask.judge import gate
+from xtask.system import git
+
+_NO_TERMINAL = (
+    "There is no terminal to walk through the questions on. Name the ids that you approve: "
+    "nothing is ever approved unseen."
+)
+
+
+class Signed(NamedTuple):
+    """The cycle after signing. `decisions` are those for named ids: none after a walk-through."""
+
+    playback: Playback
+    signer: Signer
+    decisions: Sequence[Decision]
+
+
+def sign(
+    workspace: Workspace,
+    cycle_name: str,
+    seat: str,
+    ids: Sequence[str],
+    *,
+    name: str | None = None,
+    key: str | None = None,
+    objection: str | None = None,
+    sponsor: Sponsor | None = None,
+) -> Outcome[Signed]:
+    """Approves or objects to the questions with these ids. With none, asks the `sponsor`."""
+    cycle = workspace.cycle(workspace.repository.resolve(cycle_name))
+    seat = _find_seat(cycle.scaffold, seat)
+    ids = _find_questions(cycle.scaffold, ids, seat)
+    reason = one_visible_line(objection or "")
+    if objection is not None and not (ids and reason):
+        raise InputError(
+            "`--object` needs a reason, and the ids of the questions that it is about."
+        )
+    if not ids and not sponsor:
+        raise InputError(_NO_TERMINAL)
+    sitting = Sitting(workspace, cycle, Signer(seat, _checked_name(workspace.root, name)), key)
+    if sitting.is_too_late:
+        remedy = closed_record.REOPEN if reason else f"It needs nothing more from {seat}."
+        raise Unmet(f"The cycle is closed. {remedy}", cycle.paths.closed)
+    assert sitting.playback.receipt
+    evidence = {own.question_id: own.reference for own in sitting.playback.receipt.questions}
+    decisions = [Decision(question_id, evidence[question_id], reason) for question_id in ids]
+    if sponsor and not decisions:
+        walk_through.walk([sitting], sponsor, grouping=False)
+    else:
+        sitting.record(decisions)
+    return _outcome(sitting, decisions)
+
+
+def sign_all(
+    workspace: Workspace,
+    seat: str,
+    *,
+    name: str | None = None,
+    key: str | None = None,
+    sponsor: Sponsor | None = None,
+) -> Iterator[Outcome[Signed]]:
+    """Walks through every cycle that waits for the seat. Errors come first."""
+    if sponsor is None:
+        raise InputError(_NO_TERMINAL)
+    signer_name, sittings = _checked_name(workspace.root, name), []
+    seats: set[str] = set()
+
+    def sit(cycle_name: str) -> Outcome[Signed]:
+        cycle = workspace.cycle(cycle_name)
+        seats.update(cycle.scaffold.sponsors)
+        if digest.one_line(seat).casefold() in map(str.casefold, cycle.scaffold.sponsors):
+            signer = Signer(_find_seat(cycle.scaffold, seat), signer_name)
+            sittings.append(Sitting(workspace, cycle, signer, key))
+        return Outcome(cycle_name)
+
+    for cycle_name in choose(workspace, Choice())[0]:
+        if not workspace.is_settled(cycle_name):
+            yield attempt(workspace.root, cycle_name, partial(sit, cycle_name))
+    if seats and digest.one_line(seat).casefold() not in map(str.casefold, seats):
+        listed = ", ".join(sorted(seats))
+        raise InputError(f"No open cycle has a seat `{seat}`. Give `--as` one of: {listed}.")
+    if waiting := [
+        sitting for sitting in sittings if sitting.waiting() and not sitting.is_too_late
+    ]:
+        walk_through.walk(waiting, sponsor, grouping=True)
+    yield from (_outcome(sitting, ()) for sitting in waiting)
+
+
+def _outcome(sitting: Sitting, decisions: Sequence[Decision]) -> Outcome[Signed]:
+    signed = Signed(sitting.playback, sitting.signer, decisions)
+    return Outcome(sitting.cycle.name, signed, warnings(gate.hints(sitting.playback)))
+
+
+def _find_seat(scaffold: Scaffold, name: str) -> str:
+    for seat in scaffold.sponsors:
+        if seat.casefold() == digest.one_line(name).casefold():
+            return seat
+    listed = ", ".join(scaffold.sponsors)
+    raise InputError(f"There is no seat `{name}`. Give `--as` one of: {listed}.", scaffold.file)
+
+
+def _find_questions(scaffold: Scaffold, ids: Sequence[str], seat: str) -> list[str]:
+    """The ids as the scaffold spells them, once each. All must be the seat's to sign."""
+    questions = {question.question_id.casefold(): question for question in scaffold.questions}
+    found = []
+    for question_id in ids:
+        question = questions.get(question_id.casefold())
+        if question is None:
+            known = [question.question_id for question in scaffold.questions]
+            hint = did_you_mean(question_id, known) or f" The ids are {', '.join(known[:30])}."
+            raise InputError(f"There is no question `{question_id}`.{hint}", scaffold.file)
+        if seat not in question.sponsors:
+            seats = " and ".join(question.sponsors)
+            message = f"{question.question_id} is for {seats} to sign, not {seat}. Leave it out."
+            raise InputError(message, scaffold.file, question.line)
+        found.append(question.question_id)
+    return list(dict.fromkeys(found))
+
+
+def _checked_name(root: Path, given: str | None) -> str:
+    name = git.ask(root, "config", "user.name") if given is None else given
+    if not name:
+        raise InputError("Nobody is named. Give `--name`, or set `git config user.name`.")
+    if digest.visible(name) != name or not is_a_name(name):
+        raise InputError(f"`{digest.visible(name)}` is not a name. Give yours with `--name`.")
+    return digest.one_line(name).strip(",; ")

@@ -1,0 +1,179 @@
+"""Records one seat's decisions on one cycle, on the evidence that it was shown and no other."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from xtask.commands.signing import signing_key
+from xtask.commands.signing.signing_key import SigningKey
+from xtask.core import digest
+from xtask.core.commands import command
+from xtask.core.errors import InputError, Unmet
+from xtask.core.formats import Reference
+from xtask.core.model import OUTCOME, SIGNERS_FILE, Answer, Playback, Problem, Ruling, Statement
+from xtask.cycle import assessment, publish, staleness
+from xtask.cycle.cycle import Cycle
+from xtask.cycle.publish import Draft
+from xtask.cycle.workspace import Workspace
+from xtask.inputs import statements
+from xtask.inputs.signoff_edits import NewEntry, with_entries
+from xtask.judge import approvals
+from xtask.render import render
+from xtask.store import records
+from xtask.system.files import TextFile
+
+
+class Signer(NamedTuple):
+    """Who signs. A seat that is listed among the signers has a `key`."""
+
+    seat: str
+    name: str
+    key: SigningKey | None = None
+
+
+class Decision(NamedTuple):
+    """An approval of the `reference`, or with an `objection` its reason."""
+
+    question_id: str
+    reference: Reference
+    objection: str = ""
+
+
+class Sitting:
+    """`playback` is the cycle as it stands. `key` is what `--key` names, if anything."""
+
+    def __init__(self, workspace: Workspace, cycle: Cycle, signer: Signer, key: str | None) -> None:
+        self._workspace, self.root, self.cycle = workspace, workspace.root, cycle
+        self.signer = signer._replace(key=self._find_key(signer.seat, key))
+        receipt = staleness.current_receipt(workspace, cycle)
+        proof = records.read_proof(self.root, cycle.name)
+        self.playback = assessment.judged(
+            workspace, cycle, receipt, workspace.signoffs(cycle)[1], proof
+        )
+
+    @property
+    def is_too_late(self) -> bool:
+        """True if the cycle is closed, unless the seat's key was revoked and it must sign anew."""
+        return bool(self.cycle.closure) and not (self.signer.key and self.waiting())
+
+    def waiting(self) -> list[Answer]:
+        """The questions that the seat has not approved. An outcome stands for all the others."""
+        has_outcome = bool(self.cycle.scaffold.outcome)
+        return [
+            answer
+            for answer in self.playback.answers
+            for seat in answer.seats
+            if seat.sponsor == self.signer.seat and seat.state != "approved" and not seat.former
+            if answer.question.question_id == OUTCOME or not has_outcome
+        ]
+
+    def obstacle(self, answer: Answer) -> Problem | None:
+        return _obstacle(self.cycle, answer, self._first_shown)
+
+    def record(self, decisions: Sequence[Decision]) -> None:
+        """Writes all of the decisions, or none."""
+        # Nobody is asked for a passphrase in vain, or while the cycle is locked.
+        statement = self.signer.key and self._statement(
+            self._draft(decisions, None).playback, decisions
+        )
+        draft = publish.write(self.root, self.cycle, partial(self._draft, decisions, statement))
+        self.playback = draft.playback
+
+    def _draft(self, decisions: Sequence[Decision], statement: TextFile | None) -> Draft:
+        cycle, (seat, name, key) = self.cycle, self.signer
+        entries = [
+            NewEntry(question_id, f"{objection} ({name})", Reference())
+            if objection
+            else NewEntry(question_id, name, evidence)
+            for question_id, evidence, objection in decisions
+        ]
+
+        def add(file: TextFile) -> TextFile:
+            return with_entries(file, cycle.scaffold, seat, entries)
+
+        receipt = staleness.current_receipt(self._workspace, cycle)
+        draft = publish.draft(
+            self._workspace, cycle, receipt, sign=None if key else add, statement=statement
+        )
+        answers = {answer.question.question_id: answer for answer in draft.playback.answers}
+        shown, problems = self._shown(), []
+        for question_id, evidence, _ in (own for own in decisions if not own.objection):
+            answer = answers[question_id]
+            if obstacle := _obstacle(cycle, answer, shown):
+                problems.append(obstacle)
+            elif answer.record and answer.record.reference != evidence:
+                message = f"The evidence of {question_id} changed meanwhile. Look again."
+                problems.append(Problem(message, cycle.paths.document))
+        if problems:
+            raise Unmet(problems)
+        return draft
+
+    def _statement(self, playback: Playback, decisions: Sequence[Decision]) -> TextFile:
+        """The decisions as one signed file."""
+        seat, name, key = self.signer
+        assert key and playback.receipt
+        recorded = {record.question_id: record for record in playback.receipt.questions}
+        earlier = self._workspace.statements(playback.cycle)
+        unsigned = Statement(
+            seat=seat,
+            name=name,
+            questions=tuple(recorded),
+            replaces=tuple(sorted({s.id for s in earlier if s.seat.casefold() == seat.casefold()})),
+            rulings=tuple(
+                Ruling(question, recorded[question].evidence, recorded[question].digest, objection)
+                for question, _, objection in decisions
+            ),
+        )
+        content = signing_key.signed(key, statements.text_of(unsigned))
+        file = TextFile(
+            f"{self.cycle.paths.approvals}/{statements.file_name(seat, content)}", content
+        )
+        signed = statements.read_statement(file.path, file.data)
+        if doubt := approvals.doubt(signed, playback.scaffold, self._workspace.repository.signers):
+            raise InputError(
+                f"This signature would not count, because {doubt}. Nothing was written."
+            )
+        return file
+
+    def _find_key(self, seat: str, given: str | None) -> SigningKey | None:
+        """The key to sign with, if the seat has one or one is given. It must be listed."""
+        cycle, signers = self.cycle, self._workspace.repository.signers
+        has_a_key = seat.casefold() in approvals.keyed_seats(cycle.scaffold, signers)
+        if given is None and (not has_a_key or (cycle.scaffold.frozen and cycle.format == 1)):
+            return None
+        if cycle.format == 1:
+            upgrade = command("playback", cycle.name, "--upgrade")
+            raise InputError(
+                f"Signing with a key needs format 2. Run `{upgrade}`.", cycle.paths.receipt
+            )
+        key = signing_key.find(self.root, given, seat)
+        if problem := approvals.why_not_allowed(key.fingerprint, seat, signers):
+            remedy = "Sign with a listed key, or have a new one added here."
+            raise InputError(f"The key {key.fingerprint} {problem}. {remedy}", SIGNERS_FILE)
+        return key
+
+    @cached_property
+    def _first_shown(self) -> dict[str, Reference]:
+        return self._shown()
+
+    def _shown(self) -> dict[str, Reference]:
+        document = records.read_document(self.root, self.cycle.name)
+        return render.shown_evidence(document.text) if document else {}
+
+
+def one_visible_line(text: str) -> str:
+    return digest.visible(digest.one_line(text))
+
+
+def _obstacle(cycle: Cycle, answer: Answer, shown: dict[str, Reference]) -> Problem | None:
+    """Why the question cannot be approved, if it cannot."""
+    name, where = answer.question.question_id, (cycle.scaffold.file, answer.question.line)
+    if answer.result == "fail":
+        return Problem(f"{name} is failing, so it cannot be approved. It must pass first.", *where)
+    if answer.result == "no-evidence":
+        remedy = "It needs a test, a witness or `manual: true`."
+        return Problem(f"{name} has no evidence, so it cannot be approved. {remedy}", *where)
+    if not answer.record or shown.get(name) != answer.record.reference:
+        remedy = f"Run `{command('playback', cycle.name, '--no-run')}`, and read it again."
+        return Problem(f"This does not show the evidence of {name}. {remedy}", cycle.paths.document)
+    return None

@@ -1,0 +1,1 @@
+"""One cycle: loading, planning, running, digesting and publishing it."""

@@ -1,0 +1,143 @@
+"""Gathers what the judge needs from the disk, and hands it over."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from xtask.core.formats import Proof, Receipt
+from xtask.core.model import CycleFiles, Entry, Playback, Problem, Signer, Signers, Statement
+from xtask.cycle import coverage, staleness
+from xtask.cycle.cycle import Cycle
+from xtask.cycle.workspace import Workspace
+from xtask.inputs.signoffs import Signoffs, read_signoffs
+from xtask.judge import approvals, judge, proofs
+from xtask.render import render
+from xtask.store import records
+from xtask.system import files
+from xtask.system.files import TextFile
+
+
+class Recorded(NamedTuple):
+    """A cycle as it was last recorded. `unusable` says why that is not to be relied on."""
+
+    playback: Playback
+    unusable: Problem | None
+
+
+def judged(
+    workspace: Workspace,
+    cycle: Cycle,
+    receipt: Receipt | None,
+    signoffs: Signoffs,
+    proof: Proof | None,
+    added: Sequence[Statement] = (),
+) -> Playback:
+    """The cycle by the working tree's rules, as its page shows it. `added` are not stored yet."""
+    root, is_past = workspace.root, workspace.is_of_the_past(cycle)
+    mutated = proofs.mutated_files(proof) if proof else {}
+    if proof and not is_past:
+        digest_of = files.content_digest if proof.format == 1 else coverage.code_digest
+        mutated = {path: digest_of(root, path) for path in mutated}
+    statements = [*workspace.statements(cycle.name), *added]
+    signers = workspace.repository.signers
+    playback = _with_keys(cycle, receipt, signoffs.entries, statements, signers, proof, mutated)
+    if cycle.closure:
+        return playback._replace(mutants_outdated=cycle.closure.mutants_outdated)
+    if proof and is_past and not playback.mutants_outdated:
+        # Today's code says nothing of it, so it keeps the warning that it had when it was sealed.
+        page = records.read_document(root, cycle.name)
+        return playback._replace(
+            mutants_outdated=bool(page and render.has_outdated_mutants(page.text))
+        )
+    return playback
+
+
+def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
+    """The playback by the trusted revision's rules and with its objections, if there is one."""
+    if (trust := workspace.trust) is None:
+        return playback
+    scaffold = playback.scaffold if cycle.closure else trust.imposed(cycle.name, playback.scaffold)
+    own = workspace.statements(cycle.name)
+    names = trust.names_of(cycle.name, {statement.id for statement in own})
+    merged = [statement for name in names for statement in trust.statements(name)]
+    present = {(statement.id, statement.key) for statement in own}
+    statements = [
+        *own,
+        *(s._replace(deleted=True) for s in merged if s.key and (s.id, s.key) not in present),
+    ]
+
+    def lines(file: TextFile | None) -> tuple[Entry, ...]:
+        return read_signoffs(file, scaffold.sponsors, scaffold.questions).entries
+
+    entries = lines(workspace.signoffs(cycle)[0])
+    # Deleting a keyed seat's typed objection withdraws it only beside a new signature.
+    current = {record.digest for record in playback.receipt.questions} if playback.receipt else ()
+    settled = {
+        (entry.seat.casefold(), entry.question_id.casefold())
+        for entry in entries
+        if _objects(entry)
+    }
+    settled |= {
+        (statement.seat.casefold(), ruling.question_id.casefold())
+        for statement in own
+        if _follows(statement, merged) and not approvals.doubt(statement, scaffold, trust.signers)
+        for ruling in statement.rulings
+        if ruling.digest in current
+    }
+    keyed = approvals.keyed_seats(scaffold, trust.signers)
+    entries += tuple(
+        entry._replace(line=0, lapse=f"as it stands at `{trust.name}`")
+        for name in (names if keyed else ())
+        for entry in lines(trust.text(CycleFiles.of(name).signoffs))
+        if _objects(entry)
+        and entry.seat.casefold() in keyed
+        and (entry.seat.casefold(), entry.question_id.casefold()) not in settled
+    )
+    cycle = replace(cycle, scaffold=scaffold)
+    again = _with_keys(
+        cycle, playback.receipt, entries, statements, trust.signers, playback.proof, {}
+    )
+    return again._replace(mutants_outdated=playback.mutants_outdated)
+
+
+def _follows(statement: Statement, others: Sequence[Statement]) -> bool:
+    """True if it was signed after all of its seat's among the others."""
+    seat = statement.seat.casefold()
+    return all(old.id in statement.replaces for old in others if old.seat.casefold() == seat)
+
+
+def _objects(entry: Entry) -> bool:
+    return bool(entry.text) and not entry.ticked
+
+
+def _with_keys(
+    cycle: Cycle,
+    receipt: Receipt | None,
+    lines: Sequence[Entry],
+    statements: Sequence[Statement],
+    signers: Signers,
+    proof: Proof | None,
+    mutated: Mapping[str, str],
+) -> Playback:
+    scaffold = cycle.scaffold
+    if scaffold.frozen and cycle.format == 1:
+        # It has no digests to sign, and cannot be upgraded.
+        scaffold, signers = scaffold._replace(require_touch=()), Signers()
+    if cycle.closure:
+        # Its own keys count though they are no longer listed, and a new one may sign instead.
+        then = [Signer(used.seat, used.key) for used in cycle.closure.keys]
+        seats = {signer.seat.casefold() for signer in then}
+        now = (signer for signer in signers.allowed if signer.seat.casefold() in seats)
+        signers = signers._replace(allowed=(*then, *now))
+    entries = approvals.entries(lines, statements, scaffold, signers)
+    keyed = approvals.keyed_seats(scaffold, signers)
+    return judge.judge(cycle.name, cycle.design, scaffold, receipt, entries, proof, mutated, keyed)
+
+
+def as_recorded(workspace: Workspace, cycle: Cycle) -> Recorded:
+    stored = records.read_receipt(workspace.root, cycle.name)
+    receipt = stored and coverage.in_present_words(cycle, stored)
+    proof = records.read_proof(workspace.root, cycle.name)
+    _, signoffs = workspace.signoffs(cycle)
+    playback = judged(workspace, cycle, receipt, signoffs, proof)
+    return Recorded(playback, staleness.why_unusable(workspace, cycle, stored))

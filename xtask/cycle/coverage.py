@@ -1,0 +1,172 @@
+"""Works out all that a signature covers beyond the evidence id, and the digest of it.
+
+A receipt of format 1 goes through as it is.
+"""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from xtask import runners
+from xtask.core import digest, limits
+from xtask.core.formats import Helper, Proof, QuestionRecord, Receipt
+from xtask.core.model import MutateSettings, Question, RunnerSettings, Scaffold
+from xtask.cycle.cycle import Cycle
+from xtask.cycle.workspace import Workspace
+from xtask.discovery.helpers import contents
+from xtask.discovery.source import read_source
+from xtask.evidence import receipts
+from xtask.judge import judge
+from xtask.languages.registry import language_of
+from xtask.system import files
+
+
+def added(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Receipt:
+    """A new receipt in the cycle's format, with what its tests and commands lean on today."""
+    if cycle.format == 1:
+        return receipt
+    questions = {question.question_id: question for question in cycle.scaffold.questions}
+    records = (_covered(workspace, cycle, questions[r.question_id], r) for r in receipt.questions)
+    return in_present_words(cycle, replace(receipt, questions=tuple(records), format=cycle.format))
+
+
+def in_present_words(cycle: Cycle, receipt: Receipt) -> Receipt:
+    """A receipt's evidence under the cycle's present questions and design, which need no run."""
+    if cycle.closure:
+        return receipt
+    receipt = receipts.reworded(receipt, cycle.scaffold)
+    if receipt.format == 1:
+        return receipt
+    goals, criteria = (
+        tuple(digest.one_line(passage.text) for passage in passages)
+        for passages in (cycle.design.goals, cycle.design.acceptance)
+    )
+    receipt = replace(receipt, goals=goals, criteria=criteria)
+    records = []
+    for question, old in zip(cycle.scaffold.questions, receipt.questions, strict=True):
+        record = replace(old, manual=question.manual, invariant=question.invariant)
+        now = digest_of(record, receipt, cycle.name)
+        records.append(record if record.digest == now else replace(record, digest=now))
+    if cycle.scaffold.outcome:
+        unasked = (question.text for question in judge.uncovered(cycle.design, cycle.scaffold))
+        whole = digest.of_outcome(records, judge.failing_others(receipt), unasked)
+        records[-1] = replace(records[-1], digest=whole)
+    return replace(receipt, questions=tuple(records))
+
+
+def digest_of(record: QuestionRecord, receipt: Receipt, cycle: str) -> str:
+    pins = [[_without_name(pin.path, cycle), pin.sha256] for pin in (*receipt.files, *record.files)]
+    return digest.of_question(record, receipt, pins)
+
+
+def changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Iterator[str]:
+    """What the tests of a stored receipt lean on that has changed since."""
+    questions = {question.question_id: question for question in cycle.scaffold.questions}
+    for then in receipt.questions if receipt.format > 1 else ():
+        if question := questions.get(then.question_id):
+            now = _covered(workspace, cycle, question, then)
+            differing = sorted({helper.title for helper in set(then.helpers) ^ set(now.helpers)})
+            yield from differing
+            if now.settings != then.settings:
+                yield "the settings that signatures cover"
+            elif not differing and now.reach != then.reach:
+                yield f"what the tests of {then.question_id} lean on"
+
+
+def proof_for(root: Path, receipt: Receipt, proof: Proof) -> Proof:
+    """The proof in the receipt's format, where helpers outdate it and comments do not."""
+    if proof.format > 1 or receipt.format == 1:
+        return replace(proof, format=max(proof.format, receipt.format))
+    reaches = {record.question_id: record.reach for record in receipt.questions}
+    questions = (replace(q, reach=reaches.get(q.question_id, "")) for q in proof.questions)
+    mutants = (
+        replace(mutant, sha256=code_digest(root, mutant.file))
+        if mutant.sha256 == files.content_digest(root, mutant.file)
+        else mutant
+        for mutant in proof.mutants
+    )
+    return replace(proof, questions=tuple(questions), mutants=tuple(mutants), format=receipt.format)
+
+
+def code_digest(root: Path, path: str) -> str:
+    """The digest of a file without its comments and layout. Empty if it is missing."""
+    data = files.read_bytes(root, path, limits.TEST_FILE_BYTES)
+    if data is None:
+        return ""
+    return (
+        read_source(path, data).fingerprint
+        if language_of(path).is_parsed
+        else contents.of_data(path, data)
+    )
+
+
+def _covered(
+    workspace: Workspace, cycle: Cycle, question: Question, record: QuestionRecord
+) -> QuestionRecord:
+    reach, scaffold = workspace.discovery.reach, cycle.scaffold
+
+    def identities(helpers: Iterable[Helper], seen_from: str) -> list[list[str]]:
+        return sorted([_place(helper, seen_from, cycle.name), helper.sha256] for helper in helpers)
+
+    used = dict(_runners_used(workspace, cycle, record))
+    commands = [*scaffold.setup, *(" ".join([own.command, *own.args]) for own in used.values())]
+    named = {helper for command in commands for helper in reach.of_command(command)}
+    for witness in question.witnesses:
+        folder = "" if witness.cwd == "." else witness.cwd
+        named |= reach.of_command(witness.run, folder, with_folders=True)
+    helpers, by_test = set(named), []
+    for test in record.tests:
+        own, text = reach.of_test(test)
+        helpers |= own
+        by_test.append(digest.of_value([test.fingerprint, text, identities(own, test.file)]))
+    settings = [f"env: {name}={value}" for name, value in sorted(scaffold.env.items())]
+    for name, runner in sorted(used.items()):
+        if runner.command:
+            settings.append(f"{name} command: {runner.command.strip()}")
+        if runner.args:
+            settings.append(f"{name} args: {shlex.join(runner.args)}")
+    settings += _narrowings(scaffold)
+    return replace(
+        record,
+        helpers=tuple(sorted(helpers)),
+        settings=tuple(settings),
+        reach=digest.of_value([sorted(by_test), identities(named, ""), settings]),
+    )
+
+
+def _narrowings(scaffold: Scaffold) -> Iterator[str]:
+    """Whatever keeps generated mutants from being tried."""
+    mutate, usual = scaffold.mutate or MutateSettings(), MutateSettings()
+    if mutate.files:
+        yield f"mutate files: {shlex.join(sorted(mutate.files))}"
+    if mutate.limit != usual.limit:
+        yield f"mutate limit: {mutate.limit}"
+    if mutate.skip_calls:
+        yield f"mutate skip_calls: {shlex.join(sorted(mutate.skip_calls))}"
+    yield from sorted(f"dismissed {own.id}: {own.reason}" for own in scaffold.dismissed)
+
+
+def _runners_used(
+    workspace: Workspace, cycle: Cycle, record: QuestionRecord
+) -> Iterator[tuple[str, RunnerSettings]]:
+    declared = cycle.scaffold.runners
+    for path in {test.file for test in record.tests if declared and test.status != "missing"}:
+        yield runners.settings_for(workspace.root, workspace.discovery.sources[path], declared)
+
+
+def _place(helper: Helper, seen_from: str, cycle: str) -> str:
+    """Where a helper stands, in a way that a renamed test, test file or cycle does not change."""
+    if helper.file == seen_from or helper.name == "snapshot":
+        return ""
+    return _without_name(
+        posixpath.relpath(f"/{helper.file}", f"/{posixpath.dirname(seen_from)}"), cycle
+    )
+
+
+def _without_name(path: str, cycle: str) -> str:
+    if cycle not in path:
+        return path
+    return re.sub(rf"(?<![^\W_]){re.escape(cycle)}(?![^\W_])", "*", path)

@@ -1,0 +1,31 @@
+"""A cycle, as its authors wrote it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from xtask.core.formats import ClosedRecord
+from xtask.core.model import CycleFiles, Design, Problem, Scaffold
+from xtask.system.files import TextFile
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """A cycle's design and scaffold. `warnings` are those of reading them.
+
+    `format` is that of its records and its page.
+    `first_seen` holds, by path, the digests of its receipt and proof when it was first read.
+    With a `closure`, it was read from that record alone.
+    """
+
+    name: str
+    design: Design
+    scaffold: Scaffold
+    scaffold_file: TextFile
+    warnings: tuple[Problem, ...]
+    format: int
+    first_seen: Mapping[str, str] = field(compare=False)
+    closure: ClosedRecord | None = None
+
+    @property
+    def paths(self) -> CycleFiles:
+        return CycleFiles.of(self.name)

@@ -1,0 +1,93 @@
+"""The way that a cycle's data takes: read, run, judge, render, write."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from xtask.core.commands import command
+from xtask.core.errors import InputError
+from xtask.core.formats import Receipt
+from xtask.core.model import Playback, Problem
+from xtask.cycle import assessment, coverage, publish, staleness
+from xtask.cycle.cycle import Cycle
+from xtask.cycle.publish import Draft
+from xtask.cycle.workspace import Workspace
+from xtask.discovery import renames
+from xtask.discovery.renames import Rename
+from xtask.evidence import environment, receipts
+from xtask.evidence.session import Session
+from xtask.evidence.shell import CommandFailed
+from xtask.store import records
+
+
+class Generated(NamedTuple):
+    """A cycle that has been through the pipeline. `cycle` has the `renames` applied."""
+
+    cycle: Cycle
+    draft: Draft
+    ran: bool = False
+    setup_failure: CommandFailed | None = None
+    renames: Sequence[Rename] = ()
+    warnings: Sequence[Problem] = ()
+
+    @property
+    def playback(self) -> Playback:
+        return self.draft.playback
+
+    @property
+    def receipt(self) -> Receipt:
+        assert self.playback.receipt
+        return self.playback.receipt
+
+
+def read_ahead(workspace: Workspace, names: Sequence[str], *sessions: Session) -> None:
+    """Tells the sessions of all the cycles to come, so that their tests can run in batches."""
+    plans = []
+    for name in names:
+        # Whatever is wrong with a cycle is raised again, and reported, when its turn comes.
+        with suppress(Exception):
+            if not (workspace.is_closed(name) or (cycle := workspace.cycle(name)).scaffold.frozen):
+                check_before_running(workspace, cycle)
+                plans.append(workspace.plan(cycle))
+    for session in sessions:
+        session.expect(plans)
+
+
+def generate(
+    workspace: Workspace, cycle: Cycle, session: Session | None, *, write: bool
+) -> Generated:
+    """Takes a cycle through. Without a session, or if it is frozen, its stored receipt serves."""
+    root = workspace.root
+    if cycle.closure:
+        return Generated(cycle, Draft(assessment.as_recorded(workspace, cycle).playback, ()))
+    check_before_running(workspace, cycle)
+    receipt, setup_failure = None, None
+    renamed: list[Rename] = []
+    warnings: list[Problem] = []
+    if session and not cycle.scaffold.frozen:
+        plan = workspace.plan(cycle)
+        evidence = session.collect(plan)
+        previous = records.read_receipt_if_valid(root, cycle.name) or Receipt({}, ())
+        if renamed := renames.find(plan.scaffold, plan.scope, previous, evidence.index_of):
+            file = publish.with_renames(cycle.scaffold_file, renamed)
+            cycle = workspace.with_scaffold(cycle, file)
+        receipt = coverage.added(workspace, cycle, receipts.record(workspace.plan(cycle), evidence))
+        setup_failure, warnings = evidence.setup_failure, evidence.warnings
+
+    def make_draft() -> Draft:
+        # A stored receipt is read here, under the lock, so that it cannot replace a newer one.
+        latest = receipt or staleness.current_receipt(workspace, cycle)
+        return publish.draft(workspace, cycle, latest, ran=receipt is not None, renames=renamed)
+
+    draft = publish.write(root, cycle, make_draft) if write else make_draft()
+    return Generated(cycle, draft, receipt is not None, setup_failure, renamed, warnings)
+
+
+def check_before_running(workspace: Workspace, cycle: Cycle) -> None:
+    """Raises now what would stop the writing after a long run."""
+    environment.refuse_recursion(workspace.root, cycle.name)
+    if cycle.scaffold.outcome and cycle.format == 1:
+        upgrade = command("playback", cycle.name, "--upgrade")
+        raise InputError(f"`outcome` needs format 2. Run `{upgrade}`.", cycle.scaffold.file)
+    records.read_document(workspace.root, cycle.name)
+    workspace.signoffs(cycle)

@@ -1,0 +1,105 @@
+"""Tells whether a stored receipt still stands for today's evidence, and the page for it."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from xtask.core.commands import command
+from xtask.core.errors import InputError, Unmet
+from xtask.core.formats import Receipt
+from xtask.core.model import CycleFiles, Playback, Problem, Scaffold
+from xtask.cycle import closed_record, coverage
+from xtask.cycle.cycle import Cycle
+from xtask.cycle.workspace import Workspace
+from xtask.discovery.source import Sources
+from xtask.evidence import pins, plan
+from xtask.render import render
+from xtask.store import records
+
+_CHANGES_NAMED = 4
+
+
+def current_receipt(workspace: Workspace, cycle: Cycle) -> Receipt:
+    """The stored receipt, in the scaffold's present words. Raises if it is absent or stale."""
+    receipt = records.read_receipt(workspace.root, cycle.name)
+    if receipt is None and cycle.scaffold.frozen:
+        message = "A frozen cycle needs a receipt. Remove `frozen`, run it once, and put it back."
+        raise InputError(message, cycle.scaffold.file)
+    if problem := why_unusable(workspace, cycle, receipt):
+        raise Unmet([problem])
+    assert receipt
+    return coverage.in_present_words(cycle, receipt)
+
+
+def why_unusable(workspace: Workspace, cycle: Cycle, receipt: Receipt | None) -> Problem | None:
+    """Why the receipt is not to be relied on, if it is not."""
+    verb = "Remove `frozen`, then run" if cycle.scaffold.frozen else "Run"
+    remedy = f"{verb} `{command('playback', cycle.name)}`."
+    if cycle.scaffold.sealed == "closed":
+        remedy = closed_record.redo(cycle.name)
+    if receipt is None:
+        return Problem(f"Nothing is recorded yet. {remedy}", cycle.paths.receipt)
+    changed = _changes(workspace, cycle, receipt)
+    if not changed:
+        return None
+    listed = ", ".join(changed[:_CHANGES_NAMED])
+    if len(changed) > _CHANGES_NAMED:
+        listed += f" and {len(changed) - _CHANGES_NAMED} more"
+    return Problem(f"The receipt is stale: {listed} changed. {remedy}", cycle.paths.receipt)
+
+
+def why_page_differs(root: Path, playback: Playback) -> Problem | None:
+    """Why `playback.md` is not the page of this playback, if it is not."""
+    if playback.closed and playback.scaffold.frozen:
+        return None
+    try:
+        page = records.read_document(root, playback.cycle)
+    except InputError as error:
+        return error.problems[0]
+    if page and page.text == render.render(playback):
+        return None
+    state = "is out of date" if page else "does not exist"
+    remedy = f"Run `{command('playback', playback.cycle, '--no-run')}`."
+    if playback.closed:
+        remedy = closed_record.redo(playback.cycle)
+    return Problem(f"The page {state}. {remedy}", CycleFiles.of(playback.cycle).document)
+
+
+def _changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> list[str]:
+    """What is no longer as the receipt recorded it."""
+    scaffold = cycle.scaffold
+    if cycle.closure:
+        return []
+    if scaffold.frozen:
+        return _frozen_changes(scaffold, receipt)
+    if changed := _differing(receipt.basis, workspace.plan(cycle).basis()):
+        return changed
+    changed += _changed_generators(receipt, workspace.discovery.sources)
+    changed = changed or list(coverage.changes(workspace, cycle, receipt))
+    recorded = {question.question_id: question.files for question in receipt.questions}
+    pinned = [(recorded.get(q.question_id, ()), q.files) for q in scaffold.questions]
+    for then, patterns in [(receipt.files, scaffold.files), *pinned]:
+        differing = set(then) ^ set(pins.pin(workspace.root, patterns))
+        changed += sorted({f"the pinned file {pin.path}" for pin in differing})
+    return list(dict.fromkeys(changed))
+
+
+def _frozen_changes(scaffold: Scaffold, receipt: Receipt) -> list[str]:
+    keys = {plan.SETUP_KEY, *(plan.entry_key(q.question_id) for q in receipt.questions)}
+    recorded = {key: value for key, value in receipt.basis.items() if key in keys}
+    return _differing(recorded, plan.scaffold_basis(scaffold))
+
+
+def _changed_generators(receipt: Receipt, sources: Sources) -> Iterator[str]:
+    """Cases that no declaration accounts for were fingerprinted by all that might make them."""
+    tests = [*receipt.other_tests, *(test for q in receipt.questions for test in q.tests)]
+    for path, origin in sorted(
+        {(test.file, test.source) for test in tests if test.source and not test.doc}
+    ):
+        file = sources[path]
+        declared = (declaration.fingerprint for declaration in file.declarations)
+        if origin not in (file.fingerprint, *declared):
+            yield f"the tests in {path}"
+
+
+def _differing(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    return [key for key in {**now, **then} if then.get(key) != now.get(key)]

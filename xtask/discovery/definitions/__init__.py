@@ -1,1 +1,0 @@
-"""Splits a source file into the definitions that a test may lean on. One module a language."""

@@ -1,0 +1,1 @@
+"""Finds the test code that a test leans on."""

@@ -1,1 +1,0 @@
-"""Judges and renders. Everything here is a pure function of its arguments and the templates."""

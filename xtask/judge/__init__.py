@@ -1,0 +1,1 @@
+"""Results, seats, proofs and the gate. Each is a pure function of its arguments."""

@@ -1,0 +1,186 @@
+"""Decides each question's result and each seat's state."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
+
+from xtask.core import digest
+from xtask.core.formats import Pin, Proof, QuestionRecord, Receipt, TestRecord
+from xtask.core.model import (
+    OUTCOME,
+    Answer,
+    Design,
+    DesignQuestion,
+    Entry,
+    Playback,
+    Question,
+    Result,
+    Scaffold,
+    Seat,
+    SeatState,
+    Stray,
+)
+from xtask.judge import proofs
+
+_NO_DIGEST = "it names no digest, which alone covers the other questions"
+_SEAT_PRECEDENCE: tuple[SeatState, ...] = (
+    "withheld",
+    "approved",
+    "untied",
+    "outdated",
+    "unsigned",
+    "pending",
+)
+
+
+def judge(
+    cycle: str,
+    design: Design,
+    scaffold: Scaffold,
+    receipt: Receipt | None,
+    entries: Sequence[Entry],
+    proof: Proof | None,
+    mutated_files: Mapping[str, str],
+    keyed: Set[str] = frozenset(),
+) -> Playback:
+    """Combines a cycle's inputs, records and sign-offs into its playback.
+
+    `mutated_files` holds today's digest of each file that the proof mutated. The `keyed` seats,
+    in folded case, approve only by signature.
+    """
+    records = {record.question_id: record for record in receipt.questions} if receipt else {}
+    proved_by_id = {proved.question_id: proved for proved in proof.questions} if proof else {}
+    by_id: dict[str, list[Entry]] = {
+        question.question_id.casefold(): [] for question in scaffold.questions
+    }
+    retired = {name.casefold() for name in scaffold.retired}
+    strays = []
+    for entry in entries:
+        if entry.empty:
+            continue
+        name = entry.question_id.casefold()
+        if name in by_id:
+            by_id[name].append(entry)
+        elif entry.ticked or entry.seat or (entry.remark and name not in retired):
+            strays.append(Stray(entry, name in retired))
+    answers = []
+    for question in scaffold.questions:
+        record, proved = records.get(question.question_id), proved_by_id.get(question.question_id)
+        verdict = None
+        if proof and proof.base and proved:
+            verdict = proofs.verdict(question, record, proved, proof, scaffold)
+        own = by_id[question.question_id.casefold()]
+        if scaffold.outcome and question.question_id == OUTCOME:
+            own = [e if e.digest or e.doubt else e._replace(doubt=_NO_DIGEST) for e in own]
+        seats = _seats(question, own, record, keyed)
+        outcome = result(question, record, receipt.files) if record and receipt else None
+        answers.append(Answer(question, record, outcome, seats, verdict))
+    outdated = bool(proof and proofs.mutants_outdated(proof, scaffold, records, mutated_files))
+    missed = uncovered(design, scaffold)
+    return Playback(
+        cycle, design, scaffold, receipt, tuple(answers), missed, tuple(strays), proof, outdated
+    )
+
+
+def result(question: Question, record: QuestionRecord, inputs: Sequence[Pin]) -> Result:
+    """A question's result, from its recorded evidence and the cycle's pinned `inputs`."""
+    states: list[str] = [test.status for test in record.tests]
+    states += [witness.status for witness in record.witnesses]
+    if set(states) - {"pass", "skipped"} or not all(pin.sha256 for pin in (*inputs, *record.files)):
+        return "fail"
+    if question.manual:
+        return "manual"
+    all_skipped = record.tests and all(test.status == "skipped" for test in record.tests)
+    return "no-evidence" if all_skipped or not states else "pass"
+
+
+def failing_others(receipt: Receipt | None) -> list[TestRecord]:
+    """The cycle's tests that no question cites, and that neither passed nor were skipped."""
+    tests = receipt.other_tests if receipt else ()
+    return [test for test in tests if test.status not in ("pass", "skipped")]
+
+
+def holds(playback: Playback) -> bool:
+    """True if every question passes or is manual, and no other test fails."""
+    answered = all(answer.result in ("pass", "manual") for answer in playback.answers)
+    return answered and not failing_others(playback.receipt)
+
+
+def is_accepted(playback: Playback) -> bool:
+    """True if the cycle falls short, and every seat has approved that outcome as it now stands."""
+    if not playback.scaffold.outcome or not playback.answers:
+        return False
+    outcome = playback.answers[-1]
+    seats = (seat for seat in outcome.seats if seat.counts)
+    return bool(outcome.record and outcome.record.digest) and all(
+        outcome.record and seat.has_approved(outcome.record.reference) for seat in seats
+    )
+
+
+def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
+    """The design's questions that the scaffold does not ask.
+
+    Where case or punctuation differ, a wording stands for one question of the design at most.
+    """
+    asked = {
+        digest.one_line(text)
+        for question in scaffold.questions
+        for text in (question.question, *question.covers)
+    }
+    spare = Counter(map(digest.wording, asked - {question.text for question in design.questions}))
+    missed = []
+    for question in design.questions:
+        if question.text in asked or (
+            question.formerly and spare[digest.wording(question.formerly)]
+        ):
+            continue
+        wording = digest.wording(question.text)
+        spare[wording] -= 1
+        if spare[wording] < 0:
+            missed.append(question)
+    return tuple(missed)
+
+
+def _seats(
+    question: Question, entries: list[Entry], record: QuestionRecord | None, keyed: Set[str]
+) -> tuple[Seat, ...]:
+    judged: dict[str, list[tuple[SeatState, Entry]]] = {seat: [] for seat in question.sponsors}
+    # A seat that has gone on to sign a digest is no longer held to its earlier, lesser line.
+    digested = {(entry.seat, entry.evidence) for entry in entries if entry.digest}
+    for entry in entries:
+        superseded = (entry.seat, entry.evidence) in digested
+        state = _state(entry, record or QuestionRecord("", ""), superseded=superseded)
+        judged.setdefault(entry.seat, []).append((state, entry))
+    return tuple(
+        Seat(
+            seat,
+            _seat_state(own),
+            tuple(own),
+            former=seat not in question.sponsors,
+            keyed=seat.casefold() in keyed,
+        )
+        for seat, own in judged.items()
+    )
+
+
+def _seat_state(entries: Sequence[tuple[SeatState, Entry]]) -> SeatState:
+    state: SeatState = min(
+        (own for own, _ in entries), key=_SEAT_PRECEDENCE.index, default="pending"
+    )
+    # A statement that was tampered with may have been an objection.
+    is_tampered = any(entry.file and not entry.key for _, entry in entries)
+    return "unsigned" if is_tampered and state != "withheld" else state
+
+
+def _state(entry: Entry, record: QuestionRecord, *, superseded: bool) -> SeatState:
+    if entry.flaw or not entry.ticked:
+        return "withheld"
+    if entry.doubt:
+        return "unsigned"
+    if entry.file:
+        is_current = entry.whole_digest == record.digest != "" and not entry.lapse
+        return "approved" if is_current else "outdated"
+    if not entry.evidence:
+        return "untied"
+    if entry.digest:
+        return "approved" if entry.reference == record.reference else "outdated"
+    return "approved" if entry.evidence == record.evidence and not superseded else "outdated"

@@ -1,0 +1,1 @@
+"""One folder a language, each known to `registry.py`."""

@@ -1,0 +1,74 @@
+"""vitest, through a reporter of our own: its JSON report leaves out the failures of hooks."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from xtask.languages.javascript import npm
+from xtask.languages.javascript.npm import Start
+from xtask.parsing.cases import FileReport
+from xtask.runners import events
+from xtask.runners.base import Job, RunnerExit, TimedOut, reconciled
+from xtask.runners.batch import Batch
+
+SHARES_A_PROCESS = True
+HAS_WORKERS = True
+
+
+def program(job: Job) -> str:
+    return npm.installed(job, ".bin/vitest")
+
+
+def project(job: Job) -> tuple[Start, ...]:
+    return npm.starts(job, "vitest", _settings_in)
+
+
+def run(jobs: Sequence[Job]) -> list[FileReport]:
+    left_out = "vitest did not run this file. Check its `include`."
+    return npm.run_in_turn(project(jobs[0]), jobs, _run, left_out)
+
+
+def _settings_in(folder: Path) -> str | None:
+    if npm.config_files(folder, "vitest.workspace", "vitest.projects"):
+        return "projects:"
+    files = npm.config_files(folder, "vitest.config", "vite.config")
+    return files[0].read_text(errors="replace") if files else None
+
+
+def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
+    batch, first = Batch(jobs), jobs[0]
+    flags = [
+        *start.flags,
+        *first.settings.args,
+        # Some files alone cannot meet a threshold that is set for the whole project.
+        "--coverage.enabled=false",
+    ]
+    only = npm.name_filter("--testNamePattern", first.only or ())
+    argv = [program(first), "run", *(str(job.file) for job in jobs), *flags, *only]
+    argv.append(f"--reporter={npm.SCRIPTS / 'vitest-reporter.mjs'}")
+    ran = _run_warm(batch, start, flags, only) or batch.execute(argv, start.folder)
+    written = [events.read(path, ran) for path in batch.reports]
+    taken = [(job, found) for job, found in zip(jobs, written, strict=True) if found]
+    reports = iter(reconciled([events.file_report(job, found, ran) for job, found in taken], ran))
+    return [next(reports) if own else None for own in written]
+
+
+def _run_warm(batch: Batch, start: Start, flags: list[str], only: list[str]) -> RunnerExit | None:
+    """Runs a lone file in the vitest that its job keeps, if that gives a report."""
+    job = batch.jobs[0]
+    if job.warm is None or not only:
+        return None
+    manifest = str(batch.write_manifest())
+    script, real = str(npm.SCRIPTS / "vitest-warm.mjs"), os.path.realpath(program(job))
+    request = {"manifest": manifest, "pattern": only[0].partition("=")[2]}
+    env = {**job.env, "XTASK_BATCH": manifest}
+    try:
+        code = job.warm.ask(
+            [npm.node(job), script, real, *flags], start.folder, env, request, job.timeout
+        )
+    except TimeoutError:
+        raise TimedOut("The test run timed out.") from None
+    if code is not None and batch.reports[0].is_file():
+        return RunnerExit(code, "")
+    batch.reports[0].unlink(missing_ok=True)
+    return None

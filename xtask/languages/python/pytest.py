@@ -1,0 +1,98 @@
+"""pytest, through a plugin of our own: its JUnit report hides retries and tests known to fail."""
+
+import os
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any
+
+from xtask.parsing.cases import Case, FileReport
+from xtask.runners import events
+from xtask.runners.base import Job, RunFailed, RunnerExit, folders_above, nearest, reconciled
+from xtask.runners.batch import Batch
+
+SHARES_A_PROCESS = True
+HAS_WORKERS = False
+
+_PLUGINS = Path(__file__).parent / "pytest-plugin"
+_CONFIG_FILES = (
+    "pytest.toml",
+    ".pytest.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+)
+_PASSED, _FAILED, _NO_TESTS = 0, 1, 5
+_SEVERITY = ("pass", "skipped", "error", "fail")
+
+
+def program(job: Job) -> str:
+    if folder := nearest(job.root, job.file, ".venv/bin/pytest"):
+        return str(folder / ".venv/bin/pytest")
+    return job.which("pytest", "Install it there, or in the project's `.venv`.")
+
+
+def project(job: Job) -> Hashable:
+    """Files go together if pytest would load the same settings and `conftest.py` files for each."""
+    folders = folders_above(job.root, job.file)
+    return _project_folder(job), *(
+        folder for folder in folders if (folder / "conftest.py").exists()
+    )
+
+
+def run(jobs: Sequence[Job]) -> list[FileReport]:
+    batch, first = Batch(jobs), jobs[0]
+    folder = _project_folder(first)
+    flags = ["-p", "xtask_pytest", "--continue-on-collection-errors", "--maxfail=0"]
+    flags += ["-o", "cache_dir=$XTASK_CACHE"]
+    # The first file only leads pytest to its settings. The plugin says which files are run.
+    argv = [program(first), *first.settings.args, *flags, str(first.file)]
+    # As under `python -m pytest`: this copy of the code comes before an installed one.
+    path = filter(None, [str(folder), first.env.get("PYTHONPATH"), str(_PLUGINS)])
+    ran = batch.execute(argv, folder, {"PYTHONPATH": os.pathsep.join(path)})
+    if not batch.reports[0].exists() and "while loading conftest" in ran.output:
+        return [FileReport.broken(ran.tail, unbuilt=True)] * len(jobs)
+    return [_read(job, report, ran) for job, report in zip(jobs, batch.reports, strict=True)]
+
+
+def _project_folder(job: Job) -> Path:
+    return nearest(job.root, job.file, *_CONFIG_FILES) or job.root
+
+
+def _read(job: Job, report: Path, ran: RunnerExit) -> FileReport:
+    try:
+        written = events.read(report, ran)
+    except RunFailed as failure:
+        return FileReport.broken(str(failure))
+    facts: dict[str, Any] = {key: value for event in written for key, value in event.items()}
+    # In a batch each file has a process, and so an exit code, of its own.
+    ran = ran._replace(exit=facts.get("exit", ran.exit))
+    if "finished" not in facts:
+        return FileReport.broken(f"pytest exited {ran.exit} before its end.\n{ran.tail}")
+    if "unbuilt" in facts:
+        return FileReport.broken(facts["unbuilt"], unbuilt=True)
+    if "file_skipped" in facts:
+        return FileReport(rest="skipped")
+    cut_short = ran.exit not in (_PASSED, _FAILED, _NO_TESTS) or "interrupted" in facts
+    detail = f"The run ended early.\n{ran.tail}" if cut_short else ""
+    cases = _worst_of_each([events.case(job, event) for event in written if "path" in event])
+    result = FileReport(cases, detail=detail, cut_short=cut_short)
+    return result if ran.exit == _NO_TESTS else reconciled([result], ran)[0]
+
+
+def _worst_of_each(steps: list[Case]) -> list[Case]:
+    """One case for each test, from all of its steps: setup, call and teardown, at each attempt."""
+    cases: dict[tuple[str, ...], Case] = {}
+    for step in steps:
+        *classes, name = step.path
+        if (function := name.partition("[")[0]) != name:
+            step = step._replace(declared_as=(*classes, function))
+        worst = cases.setdefault(step.path, step)
+        if step.status == "pass" and worst.status in ("fail", "error"):
+            # A subtest failed, or an earlier attempt did.
+            cases[step.path] = worst._replace(status="fail")
+        elif _SEVERITY.index(step.status) > _SEVERITY.index(worst.status):
+            cases[step.path] = step
+    asserted = {step.path for step in steps if step.asserted}
+    return [case._replace(asserted=path in asserted) for path, case in cases.items()]

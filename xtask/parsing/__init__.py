@@ -1,0 +1,1 @@
+"""What all languages' parsers share, with no language's name in it."""

@@ -1,0 +1,1 @@
+"""The page and the report. Each is a pure function of its arguments."""

@@ -1,0 +1,292 @@
+"""How one recording of evidence differs from another."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from difflib import unified_diff
+from itertools import chain, zip_longest
+
+from xtask.core import digest
+from xtask.core.formats import Helper, Pin, QuestionRecord, Receipt, TestRecord, WitnessRecord
+from xtask.core.model import OUTCOME, Change
+
+# Gives the source of a helper or a test.
+Lines = Callable[[Helper | TestRecord], Sequence[str]]
+
+
+def _no_lines(_: Helper | TestRecord) -> Sequence[str]:
+    return ()
+
+
+def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
+    """Every difference between two receipts, in the order in which things run."""
+    before = {record.question_id: record for record in old.questions}
+    pairs = [
+        (before.pop(record.question_id, QuestionRecord(record.question_id, "")), record)
+        for record in new.questions
+    ]
+    found = [*_setup_and_inputs(old, new), *_tests(old.other_tests, new.other_tests, renames=True)]
+    for compare in (_wording, _tests_and_renames, _witnesses, _results):
+        found += [
+            change._replace(summary=f"{now.question_id}: {change.summary}")
+            for then, now in pairs
+            for change in compare(then, now)
+        ]
+    for then, now in pairs if min(old.format, new.format) > 1 else ():
+        found += [
+            change._replace(summary=f"{now.question_id}: {change.summary}")
+            for change in _leaned_on(then, now, _no_lines, _no_lines)
+        ]
+    return found + [Change(f"{name}: the question is gone") for name in before]
+
+
+def between_questions(
+    old: Receipt,
+    then: QuestionRecord,
+    new: Receipt,
+    now: QuestionRecord,
+    lines_then: Lines,
+    lines_now: Lines,
+) -> list[Change]:
+    """The differences between two records of a question that bear on its evidence id."""
+    tests = _tests(then.tests, now.tests, lines_then, lines_now, renames=False)
+    return [
+        *_wording(then, now),
+        *_setup_and_inputs(old, new),
+        *tests,
+        *_witnesses(then, now),
+        *_results(then, now),
+    ]
+
+
+def beyond_the_id(
+    old: Receipt,
+    then: QuestionRecord,
+    new: Receipt,
+    now: QuestionRecord,
+    lines_then: Lines,
+    lines_now: Lines,
+) -> Iterator[Change]:
+    """The differences between two records of a question that bear on its digest alone."""
+    if new.format < old.format:
+        yield Change(f"the receipt went back to format {new.format}: upgrade it again")
+        return
+    for what, before, after in (
+        ("goals", old.goals, new.goals),
+        ("acceptance criteria", old.criteria, new.criteria),
+    ):
+        if before != after:
+            yield Change(f"the {what} changed", line_diff(before, after))
+    for key, was, is_now in (
+        ("manual", then.manual, now.manual),
+        ("invariant", then.invariant, now.invariant),
+    ):
+        if was != is_now:
+            yield Change(f"`{key}` was turned {'on' if is_now else 'off'}")
+    yield from _leaned_on(then, now, lines_then, lines_now)
+    if now.question_id == OUTCOME:
+        yield from between_receipts(old, new)
+
+
+def line_diff(old: Sequence[str], new: Sequence[str], context: int = 2) -> tuple[str, ...]:
+    """A unified diff, without the two lines that name the files."""
+    return tuple(list(unified_diff(old, new, lineterm="", n=context))[2:])
+
+
+def output_lines(witness: WitnessRecord) -> tuple[str, ...]:
+    return witness.output.lines if witness.output else ()
+
+
+def outcome(witness: WitnessRecord) -> str:
+    """How a witness ended, as in `fail, exit 1`."""
+    return ", ".join([witness.status, *outcome_details(witness)])
+
+
+def outcome_details(witness: WitnessRecord) -> list[str]:
+    """What follows a witness's status: its exit code and its reason, where it has them."""
+    details = []
+    if witness.exit is not None:
+        details.append(f"exit {witness.exit}")
+    if witness.reason:
+        details.append(witness.reason)
+    return details
+
+
+def witness_facts(witness: WitnessRecord, code: Callable[[str], str]) -> list[str]:
+    """How it ended, and all that shaped its output. `code` writes the author's own text."""
+    settings, output, facts = witness.settings, witness.output, outcome_details(witness)
+    if "cwd" in settings:
+        facts.append(f"in {code(settings['cwd'])}")
+    facts += [f"with {code(f'{name}={value}')}" for name, value in settings.get("env", {}).items()]
+    facts += [f"expecting {code(text)}" for text in settings.get("expect", ())]
+    for rule in settings.get("redact", ()):
+        facts.append(f"showing {code(rule['pattern'])} as {code(rule['with'])}")
+    if settings.get("sort"):
+        facts.append("lines sorted")
+    if output is None:
+        facts.append("output not recorded")
+    elif output.omitted or output.clipped:
+        facts.append(f"shortened from output with SHA-256 {code(output.sha256)}")
+    elif not output.lines:
+        facts.append("no output")
+    return facts
+
+
+def _leaned_on(
+    then: QuestionRecord, now: QuestionRecord, lines_then: Lines, lines_now: Lines
+) -> Iterator[Change]:
+    if then.settings != now.settings:
+        yield Change("the settings changed", line_diff(then.settings, now.settings))
+    gone, come = set(then.helpers) - set(now.helpers), set(now.helpers) - set(then.helpers)
+    by_title: dict[str, list[Helper]] = {}
+    for helper in sorted(gone | come):
+        by_title.setdefault(helper.title, []).append(helper)
+    for title, helpers in by_title.items():
+        before, after = ([helper for helper in helpers if helper in side] for side in (gone, come))
+        what = "changed" if before and after else "is now used" if after else "is no longer used"
+        old = [line for helper in before for line in lines_then(helper)]
+        new = [line for helper in after for line in lines_now(helper)]
+        yield Change(f"helper {title} {what}", line_diff(old, new))
+    same_tests = sorted(t.fingerprint for t in then.tests) == sorted(
+        t.fingerprint for t in now.tests
+    )
+    if then.reach != now.reach and same_tests and then.settings == now.settings and not by_title:
+        yield Change("a test was edited, or uses another of its helpers")
+
+
+def _wording(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+    for what, old, new in (
+        ("question", then.question, now.question),
+        ("note", then.note, now.note),
+    ):
+        if old != new:
+            yield Change(f"the {what} changed", (f"-{old}", f"+{new}"))
+
+
+def _setup_and_inputs(old: Receipt, new: Receipt) -> Iterator[Change]:
+    if old.setup != new.setup:
+        yield Change("the setup changed", line_diff(old.setup, new.setup))
+    yield from _pins(old.files, new.files)
+
+
+def _tests_and_renames(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+    return _tests(then.tests, now.tests, renames=True)
+
+
+def _results(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+    return _pins(then.files, now.files)
+
+
+def _pins(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[Change]:
+    before, after = ({pin.path: pin.sha256 for pin in pins} for pins in (old, new))
+    for path in sorted({*before, *after}):
+        then, now = before.get(path), after.get(path)
+        if then == now:
+            continue
+        if now is None:
+            what = "was removed"
+        elif then is None:
+            what = "was added"
+        elif now:
+            what = "changed"
+        else:
+            what = "is missing"
+        yield Change(f"pinned file {path} {what}", digests=(then or "none", now or "none"))
+
+
+def _tests(
+    old: Sequence[TestRecord],
+    new: Sequence[TestRecord],
+    lines_then: Lines = _no_lines,
+    lines_now: Lines = _no_lines,
+    *,
+    renames: bool,
+) -> Iterator[Change]:
+    """Pairs the tests that differ by name, then by body. The rest were added or removed."""
+    gone = list((Counter(old) - Counter(new)).elements())
+    by_name: dict[tuple[str, str], list[TestRecord]] = {}
+    by_body: dict[tuple[str, str], list[TestRecord]] = {}
+    for test in gone:
+        by_name.setdefault((test.file, test.name), []).append(test)
+    added = []
+    for test in (Counter(new) - Counter(old)).elements():
+        if not (same_name := by_name.get((test.file, test.name))):
+            added.append(test)
+            continue
+        then = same_name.pop(0)
+        what = []
+        if then.fingerprint != test.fingerprint:
+            what.append("was edited")
+        if then.status != test.status:
+            what.append(f"went from {then.status} to {test.status}")
+        if what:
+            texts = lines_then(then), lines_now(test)
+            diff = line_diff(*texts) if all(texts) else ()
+            yield Change(f"test {_label(test)} {' and '.join(what)}", diff, _digests(then, test))
+    for test in chain.from_iterable(by_name.values()):
+        by_body.setdefault((test.fingerprint, test.status), []).append(test)
+    for test in added:
+        if not (same_body := by_body.get((test.fingerprint, test.status))):
+            yield Change(
+                f"test {_label(test)} was added ({test.status})", digests=_digests(None, test)
+            )
+        elif (then := same_body.pop(0)) and renames:
+            yield Change(f"test {_label(then)} is now {_label(test)}", digests=_digests(then, test))
+    for test in chain.from_iterable(by_body.values()):
+        yield Change(f"test {_label(test)} was removed", digests=_digests(test, None))
+
+
+def _witnesses(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+    if then.witnesses == now.witnesses:
+        return
+    old, new = list(then.witnesses), []
+    for witness in now.witnesses:
+        if witness in old:
+            old.remove(witness)
+        else:
+            new.append(witness)
+    if not old and not new:
+        yield Change("the witnesses run in another order")
+    for before, after in zip_longest(old, new):
+        if before and after:
+            yield _witness(before, after)
+        elif after:
+            yield Change(
+                f"witness `{after.run}` was added",
+                line_diff((), output_lines(after)),
+                witness=after.run,
+            )
+        else:
+            yield Change(f"witness `{before.run}` was removed", witness=before.run)
+
+
+def _witness(old: WitnessRecord, new: WitnessRecord) -> Change:
+    def described(witness: WitnessRecord) -> list[str]:
+        lines = []
+        if old.run != new.run:
+            lines.append(f"$ {witness.run}")
+        if old.settings != new.settings:
+            lines.append(json.dumps(witness.settings))
+        lines += output_lines(witness)
+        if outcome(old) != outcome(new):
+            lines.append(f"({outcome(witness)})")
+        return lines
+
+    diff = line_diff(described(old), described(new))
+    where = "" if diff else ", in the part of its output that is left out"
+    digests = (
+        old.output.sha256 if old.output else "none",
+        new.output.sha256 if new.output else "none",
+    )
+    return Change(f"witness `{new.run}` changed{where}", diff, digests, witness=new.run)
+
+
+def _label(test: TestRecord) -> str:
+    return f"`{test.name}` in {test.file}" if test.file else f"`{test.name}`"
+
+
+def _digests(then: TestRecord | None, now: TestRecord | None) -> tuple[str, str]:
+    def one(test: TestRecord | None) -> str:
+        return digest.of_value([test.name, test.fingerprint, test.status]) if test else "none"
+
+    return one(then), one(now)

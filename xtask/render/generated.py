@@ -1,0 +1,120 @@
+"""What sponsors are told of generated mutants, on the page, in the report and at the terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from xtask.core.formats import Generated, GeneratedMutant
+from xtask.core.model import Dismissal
+from xtask.judge import proofs
+from xtask.render.templates import plural, tally
+
+_SURVIVORS_PER_QUESTION = 3
+_LINES_PER_FUNCTION = 5
+_FUNCTIONS_NAMED = 6
+
+
+class Listing(NamedTuple):
+    """Mutants of one function, as a diff."""
+
+    file: str
+    function: str
+    diff: Sequence[str]
+    remark: str = ""
+
+
+class Section(NamedTuple):
+    title: str
+    meaning: str
+    listings: Sequence[Listing]
+
+
+def summary(generated: Generated) -> str:
+    """As in `40 of 120 tried: 31 killed, 9 survived. No question runs 4 changed lines.`"""
+    tried, counts = proofs.tried(generated), Counter(m.status for m in generated.mutants)
+    text = f"{len(tried)} of {len(tried) + generated.untried} tried"
+    text += f": {tally(mutant.status for mutant in tried)}." if tried else "."
+    if counts["dismissed"]:
+        text += f" {counts['dismissed']} dismissed."
+    if counts["unreached"]:
+        text += f" No question runs {plural(counts['unreached'], 'changed line')}."
+    return text
+
+
+def kills(generated: Generated, question_id: str) -> str:
+    """What one question's evidence did to the mutants that it runs."""
+    own = proofs.tried(generated, question_id)
+    killed = Counter(mutant.function for mutant in own if question_id in mutant.killed_by)
+    if not own:
+        return "It runs no mutant that was tried."
+    places = [f"{count} in `{function}`" for function, count in killed.items()]
+    listed = ", ".join(places[:_FUNCTIONS_NAMED]) + (", …" if places[_FUNCTIONS_NAMED:] else "")
+    text = f"It killed {killed.total()} of the {plural(len(own), 'mutant')} that it runs"
+    return f"{text}: {listed}." if killed else f"{text}."
+
+
+def survivors(generated: Generated, question_id: str) -> list[Listing]:
+    """A few mutants that the question runs, and nothing kills. Those that only it runs lead."""
+    idle = {mutant.id for own in proofs.idle_functions(generated) for mutant in own}
+    own = [m for m in proofs.tried(generated, question_id) if m.status == "survived"]
+    own.sort(key=lambda mutant: (mutant.id not in idle, len(mutant.reached_by)))
+    return list(_listings(own[:_SURVIVORS_PER_QUESTION]))
+
+
+def sections(generated: Generated, dismissals: Sequence[Dismissal]) -> list[Section]:
+    """All that did not die, by kind."""
+
+    def having(status: str) -> list[GeneratedMutant]:
+        return [mutant for mutant in generated.mutants if mutant.status == status]
+
+    reasons = {dismissal.id: dismissal.reason for dismissal in dismissals}
+    dismissed = [
+        Listing(own.file, own.function, _diff([own]), reasons.get(own.id, ""))
+        for own in having("dismissed")
+    ]
+    found = [
+        Section(
+            "Survivors",
+            "All evidence still passes with any one of these.",
+            list(_listings(having("survived"))),
+        ),
+        Section(
+            "Dismissed", "The author set these aside. A signature covers the reasons.", dismissed
+        ),
+        Section(
+            "Timed out",
+            "These made a run hang, so no test is credited with them.",
+            list(_listings(having("timeout"))),
+        ),
+        Section(
+            "Refused",
+            "These destroyed their copy or tried to write outside it, so no test is credited.",
+            list(_listings(having("refused"))),
+        ),
+        Section(
+            "Changed code that no question runs",
+            "Nothing here shows that these lines work.",
+            list(_unreached(having("unreached"))),
+        ),
+    ]
+    return [section for section in found if section.listings]
+
+
+def _listings(mutants: Sequence[GeneratedMutant]) -> Iterator[Listing]:
+    return (Listing(*place, _diff(own)) for place, own in proofs.by_function(mutants).items())
+
+
+def _diff(mutants: Sequence[GeneratedMutant]) -> list[str]:
+    lines = []
+    for mutant in mutants:
+        lines += [f"@@ {mutant.id} @@", f"-{mutant.before}"]
+        if mutant.after:
+            lines.append(f"+{mutant.after}")
+    return lines
+
+
+def _unreached(mutants: Sequence[GeneratedMutant]) -> Iterator[Listing]:
+    for place, own in proofs.by_function(mutants).items():
+        lines = [f"+{mutant.before}" for mutant in own[:_LINES_PER_FUNCTION]]
+        more = len(own) - len(lines)
+        yield Listing(*place, [*lines, f"@@ and {more} more @@"] if more else lines)

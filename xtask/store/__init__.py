@@ -1,0 +1,1 @@
+"""A cycle's records, and the only writer of a repository's files."""
