@@ -2,7 +2,7 @@
 
 import pytest
 
-from xtask.discovery.mutations import finder
+from xtask.discovery.mutations import finder, statements
 from xtask.discovery.mutations.walk import Code
 
 SOURCES = {
@@ -116,3 +116,15 @@ def test_a_call_that_only_looks_like_logging_is_mutated():
 def test_the_sort_that_steadies_a_hash_table_stays():
     text = "fn f(v: Vec<u8>) { v.sort(); }"
     assert (len(found("a.rs", text)), found("a.rs", f"use a::HashSet; {text}")) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", '"""A."""\nfrom __future__ import annotations\n'),
+        ("a.js", "'use client';\n"),
+        ("a.rs", "fn f() { #![allow(unused)] }\nfn g(_: [u8; { 3 }]) {}"),
+    ],
+)
+def test_what_no_probe_may_precede_is_no_statement(path, text):
+    assert statements.split(Code(path, text.encode())) == []

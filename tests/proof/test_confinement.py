@@ -58,7 +58,8 @@ def test_a_refused_write_that_the_code_swallows_is_no_assertion(tmp_path):
     change, _ = at_home(tmp_path, "javascript")
     old = "const save = (file) => { try { require('fs').writeFileSync(file, ''); return true; } catch { return false; } };\n"
     new = "exports.keep = function (folder) {\n  if (!folder) folder = process.env.HOME;\n  return save(folder + '/note');\n};\n"
-    result = prove(change.made(old, old + new, "assert(a.keep(require('os').tmpdir()));"))
+    test = "try { fs.writeFileSync(process.env.HOME + '/.last', ''); } catch {} assert(a.keep(require('os').tmpdir()));"
+    result = prove(change.made(old, old + new, test))
     assert states(result)["if (true) folder = process.env.HOME;"] == "refused"
 
 

@@ -244,3 +244,20 @@ def test_format_2_is_corrected_where_it_was_wrong(js):
     )
     assert verdicts(prove(js)) == ["weak", "proven"]
     assert json.loads(js.read(js.proof))["format"] == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("exports.f = (o) => { const n = o.n; };\n", "exports.f = (o) => { const n = o?.n; };\n"),
+        ("", "exports.f = () => { const now = Date.now(); };\n"),
+    ],
+)
+def test_a_test_that_only_ever_crashes_is_weak(js, old, new):
+    assert verdicts(prove(js.made(old, new, "a.f();"))) == ["weak"]
+
+
+def test_an_invariant_of_untouched_code_must_spell_an_assertion(js):
+    old, new = (function(js, f"return {n}") + function(js, "return n", name="g") for n in (1, 2))
+    tests = check(js, 3, 3, "g"), call(js, 3, "g"), "assert(a.f(0) < 3);"
+    assert verdicts(prove(js.made(old, new, *tests, question={"invariant": True})))[:2] == ["proven", "weak"]  # fmt: skip

@@ -203,8 +203,8 @@ class GeneratedMutant:
 class Probed:
     """What was seen of the change beside the fates of its mutants. Questions go by their ids.
 
-    The `running` run a changed function, and the `asserting` failed at the base by an assertion.
-    `left_out` are the changed files of code that got neither a probe nor a mutant.
+    The `running` run a changed function, or need not. The `asserting` failed at the base by an
+    assertion. `left_out` are the changed files of code that got neither a probe nor a mutant.
     """
 
     is_run: bool

@@ -163,7 +163,7 @@ def _why_weak(question: Question, proved: QuestionProof, proof: Proof) -> str:
     if question.manual or (question.invariant and not probed):
         return ""
     if kills:
-        only_crashes = all(name in mutant.crashed for mutant in kills) and kills != ran
+        only_crashes = all(name in m.crashed for m in kills) and (probed or kills != ran)
         is_in_doubt = only_crashes and name not in _asserting(generated)
         flaw = "it notices only faults that crash the code, so it may assert nothing"
         return flaw if is_in_doubt else ""
@@ -171,6 +171,8 @@ def _why_weak(question: Question, proved: QuestionProof, proof: Proof) -> str:
         return "it killed none of the mutants that it runs"
     if probed and proved.tests and name not in probed.running:
         return "it was not seen to run any changed function, and killed no mutant"
+    if probed and not question.invariant and name not in probed.asserting:
+        return "it failed at the base by no assertion, and killed no mutant"
     return ""
 
 

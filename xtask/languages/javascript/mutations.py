@@ -18,7 +18,7 @@ _UNNAMED = {"arrow_function", "function_expression", "generator_function"}
 FUNCTIONS = _DECLARED | _UNNAMED
 LOOPS = {"while_statement", "do_statement"}
 SEPARATOR = "."
-WIRING = r"(?:const|let|var)\b[^=]*= ?require\(|module\.exports ?= ?\{|export [{*]|.use strict"
+WIRING = r"(?:const|let|var)\b[^=]*= ?require\(|module\.exports ?= ?\{|export [{*]|.use \w+\W+$"
 REPORTS_LOADING = True
 
 _LEFT_ALONE = {

@@ -19,6 +19,7 @@ REPORTS_LOADING = True
 _LEFT_ALONE = {
     *("import_statement", "import_from_statement", "type", "type_alias_statement", "decorator"),
     *("parameters", "lambda_parameters", "assert_statement", "case_pattern", "string"),
+    "future_import_statement",
 }
 _SWITCHED_OFF = re.compile(r"(?:\w+\.)?TYPE_CHECKING|False|0")
 _SWAPS = model.SWAPS | {"//": "*", "and": "or", "or": "and"}

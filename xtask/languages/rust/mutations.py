@@ -20,6 +20,7 @@ REPORTS_LOADING = False
 _LEFT_ALONE = {
     *("use_declaration", "const_item", "static_item", "const_block", "enum_item", "struct_item"),
     *("attribute_item", "macro_definition", "token_tree", "parameters", "type_arguments"),
+    "inner_attribute_item",
     # A fault in unsafe code is undefined behaviour, which differs from run to run.
     "unsafe_block",
 }
@@ -60,6 +61,7 @@ def is_left_alone(node: Node) -> bool:
             return True
     is_no_code = node.type.endswith(("_pattern", "_type")) or node.type in _LEFT_ALONE
     is_switched_off = node.type == "if_expression" and syntax.field(node, "condition") == "false"
+    is_no_code = is_no_code or (node.type == "block" and model.is_field(node, "length"))
     return is_no_code or is_switched_off or rust.item_of(node).only_in_tests
 
 

@@ -1,7 +1,9 @@
 """Takes a change through probes and mutants, and says what they showed."""
 
+import re
 from collections.abc import Iterator, Set
 from contextlib import ExitStack
+from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core.errors import Unmet
@@ -9,6 +11,7 @@ from xtask.core.formats import TOP_LEVEL, Generated, Pin, Probed
 from xtask.core.model import Problem
 from xtask.cycle import coverage
 from xtask.evidence.plan import Plan
+from xtask.history.sources_at import SourcesAt
 from xtask.proof.generated import changed, probes, sources
 from xtask.proof.generated.changed import Changed
 from xtask.proof.generated.pool import Pool
@@ -20,6 +23,7 @@ from xtask.proof.generated.worker import Worker
 from xtask.proof.mutants import Observation
 from xtask.render.templates import plural
 
+_ASSERTION = re.compile(r"assert|expect|should|raises|>>>|\bt\.(?!test|end)\w+\(", re.I)
 _NOT_LOADED = (
     "None of the changed files was even loaded. The evidence may run an installed or a built copy "
     "of the code: have it import the sources, or build them in `setup`, which runs for each mutant."
@@ -56,14 +60,15 @@ def try_all(worker: Worker, task: Task) -> tuple[Generated, list[Problem]]:
     pins = tuple(Pin(path, coverage.code_digest(root, path)) for path in change.sources)
     problems = list(_warnings(plan, files, change))
     if not (change.mutations or any(change.statements.values())):
-        probed = Probed(True, tuple(sorted(task.asserting)), (), tuple(files.left_out))
+        running = tuple(sorted({*task.asserting, *_asserting_invariants(root, task)}))
+        probed = Probed(True, running, tuple(sorted(task.asserting)), tuple(files.left_out))
         return Generated((), pins, probed=probed if files.left_out else None), problems
     reached = probes.probe(worker, plan, task.baseline.receipt, change)
     if not all(run.passes for run in (reached.setup, *reached.runs.values())):
         # What stops early seems to run nothing.
         _require_passing(worker.why_not_as(task.baseline), plan)
     probes.refuse_if_unbuilt(reached, plan)
-    probed = _probed(task, files, change, reached)
+    probed = _probed(task, files, change, reached, _asserting_invariants(root, task))
     if change.mutations and not probed.is_run:
         problems.append(
             Problem(_NOT_LOADED if reached.loaded is False else _NOT_RUN, scaffold.file)
@@ -82,7 +87,12 @@ def try_all(worker: Worker, task: Task) -> tuple[Generated, list[Problem]]:
             f"`limit` left {plural(len(left), 'function')} without a mutant, such as {left[0]}."
         )
         problems.append(Problem(f"{message} Raise it under `mutate`.", scaffold.file))
-    return Generated(tuple(search.records()), pins, search.untried, left, probed), problems
+    records = tuple(search.records())
+    if refused := sum(record.status == "refused" for record in records):
+        message = f"{plural(refused, 'mutant')} tried to write outside the copy, or destroyed it."
+        remedy = "If a failing test writes there, grant the folder under `mutate: {writable: …}`."
+        problems.append(Problem(f"{message} {remedy}", scaffold.file))
+    return Generated(records, pins, search.untried, left, probed), problems
 
 
 def _require_passing(why_not: str | None, plan: Plan) -> None:
@@ -90,7 +100,16 @@ def _require_passing(why_not: str | None, plan: Plan) -> None:
         raise Unmet(why_not or _NO_LONGER_PASSES, plan.scaffold.file)
 
 
-def _probed(task: Task, files: Sources, change: Changed, reached: Reached) -> Probed:
+def _asserting_invariants(root: Path, task: Task) -> set[str]:
+    """One about untouched code meets no mutant, so only its text can show that it asserts."""
+    read, tests = SourcesAt(root).lines, task.baseline.tests
+    names = (q.question_id for q in task.plan.scaffold.questions if q.invariant)
+    return {n for n in names if any(_ASSERTION.search("\n".join(read(t))) for t in tests(n))}
+
+
+def _probed(
+    task: Task, files: Sources, change: Changed, reached: Reached, excused: Set[str]
+) -> Probed:
     places = [(m.file, m.site, m.function) for m in change.mutations]
     places += [(path, s.site, s.function) for path, ss in change.statements.items() for s in ss]
     anywhere = {name for path, site, _ in places for name in reached.sites[path, site].questions}
@@ -106,7 +125,7 @@ def _probed(task: Task, files: Sources, change: Changed, reached: Reached) -> Pr
     )
     running |= anywhere & task.asserting if is_all_probed else task.asserting
     is_run = bool(anywhere or (task.asserting and reached.loaded is not False))
-    names = (tuple(sorted(each)) for each in (running, task.asserting, files.left_out))
+    names = (tuple(sorted(each)) for each in (running | excused, task.asserting, files.left_out))
     return Probed(is_run, *names)
 
 

@@ -62,9 +62,9 @@ class Run(NamedTuple):
         return states <= {"pass"} and not (self.failed or self.unbuilt or self.timed_out)
 
     @property
-    def refused_folders(self) -> frozenset[str]:
-        """The name of a temporary file differs from run to run, but its folder does not."""
-        return frozenset(map(os.path.dirname, self.refused))
+    def refused_places(self) -> frozenset[tuple[str, str]]:
+        """The name of a temporary file differs from run to run, but not in how it starts."""
+        return frozenset((folder, name[:3]) for folder, name in map(os.path.split, self.refused))
 
 
 class Sitting(NamedTuple):

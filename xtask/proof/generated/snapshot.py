@@ -33,7 +33,7 @@ class Snapshot:
 
     def restore(self, edited: frozenset[str]) -> bool:
         """Restores every file, or gives False. The `edited` get a new time, so builds notice."""
-        with suppress(PermissionError, FileNotFoundError):
+        with suppress(OSError):
             if self.has_what_is_kept():
                 self._restore(edited)
                 return True

@@ -79,7 +79,7 @@ class Trials:
         self._seconds: dict[Part, float] = {}
         self._peak = 0
         # What the unchanged code is refused too, such as a cache that it can do without.
-        self._always_refused: set[str] = set()
+        self._always_refused: set[tuple[str, str]] = set()
         for part, run in (*reached.runs.items(), (_SETUP, reached.setup)):
             self._note(part, run)
 
@@ -164,7 +164,7 @@ class Trials:
             yield from (name for name, part in members if _noticing(part, trial) - ignored)
 
     def _was_refused(self, run: Run) -> bool:
-        return not run.refused_folders <= self._always_refused
+        return not run.refused_places <= self._always_refused
 
     def _is_sound(self, worker: Worker, trial: _Trial) -> bool:
         """False of tests that failed apart from the rest of their file, as they do unchanged."""
@@ -208,7 +208,7 @@ class Trials:
     def _note(self, part: Part, unchanged: Run) -> Run:
         self._seconds[part] = max(unchanged.seconds, self._seconds.get(part, 0))
         self._peak = max(self._peak, unchanged.peak)
-        self._always_refused |= unchanged.refused_folders
+        self._always_refused |= unchanged.refused_places
         return unchanged
 
 
