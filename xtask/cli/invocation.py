@@ -45,7 +45,8 @@ class Invocation:
     @cached_property
     def workspace(self) -> Workspace:
         self._root = find_root(self.folder)
-        return Workspace(self._root)
+        trust, upgrade = getattr(self.args, "trust", None), getattr(self.args, "upgrade", False)
+        return Workspace(self._root, trust=trust, upgrade=upgrade)
 
     @property
     def folder(self) -> Path:

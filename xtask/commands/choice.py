@@ -7,7 +7,7 @@ from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.model import Problem
 from xtask.core.outcome import Diagnostic, explain
-from xtask.cycle.workspace import Workspace
+from xtask.cycle.loader import CycleLoader
 
 
 class Choice(NamedTuple):
@@ -22,18 +22,16 @@ class Choice(NamedTuple):
 
 
 def choose(
-    workspace: Workspace, choice: Choice, *, designs: bool = False
+    loader: CycleLoader, choice: Choice, *, designs: bool = False
 ) -> tuple[list[str], list[Diagnostic]]:
     """The chosen cycles' full names, and an error for each name that is none.
 
     "All" means those with a scaffold, or with `designs`, those with a design.
     """
-    repository = workspace.repository
+    repository = loader.repository
     if choice.all:
         names = (
-            list(filter(repository.has_design, repository.cycles))
-            if designs
-            else workspace.adopted()
+            list(filter(repository.has_design, repository.cycles)) if designs else loader.adopted()
         )
         if not names:
             remedy = (
@@ -53,5 +51,5 @@ def choose(
         try:
             names.append(repository.resolve(name))
         except InputError as error:
-            unknown += explain(error, workspace.root)
+            unknown += explain(error, loader.root)
     return list(dict.fromkeys(names)), unknown

@@ -7,7 +7,7 @@ from xtask.commands import diagnostics
 from xtask.core import digest, errors
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
-from xtask.core.model import Playback, Problem
+from xtask.core.model import CycleState, Playback, Problem
 from xtask.core.outcome import Diagnostic, Outcome, unmet, warnings
 from xtask.cycle import assessment, closed_record, pipeline, publish, staleness
 from xtask.cycle.cycle import Cycle
@@ -25,14 +25,8 @@ class Closing(NamedTuple):
 
 
 def close(
-    workspace: Workspace,
-    name: str,
-    options: Options,
-    *,
-    allow_untied: bool = False,
-    trust: str | None = None,
+    workspace: Workspace, name: str, options: Options, *, allow_untied: bool = False
 ) -> Outcome[Closing]:
-    workspace.trust_in(trust)
     cycle = workspace.cycle(workspace.repository.resolve(name))
     _refuse_what_cannot_close(cycle)
     with open_session(workspace.discovery, options) as session:
@@ -50,7 +44,7 @@ def close(
         *unmet_gate(judged),
     ]
     found = warnings(gate.hints(judged))
-    if cycle.scaffold.sealed == "closed":
+    if cycle.state.label == "closed":
         return Outcome(cycle.name, Closing(judged), [*found, *faults])
     if faults:
         refusal = unmet(Problem("Only a cycle that meets the gate is closed.", cycle.scaffold.file))
@@ -61,11 +55,13 @@ def close(
             f"playback-closed.json, run `{command('prove', cycle.name)}`, and close again."
         )
         found += warnings([Problem(message, cycle.paths.proof)])
-    sealed = replace(cycle, scaffold=cycle.scaffold._replace(sealed="closed"))
+    closing = replace(cycle, scaffold=cycle.scaffold._replace(state=CycleState.CLOSED_RERUN))
 
     def make_draft() -> Draft:
-        draft = publish.draft(workspace, sealed, staleness.current_receipt(workspace, sealed))
-        playback = assessment.trusted(workspace, sealed, draft.playback)
+        draft = publish.draft(
+            workspace, closing, staleness.current_receipt(workspace.planner, closing)
+        )
+        playback = assessment.trusted(workspace, closing, draft.playback)
         if meanwhile := unmet_gate(playback):
             raise Unmet(diagnostic.problem for diagnostic in meanwhile)
         digests = closed_record.digests(workspace.repository, cycle.name)
@@ -82,7 +78,7 @@ def close(
 
 
 def _refuse_what_cannot_close(cycle: Cycle) -> None:
-    if cycle.scaffold.sealed == "frozen":
+    if cycle.state.label == "frozen":
         message = "A cycle closes on a run of its evidence. Remove `frozen`, or leave it frozen."
         raise InputError(message, cycle.scaffold.file)
     if cycle.format == 1:

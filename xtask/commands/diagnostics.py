@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xtask.core import digest, errors
 from xtask.core.commands import command
 from xtask.core.formats import TestRecord
-from xtask.core.model import Answer, CycleFiles, Playback, Problem
+from xtask.core.model import Answer, CycleFiles, CycleState, Playback, Problem
 from xtask.core.outcome import Diagnostic, unmet
 from xtask.cycle import closed_record
 from xtask.cycle.publish import Draft, Update
@@ -47,11 +47,11 @@ def out_of_date(draft: Draft, remedy: str = "") -> list[Diagnostic]:
         return []
     old, new = updates[-1]
     message = "This is out of date." if old else "This file does not exist."
-    if draft.playback.closed:
+    if draft.playback.state.label == "closed":
         steps = [command("playback", name)]
         steps += [command("prove", name)] if draft.playback.proof else []
         return [unmet(Problem(f"{message} {closed_record.redo(name, *steps)}", new.path))]
-    no_run = draft.playback.scaffold.frozen
+    no_run = not draft.playback.state.is_run
     if len(updates) == 1 and old and new.path == CycleFiles.of(name).document:
         no_run = True
         if render.without_signoffs(old.text) == render.without_signoffs(new.text):
@@ -71,8 +71,8 @@ def diff(draft: Draft) -> list[str]:
 def unmet_gate(
     playback: Playback, trust: Trust | None, *, allow_untied: bool, among_many: bool
 ) -> list[Diagnostic]:
-    is_a_record = playback.closed and playback.scaffold.frozen
-    results = not (is_a_record or (among_many and playback.scaffold.frozen))
+    is_a_record = playback.state is CycleState.CLOSED
+    results = not (is_a_record or (among_many and not playback.state.is_run))
     allow_untied = allow_untied or is_a_record
     points = gate.unmet(playback, allow_untied=allow_untied, results=results)
     proof = playback.proof if results and playback.scaffold.require_proof else None
@@ -95,7 +95,7 @@ def unmet_gate(
 
 def untrue_closure(workspace: Workspace, playback: Playback) -> list[Diagnostic]:
     """An error if a cycle that was closed in this very change has another record than it should."""
-    if not playback.closed or playback.scaffold.frozen:
+    if playback.state is not CycleState.CLOSED_RERUN:
         return []
     name = playback.cycle
     expected = closed_record.of(playback, closed_record.digests(workspace.repository, name))

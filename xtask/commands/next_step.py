@@ -31,7 +31,7 @@ def next_step(workspace: Workspace, only: str | None = None) -> Outcome[Step]:
     if not repository.cycles:
         why = "There is no design yet. Write one, such as docs/design/0001-name.md."
         return Outcome("", Step("", why))
-    adopted = workspace.adopted()
+    adopted = workspace.loader.adopted()
     names = [repository.resolve(only)] if only is not None else adopted
     outcomes = []
     for name in names:
@@ -56,14 +56,14 @@ def _of(workspace: Workspace, search: TestSearch, name: str, adopted: list[str])
         if not design.questions:
             return Outcome(name, Step(name, f"{design.warnings[-1]}"))
         return Outcome(name, Step(name, "The design has no scaffold yet.", command("init", name)))
-    if reuse := unanswered.reused_name(workspace, name):
+    if reuse := unanswered.reused_name(workspace.loader, name):
         return Outcome(name, Step(name, str(reuse)))
-    if workspace.is_settled(name):
+    if workspace.loader.is_settled(name):
         return Outcome(name)
     cycle = workspace.cycle(name)
     step = (
         None
-        if cycle.scaffold.frozen or cycle.scaffold.outcome
+        if not cycle.state.is_run or cycle.scaffold.outcome
         else _to_draft(workspace, search, cycle)
     )
     return Outcome(name, step or _to_finish(workspace, cycle))
@@ -78,7 +78,7 @@ def _to_draft(workspace: Workspace, search: TestSearch, cycle: Cycle) -> Step | 
         return Step(name, why, command("init", name, "--reword"))
     if drift.new:
         return Step(name, "The design asks more than the scaffold.", command("init", name))
-    for question in tie.untied(workspace, cycle):
+    for question in tie.untied(workspace.planner, cycle):
         lack = f'{question.question_id} has no evidence: "{question.question}"'
         if tie.namesakes(search, cycle.design, [question.question, *question.covers]):
             return Step(name, f"{lack} A test has its name.", command("init", name))
@@ -98,20 +98,22 @@ def _to_finish(workspace: Workspace, cycle: Cycle) -> Step | None:
     playback, unusable = assessment.as_recorded(workspace, cycle)
     if unusable:
         return Step(
-            name, unusable.message.partition(" Run `")[0], "" if cycle.scaffold.frozen else run
+            name, unusable.message.partition(" Run `")[0], "" if not cycle.state.is_run else run
         )
     if staleness.why_page_differs(workspace.root, playback):
         return Step(name, "The page is out of date.", command("playback", name, "--no-run"))
-    is_live = not (cycle.scaffold.frozen or cycle.scaffold.outcome)
+    is_live = not (not cycle.state.is_run or cycle.scaffold.outcome)
     if is_live and not judge.holds(playback):
         failing = [a.question.question_id for a in playback.answers if gate.failing(playback, a)]
         failing += [f"the test `{test.name}`" for test in judge.failing_others(playback.receipt)]
         return Step(name, f"Make {', '.join(failing[:5])} pass. The run says why it does not.", run)
     if step := (_to_prove(playback) if is_live else None) or _to_sign(playback):
         return step
-    if points := gate.unmet(playback, allow_untied=playback.closed, results=is_live):
+    if points := gate.unmet(
+        playback, allow_untied=playback.state.label == "closed", results=is_live
+    ):
         return Step(name, str(points[0]))
-    if cycle.scaffold.sealed:
+    if cycle.state.label:
         return None
     if cycle.format == 1:
         why = "All is signed, and closing needs format 2. The signatures stay current."
@@ -146,7 +148,9 @@ def _to_sign(playback: Playback) -> Step | None:
                 seat.sponsor,
             )
     for answer, seat in seats:
-        if seat.state == "approved" or (seat.state == "untied" and playback.closed):
+        if seat.state == "approved" or (
+            seat.state == "untied" and playback.state.label == "closed"
+        ):
             continue
         if seat.keyed and answer.record and not answer.record.digest:
             return Step(name, "Keys need format 2.", command("playback", name, "--upgrade"))

@@ -1,7 +1,7 @@
 """`playback`: runs each cycle's evidence, and writes or checks its files."""
 
 from collections.abc import Generator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import partial
 from typing import NamedTuple
 
@@ -45,33 +45,28 @@ def playback(
     *,
     check: bool = False,
     run: bool = True,
-    upgrade: bool = False,
     require_gate: bool = False,
     allow_untied: bool = False,
-    trust: str | None = None,
     list_closed: bool = True,
 ) -> Generator[Outcome[Played], None, None]:
     """Without `list_closed`, a closed cycle among all has no value, unless something is wrong."""
+    upgrade = workspace.loader.upgrade
     if upgrade and not run:
         raise InputError("An upgrade records what the tests lean on as they run. Drop `--no-run`.")
-    workspace.trust_in(trust)
-    names, unknown = choose(workspace, choice)
+    names, unknown = choose(workspace.loader, choice)
     yield Outcome("", None, unknown)
-    for name in names if upgrade else ():
-        # What is wrong with a cycle is raised again, and reported, when its turn comes.
-        with suppress(Exception):
-            workspace.upgrade(name)
-
     first_with: dict[causes.Cause, str] = {}
 
     def play(name: str, session: Session | None) -> Outcome[Played]:
-        if choice.all and not list_closed and workspace.is_settled(name):
+        if choice.all and not list_closed and workspace.loader.is_settled(name):
             return Outcome(name)
         before = records.read_receipt_if_valid(workspace.root, name) if choice.all else None
         generated = pipeline.generate(workspace, workspace.cycle(name), session, write=not check)
         cycle, draft = generated.cycle, generated.draft
         judged = assessment.trusted(workspace, cycle, generated.playback)
-        found = warnings([*workspace.warnings(cycle), *generated.warnings, *gate.hints(judged)])
+        found = warnings(
+            [*workspace.planner.warnings(cycle), *generated.warnings, *gate.hints(judged)]
+        )
         if generated.ran:
             setup = generated.setup_failure
             said = f"{setup.summary}\n{setup.output}".rstrip() if setup else ""
@@ -80,16 +75,16 @@ def playback(
         if upgrade and cycle.format < NEWEST_FORMAT:
             message = f"A frozen cycle is not re-run, so it stays in format {cycle.format}."
             found.append(Diagnostic(Problem(message, cycle.scaffold.file), "note"))
-        if not (cycle.scaffold.frozen and choice.all):
+        if cycle.state.is_run or not choice.all:
             found += diagnostics.failing_evidence(judged, generated.setup_failure, errors.FAILING)
         if check:
             found += diagnostics.out_of_date(draft)
             played = Played(judged, generated.ran, diagnostics.diff(draft), [], "")
         else:
             written = [update.new.path for update in draft.updates]
-            found += warnings(headers.warnings(workspace, draft, found))
+            found += warnings(headers.warnings(workspace.discovery, draft, found))
             found += (
-                tie.near_misses(workspace, TestSearch(workspace.discovery), cycle)
+                tie.near_misses(workspace.planner, TestSearch(workspace.discovery), cycle)
                 if len(names) == 1
                 else []
             )
@@ -112,9 +107,9 @@ def playback(
         for name in names:
             yield attempt(workspace.root, name, partial(play, name, session))
     if require_gate and choice.all:
-        yield Outcome("", None, list(unanswered.find(workspace)))
-    idle = workspace.idle_signers() if choice.all and choice.shard == (1, 1) else []
-    yield Outcome("", None, warnings([*workspace.lost_markers(), *idle]))
+        yield Outcome("", None, list(unanswered.find(workspace.loader)))
+    idle = workspace.loader.idle_signers() if choice.all and choice.shard == (1, 1) else []
+    yield Outcome("", None, warnings([*workspace.planner.lost_markers(), *idle]))
 
 
 def _rename_notes(generated: pipeline.Generated, *, check: bool) -> list[Diagnostic]:
@@ -130,7 +125,7 @@ def _rename_notes(generated: pipeline.Generated, *, check: bool) -> list[Diagnos
 
 def _next_step(judged: Playback) -> str:
     name = judged.cycle
-    if judged.closed:
+    if judged.state.label == "closed":
         return ""
     if judge.is_accepted(judged):
         return f"The outcome is approved. Next: `{command('close', name)}`."
@@ -138,14 +133,14 @@ def _next_step(judged: Playback) -> str:
         return f"Next: commit the folder. Each seat approves the question `{OUTCOME}`."
     if not judge.holds(judged):
         return f"Next: mend what is named above, and run `{command('playback', name)}` again."
-    if judged.uncovered and judged.scaffold.frozen:
+    if judged.uncovered and not judged.state.is_run:
         return "Next: the design asks more than the scaffold. Use `covers`, or remove `frozen`."
     if judged.uncovered:
         lacking = plural(len(judged.uncovered), "question")
         return (
             f"Next: `{command('init', name)}` adds the design's {lacking} that the scaffold lacks."
         )
-    if proofs.is_due(judged) and not judged.scaffold.frozen:
+    if proofs.is_due(judged) and judged.state.is_run:
         return f"Next: `{command('prove', name)}` shows that the evidence can fail."
     seats = [seat for answer in judged.answers for seat in answer.seats]
     if any(seat.state == "withheld" for seat in seats):
@@ -155,6 +150,6 @@ def _next_step(judged: Playback) -> str:
             sign = command("sign", name, "--as", seat.sponsor)
             return f"Next: commit the folder. Sponsors sign with `{sign}`."
     closing = (
-        "" if judged.scaffold.frozen else f" When the work is done, `{command('close', name)}`."
+        "" if not judged.state.is_run else f" When the work is done, `{command('close', name)}`."
     )
     return f"Everything is signed. Next: commit the folder.{closing}"

@@ -15,7 +15,7 @@ from xtask.commands.choice import Choice, choose
 from xtask.core import digest, errors
 from xtask.core.errors import InputError, OverBudget, Unmet
 from xtask.core.formats import Receipt
-from xtask.core.model import Change, CycleFiles, Playback, Problem
+from xtask.core.model import Change, CycleFiles, CycleState, Playback, Problem
 from xtask.core.outcome import Outcome, attempt, unmet, warnings
 from xtask.cycle import coverage, pipeline
 from xtask.cycle.cycle import Cycle
@@ -87,9 +87,9 @@ def replay(
                 budget.options.progress("listing the committed cycles")
                 with reused.borrowed() as clone:
                     committed = Workspace(clone.root)
-                    names, unknown = choose(committed, choice)
-                    sealed = {
-                        name: attempt(root, name, partial(_if_sealed, committed, name))
+                    names, unknown = choose(committed.loader, choice)
+                    not_run = {
+                        name: attempt(root, name, partial(_if_not_run, committed, name))
                         for name in names
                     }
         except OverBudget:
@@ -103,12 +103,10 @@ def replay(
             begun = Replayed(name, commit, reviewer, now)
             try:
                 with budget.enforced():
-                    _, standing, faults = sealed[name]
+                    _, standing, faults = not_run[name]
                     work = partial(_replay, request, begun)
                     if standing:
-                        work = partial(
-                            _replay_sealed, request, begun, standing, arrivals, choice.all
-                        )
+                        work = partial(_replay_past, request, begun, standing, arrivals, choice.all)
                     outcome = Outcome(name, None, faults) if faults else attempt(root, name, work)
             except OverBudget:
                 yield _concluded(begun, [Change(f"the budget {budget.ran_out}")])
@@ -126,15 +124,15 @@ def _commit_to_replay(origin: Origin, revision: str | None) -> str:
     return commit
 
 
-def _if_sealed(workspace: Workspace, name: str) -> Outcome[Generated]:
+def _if_not_run(workspace: Workspace, name: str) -> Outcome[Generated]:
     """A closed or frozen cycle as it is committed. There is no value for any other."""
     cycle = workspace.cycle(name)
-    if not cycle.scaffold.frozen:
+    if cycle.state.is_run:
         return Outcome(name)
     return Outcome(name, pipeline.generate(workspace, cycle, None, write=False))
 
 
-def _replay_sealed(
+def _replay_past(
     request: _Request, result: Replayed, standing: Generated, arrivals: Arrivals, among_many: bool
 ) -> Outcome[Replayed]:
     name, scaffold = result.cycle, standing.cycle.scaffold
@@ -147,7 +145,7 @@ def _replay_sealed(
         return _replay(request, result._replace(commit=own.commit), own)
 
     outcome = attempt(request.origin.root, name, at_its_commit)
-    if standing.cycle.closure or not among_many or not outcome.exit_code:
+    if standing.cycle.state is CycleState.CLOSED or not among_many or not outcome.exit_code:
         return outcome
     # Nothing ever showed that a frozen cycle passed at that commit, so among many it only warns.
     return Outcome(
@@ -162,7 +160,7 @@ def _replay(request: _Request, result: Replayed, own: Arrival | None = None) -> 
     options.progress(f"{name}: cloning {result.commit[:12]}")
     cloned = clones.at_commit(origin, result.commit) if own else request.clone.borrowed()
     with cloned as clone, submodules.suspected(clone):
-        workspace = _thawed(clone, name)
+        workspace = Workspace(clone.root, rerun=name)
         cycle = workspace.cycle(name)
         bases = [request.base]
         if own and cycle.scaffold.base and not request.base:
@@ -199,12 +197,6 @@ def _replay(request: _Request, result: Replayed, own: Arrival | None = None) -> 
     return outcome._replace(diagnostics=[*found, *outcome.diagnostics])
 
 
-def _thawed(clone: Clone, name: str) -> Workspace:
-    workspace = Workspace(clone.root)
-    workspace.thaw(name)
-    return workspace
-
-
 class _Runs(NamedTuple):
     made: int = 0
     last: Generated | None = None
@@ -221,7 +213,7 @@ def _run_repeatedly(clone: Clone, cycle: Cycle, commit: str, request: _Request) 
         return _Runs(failures=[Change(f"the install failed: {failure.summary}", tuple(said))])
     runs = _Runs(failures=_dirtied(clone, commit, "the install"))
     while runs.made < request.runs and not runs.failures:
-        workspace = _thawed(clone, cycle.name)
+        workspace = Workspace(clone.root, rerun=cycle.name)
         options = request.options.labelled(f"run {runs.made + 1} of {request.runs}")
         with clone.session(options, workspace) as session:
             try:

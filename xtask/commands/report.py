@@ -34,7 +34,7 @@ class Report(NamedTuple):
 def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     """Writes the report of `only` that cycle, or of all, with those that cannot be read."""
     output.check(workspace.root, path)
-    names = [workspace.repository.resolve(only)] if only else workspace.adopted()
+    names = [workspace.repository.resolve(only)] if only else workspace.loader.adopted()
     if not names:
         raise InputError(f"No cycle has a scaffold yet. Start with `{command('init', '--all')}`.")
     arrivals, today = Arrivals(workspace.root), SourcesAt(workspace.root)

@@ -44,13 +44,11 @@ def status(
     *,
     require_gate: bool = False,
     allow_untied: bool = False,
-    trust: str | None = None,
     list_tests: bool = False,
 ) -> Outcome[Status]:
     """The standing of `only` that cycle, with its history, or of all."""
-    workspace.trust_in(trust)
     alone = only is not None
-    names = workspace.adopted() if only is None else [workspace.repository.resolve(only)]
+    names = workspace.loader.adopted() if only is None else [workspace.repository.resolve(only)]
     if require_gate and not names:
         remedy = f"Start with `{command('init', '--all')}`."
         raise Unmet(f"No cycle has a scaffold, so nothing meets the gate. {remedy}")
@@ -69,7 +67,7 @@ def status(
         elif unusable and alone:
             found += warnings([unusable])
         declared = None
-        if list_tests and not playback.receipt and not cycle.scaffold.frozen:
+        if list_tests and not playback.receipt and cycle.state.is_run:
             declared = workspace.plan(cycle).declared
         since = since_signing.by_question(workspace.root, playback) if alone else {}
         is_stale = bool(unusable and playback.receipt)
@@ -80,9 +78,9 @@ def status(
     if alone:
         return Outcome("", Status(cycles, 0))
     unadopted = len(set(workspace.repository.cycles) - set(names))
-    found = warnings([*workspace.lost_markers(), *workspace.idle_signers()])
+    found = warnings([*workspace.planner.lost_markers(), *workspace.loader.idle_signers()])
     if require_gate:
-        found += unanswered.find(workspace)
+        found += unanswered.find(workspace.loader)
     return Outcome("", Status(cycles, unadopted), found)
 
 
@@ -95,7 +93,7 @@ def _gate(
             playback, workspace.trust, allow_untied=allow_untied, among_many=among_many
         )
         found += diagnostics.untrue_closure(workspace, playback)
-    if not ((among_many and playback.scaffold.frozen) or playback.scaffold.outcome):
+    if not ((among_many and not playback.state.is_run) or playback.scaffold.outcome):
         for test in judge.failing_others(playback.receipt):
             problem = Problem(f"The author must make the test `{test.name}` pass.", test.file)
             found.append(Diagnostic(problem, "gate", errors.UNMET, failing=True))

@@ -27,7 +27,7 @@ class Verification(NamedTuple):
 def verify(
     workspace: Workspace, choice: Choice, options: Options
 ) -> Generator[Outcome[Verification], None, None]:
-    names, unknown = choose(workspace, choice)
+    names, unknown = choose(workspace.loader, choice)
     yield Outcome("", None, unknown)
     with (
         open_session(workspace.discovery, options.labelled("run 1 of 2")) as first,
@@ -43,7 +43,7 @@ def _verify(
     workspace: Workspace, name: str, sessions: Sequence[Session], *, among_many: bool
 ) -> Outcome[Verification]:
     cycle = workspace.cycle(name)
-    signed = workspace.signoffs(cycle)[1].said
+    signed = workspace.signoffs.read(cycle)[1].said
     first, second = (
         pipeline.generate(workspace, cycle, session, write=False) for session in sessions
     )
@@ -58,11 +58,14 @@ def _verify(
         draft = first.draft if first.draft.out_of_date else second.draft
         faults += diagnostics.out_of_date(draft)
         diff = diagnostics.diff(draft)
-    if workspace.signoffs(cycle)[1].said != signed:
+    if workspace.signoffs.read(cycle)[1].said != signed:
         message = "The sign-offs changed during the run. No command may edit them; run again."
         faults.append(unmet(Problem(message, cycle.paths.signoffs)))
-    found = [*warnings([*workspace.warnings(cycle), *first.warnings, *second.warnings]), *faults]
-    if not (cycle.scaffold.frozen and among_many):
+    found = [
+        *warnings([*workspace.planner.warnings(cycle), *first.warnings, *second.warnings]),
+        *faults,
+    ]
+    if cycle.state.is_run or not among_many:
         found += diagnostics.failing_evidence(first.playback, first.setup_failure, errors.FAILING)
     return Outcome(name, Verification(first.playback, not faults, varying, diff), found)
 

@@ -1,5 +1,6 @@
 """The values that the layers hand to each other. Those that are stored are in `formats.py`."""
 
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from xtask.core.formats import Proof, QuestionProof, QuestionRecord, Receipt, Reference, Shortfall
@@ -7,7 +8,6 @@ from xtask.core.formats import Proof, QuestionProof, QuestionRecord, Receipt, Re
 Result = Literal["pass", "fail", "manual", "no-evidence"]
 SeatState = Literal["withheld", "approved", "untied", "outdated", "unsigned", "pending"]
 Verdict = Literal["proven", "unproven", "compared", "weak", "hollow"]
-Sealed = Literal["", "frozen", "closed"]
 Operator = Literal[
     "force a condition",
     "delete a statement",
@@ -26,6 +26,34 @@ NAME_PLACEHOLDER = "YOUR NAME"
 SETUP = "setup"
 # The id of the question that a cycle gets when it falls short.
 OUTCOME = "outcome"
+
+
+class CycleState(Enum):
+    """Where a cycle stands in its life.
+
+    A frozen or closed one is `RERUN` at its own commit, and if the trusted revision lacks it so.
+    """
+
+    OPEN = auto()
+    FROZEN = auto()
+    CLOSED = auto()
+    FROZEN_RERUN = auto()
+    CLOSED_RERUN = auto()
+
+    @property
+    def is_run(self) -> bool:
+        return self not in (CycleState.FROZEN, CycleState.CLOSED)
+
+    @property
+    def label(self) -> Literal["", "frozen", "closed"]:
+        """What its page says that it is."""
+        match self:
+            case CycleState.OPEN:
+                return ""
+            case CycleState.FROZEN | CycleState.FROZEN_RERUN:
+                return "frozen"
+            case CycleState.CLOSED | CycleState.CLOSED_RERUN:
+                return "closed"
 
 
 class Problem(NamedTuple):
@@ -185,11 +213,7 @@ class Dismissal(NamedTuple):
 
 
 class Scaffold(NamedTuple):
-    """A cycle's scaffold with the shared defaults applied, and its questions in document order.
-
-    Nothing is run of a `frozen` one, which a closed one is too. `sealed` is what its page says, and
-    stays when it is run all the same, as at its own commit.
-    """
+    """A cycle's scaffold with the shared defaults applied, and its questions in document order."""
 
     file: str
     questions: tuple[Question, ...]
@@ -198,8 +222,7 @@ class Scaffold(NamedTuple):
     setup: tuple[str, ...]
     files: tuple[str, ...]
     retired: tuple[str, ...]
-    frozen: bool
-    sealed: Sealed
+    state: CycleState
     outcome: Shortfall
     outcome_reason: str
     base: str
@@ -370,8 +393,8 @@ class Playback(NamedTuple):
     mutants_outdated: bool
 
     @property
-    def closed(self) -> bool:
-        return self.scaffold.sealed == "closed"
+    def state(self) -> CycleState:
+        return self.scaffold.state
 
 
 class Change(NamedTuple):

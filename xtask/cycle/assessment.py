@@ -5,7 +5,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from xtask.core.formats import Proof, Receipt
-from xtask.core.model import CycleFiles, Entry, Playback, Problem, Signer, Signers, Statement
+from xtask.core.model import (
+    CycleFiles,
+    CycleState,
+    Entry,
+    Playback,
+    Problem,
+    Signer,
+    Signers,
+    Statement,
+)
 from xtask.cycle import coverage, staleness
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.workspace import Workspace
@@ -33,18 +42,19 @@ def judged(
     added: Sequence[Statement] = (),
 ) -> Playback:
     """The cycle by the working tree's rules, as its page shows it. `added` are not stored yet."""
-    root, is_past = workspace.root, workspace.is_of_the_past(cycle)
+    root, is_at_its_commit = workspace.root, cycle.name == workspace.loader.rerun
+    is_past = not cycle.state.is_run or (is_at_its_commit and cycle.state is not CycleState.OPEN)
     mutated = proofs.mutated_files(proof) if proof else {}
     if proof and not is_past:
         digest_of = files.content_digest if proof.format == 1 else coverage.code_digest
         mutated = {path: digest_of(root, path) for path in mutated}
-    statements = [*workspace.statements(cycle.name), *added]
+    statements = [*workspace.signoffs.statements(cycle.name), *added]
     signers = workspace.repository.signers
     playback = _with_keys(cycle, receipt, signoffs.entries, statements, signers, proof, mutated)
-    if cycle.closure:
-        return playback._replace(mutants_outdated=cycle.closure.mutants_outdated)
+    if cycle.closed_record:
+        return playback._replace(mutants_outdated=cycle.closed_record.mutants_outdated)
     if proof and is_past and not playback.mutants_outdated:
-        # Today's code says nothing of it, so it keeps the warning that it had when it was sealed.
+        # Today's code says nothing of it, so it keeps the warning that its page already has.
         page = records.read_document(root, cycle.name)
         return playback._replace(
             mutants_outdated=bool(page and render.has_outdated_mutants(page.text))
@@ -56,8 +66,9 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
     """The playback by the trusted revision's rules and with its objections, if there is one."""
     if (trust := workspace.trust) is None:
         return playback
-    scaffold = playback.scaffold if cycle.closure else trust.imposed(cycle.name, playback.scaffold)
-    own = workspace.statements(cycle.name)
+    is_closed = cycle.state is CycleState.CLOSED
+    scaffold = playback.scaffold if is_closed else trust.imposed(cycle.name, playback.scaffold)
+    own = workspace.signoffs.statements(cycle.name)
     names = trust.names_of(cycle.name, {statement.id for statement in own})
     merged = [statement for name in names for statement in trust.statements(name)]
     present = {(statement.id, statement.key) for statement in own}
@@ -69,7 +80,7 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
     def lines(file: TextFile | None) -> tuple[Entry, ...]:
         return read_signoffs(file, scaffold.sponsors, scaffold.questions).entries
 
-    entries = lines(workspace.signoffs(cycle)[0])
+    entries = lines(workspace.signoffs.read(cycle)[0])
     # Deleting a keyed seat's typed objection withdraws it only beside a new signature.
     current = {record.digest for record in playback.receipt.questions} if playback.receipt else ()
     settled = {
@@ -120,12 +131,12 @@ def _with_keys(
     mutated: Mapping[str, str],
 ) -> Playback:
     scaffold = cycle.scaffold
-    if scaffold.frozen and cycle.format == 1:
+    if not scaffold.state.is_run and cycle.format == 1:
         # It has no digests to sign, and cannot be upgraded.
         scaffold, signers = scaffold._replace(require_touch=()), Signers()
-    if cycle.closure:
+    if cycle.closed_record:
         # Its own keys count though they are no longer listed, and a new one may sign instead.
-        then = [Signer(used.seat, used.key) for used in cycle.closure.keys]
+        then = [Signer(used.seat, used.key) for used in cycle.closed_record.keys]
         seats = {signer.seat.casefold() for signer in then}
         now = (signer for signer in signers.allowed if signer.seat.casefold() in seats)
         signers = signers._replace(allowed=(*then, *now))
@@ -138,6 +149,6 @@ def as_recorded(workspace: Workspace, cycle: Cycle) -> Recorded:
     stored = records.read_receipt(workspace.root, cycle.name)
     receipt = stored and coverage.in_present_words(cycle, stored)
     proof = records.read_proof(workspace.root, cycle.name)
-    _, signoffs = workspace.signoffs(cycle)
+    _, signoffs = workspace.signoffs.read(cycle)
     playback = judged(workspace, cycle, receipt, signoffs, proof)
-    return Recorded(playback, staleness.why_unusable(workspace, cycle, stored))
+    return Recorded(playback, staleness.why_unusable(workspace.planner, cycle, stored))

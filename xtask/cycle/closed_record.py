@@ -9,6 +9,7 @@ from xtask.core.commands import command
 from xtask.core.formats import ClosedQuestion, ClosedRecord, KeyUsed, Pin, Receipt
 from xtask.core.model import (
     CycleFiles,
+    CycleState,
     Design,
     Dismissal,
     Passage,
@@ -70,9 +71,9 @@ def of(playback: Playback, file_digests: Mapping[str, str]) -> ClosedRecord:
     )
 
 
-def why_broken(cycle: str, closure: ClosedRecord, now: Mapping[str, str]) -> Problem | None:
+def why_broken(cycle: str, closed: ClosedRecord, now: Mapping[str, str]) -> Problem | None:
     """Names a file that is not as it was closed. A signed statement may be added."""
-    then = {pin.path: pin.sha256 for pin in closure.files}
+    then = {pin.path: pin.sha256 for pin in closed.files}
     for name in sorted({*then, *(name for name in now if not name.startswith("approvals/"))}):
         if then.get(name) != now.get(name):
             what = "was deleted" if name not in now else "changed" if name in then else "was added"
@@ -84,7 +85,7 @@ def why_broken(cycle: str, closure: ClosedRecord, now: Mapping[str, str]) -> Pro
     return None
 
 
-def as_cycle(root: Path, name: str, closure: ClosedRecord, receipt: Receipt) -> Cycle:
+def as_cycle(root: Path, name: str, closed: ClosedRecord, receipt: Receipt) -> Cycle:
     """The cycle as it was closed, whatever has become of its design and of the shared defaults."""
     paths, blank = CycleFiles.of(name), _blank_scaffold()
     recorded = {record.question_id: record for record in receipt.questions}
@@ -97,30 +98,27 @@ def as_cycle(root: Path, name: str, closure: ClosedRecord, receipt: Receipt) -> 
             invariant=record.invariant,
             sponsors=own.sponsors,
         )
-        for own in closure.questions
+        for own in closed.questions
         if (record := recorded.get(own.question_id))
     )
     scaffold = blank._replace(
-        file=paths.scaffold if os.path.exists(root / paths.scaffold) else closure.design,
+        file=paths.scaffold if os.path.exists(root / paths.scaffold) else closed.design,
         questions=questions,
         sponsors=tuple(dict.fromkeys(seat for own in questions for seat in own.sponsors)),
-        retired=closure.retired,
-        frozen=True,
-        sealed="closed",
-        base=closure.base,
-        dismissed=tuple(Dismissal(*pair, 1) for pair in closure.dismissed.items()),
-        require_touch=closure.require_touch,
-        outcome=closure.outcome,
-        outcome_reason=closure.outcome_reason,
+        retired=closed.retired,
+        state=CycleState.CLOSED,
+        base=closed.base,
+        dismissed=tuple(Dismissal(*pair, 1) for pair in closed.dismissed.items()),
+        require_touch=closed.require_touch,
+        outcome=closed.outcome,
+        outcome_reason=closed.outcome_reason,
     )
     goals, criteria = (
         tuple(Passage("item", (Span(text),), 1) for text in texts)
         for texts in (receipt.goals, receipt.criteria)
     )
-    design = Design(closure.design, goals, criteria, ())
-    return Cycle(
-        name, design, scaffold, TextFile(scaffold.file, ""), (), closure.format, {}, closure
-    )
+    design = Design(closed.design, goals, criteria, ())
+    return Cycle(name, design, scaffold, TextFile(scaffold.file, ""), (), closed.format, {}, closed)
 
 
 @cache

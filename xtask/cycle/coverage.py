@@ -13,10 +13,10 @@ from pathlib import Path
 from xtask import runners
 from xtask.core import digest, limits
 from xtask.core.formats import Helper, Proof, QuestionRecord, Receipt
-from xtask.core.model import MutateSettings, Question, RunnerSettings, Scaffold
+from xtask.core.model import CycleState, MutateSettings, Question, RunnerSettings, Scaffold
 from xtask.cycle.cycle import Cycle
-from xtask.cycle.workspace import Workspace
 from xtask.discovery.helpers import contents
+from xtask.discovery.scope import Discovery
 from xtask.discovery.source import read_source
 from xtask.evidence import receipts
 from xtask.judge import judge
@@ -24,18 +24,18 @@ from xtask.languages.registry import language_of
 from xtask.system import files
 
 
-def added(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Receipt:
+def added(discovery: Discovery, cycle: Cycle, receipt: Receipt) -> Receipt:
     """A new receipt in the cycle's format, with what its tests and commands lean on today."""
     if cycle.format == 1:
         return receipt
     questions = {question.question_id: question for question in cycle.scaffold.questions}
-    records = (_covered(workspace, cycle, questions[r.question_id], r) for r in receipt.questions)
+    records = (_covered(discovery, cycle, questions[r.question_id], r) for r in receipt.questions)
     return in_present_words(cycle, replace(receipt, questions=tuple(records), format=cycle.format))
 
 
 def in_present_words(cycle: Cycle, receipt: Receipt) -> Receipt:
     """A receipt's evidence under the cycle's present questions and design, which need no run."""
-    if cycle.closure:
+    if cycle.state is CycleState.CLOSED:
         return receipt
     receipt = receipts.reworded(receipt, cycle.scaffold)
     if receipt.format == 1:
@@ -62,12 +62,12 @@ def digest_of(record: QuestionRecord, receipt: Receipt, cycle: str) -> str:
     return digest.of_question(record, receipt, pins)
 
 
-def changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> Iterator[str]:
+def changes(discovery: Discovery, cycle: Cycle, receipt: Receipt) -> Iterator[str]:
     """What the tests of a stored receipt lean on that has changed since."""
     questions = {question.question_id: question for question in cycle.scaffold.questions}
     for then in receipt.questions if receipt.format > 1 else ():
         if question := questions.get(then.question_id):
-            now = _covered(workspace, cycle, question, then)
+            now = _covered(discovery, cycle, question, then)
             differing = sorted({helper.title for helper in set(then.helpers) ^ set(now.helpers)})
             yield from differing
             if now.settings != then.settings:
@@ -104,14 +104,14 @@ def code_digest(root: Path, path: str) -> str:
 
 
 def _covered(
-    workspace: Workspace, cycle: Cycle, question: Question, record: QuestionRecord
+    discovery: Discovery, cycle: Cycle, question: Question, record: QuestionRecord
 ) -> QuestionRecord:
-    reach, scaffold = workspace.discovery.reach, cycle.scaffold
+    reach, scaffold = discovery.reach, cycle.scaffold
 
     def identities(helpers: Iterable[Helper], seen_from: str) -> list[list[str]]:
         return sorted([_place(helper, seen_from, cycle.name), helper.sha256] for helper in helpers)
 
-    used = dict(_runners_used(workspace, cycle, record))
+    used = dict(_runners_used(discovery, cycle, record))
     commands = [*scaffold.setup, *(" ".join([own.command, *own.args]) for own in used.values())]
     named = {helper for command in commands for helper in reach.of_command(command)}
     for witness in question.witnesses:
@@ -150,11 +150,11 @@ def _narrowings(scaffold: Scaffold) -> Iterator[str]:
 
 
 def _runners_used(
-    workspace: Workspace, cycle: Cycle, record: QuestionRecord
+    discovery: Discovery, cycle: Cycle, record: QuestionRecord
 ) -> Iterator[tuple[str, RunnerSettings]]:
     declared = cycle.scaffold.runners
     for path in {test.file for test in record.tests if declared and test.status != "missing"}:
-        yield runners.settings_for(workspace.root, workspace.discovery.sources[path], declared)
+        yield runners.settings_for(discovery.root, discovery.sources[path], declared)
 
 
 def _place(helper: Helper, seen_from: str, cycle: str) -> str:

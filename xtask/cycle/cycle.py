@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from xtask.core.formats import ClosedRecord
-from xtask.core.model import CycleFiles, Design, Problem, Scaffold
+from xtask.core.model import CycleFiles, CycleState, Design, Problem, Scaffold
 from xtask.system.files import TextFile
 
 
@@ -14,7 +14,7 @@ class Cycle:
 
     `format` is that of its records and its page.
     `first_seen` holds, by path, the digests of its receipt and proof when it was first read.
-    With a `closure`, it was read from that record alone.
+    A closed one was read from its `closed_record` alone.
     """
 
     name: str
@@ -24,7 +24,11 @@ class Cycle:
     warnings: tuple[Problem, ...]
     format: int
     first_seen: Mapping[str, str] = field(compare=False)
-    closure: ClosedRecord | None = None
+    closed_record: ClosedRecord | None = None
+
+    @property
+    def state(self) -> CycleState:
+        return self.scaffold.state
 
     @property
     def paths(self) -> CycleFiles:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.formats import Receipt
-from xtask.core.model import Playback, Problem
+from xtask.core.model import CycleState, Playback, Problem
 from xtask.cycle import assessment, coverage, publish, staleness
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.publish import Draft
@@ -46,7 +46,10 @@ def read_ahead(workspace: Workspace, names: Sequence[str], *sessions: Session) -
     for name in names:
         # Whatever is wrong with a cycle is raised again, and reported, when its turn comes.
         with suppress(Exception):
-            if not (workspace.is_closed(name) or (cycle := workspace.cycle(name)).scaffold.frozen):
+            if (
+                not workspace.loader.is_closed(name)
+                and (cycle := workspace.cycle(name)).state.is_run
+            ):
                 check_before_running(workspace, cycle)
                 plans.append(workspace.plan(cycle))
     for session in sessions:
@@ -58,25 +61,27 @@ def generate(
 ) -> Generated:
     """Takes a cycle through. Without a session, or if it is frozen, its stored receipt serves."""
     root = workspace.root
-    if cycle.closure:
+    if cycle.state is CycleState.CLOSED:
         return Generated(cycle, Draft(assessment.as_recorded(workspace, cycle).playback, ()))
     check_before_running(workspace, cycle)
     receipt, setup_failure = None, None
     renamed: list[Rename] = []
     warnings: list[Problem] = []
-    if session and not cycle.scaffold.frozen:
+    if session and cycle.state.is_run:
         plan = workspace.plan(cycle)
         evidence = session.collect(plan)
         previous = records.read_receipt_if_valid(root, cycle.name) or Receipt({}, ())
         if renamed := renames.find(plan.scaffold, plan.scope, previous, evidence.index_of):
             file = publish.with_renames(cycle.scaffold_file, renamed)
-            cycle = workspace.with_scaffold(cycle, file)
-        receipt = coverage.added(workspace, cycle, receipts.record(workspace.plan(cycle), evidence))
+            cycle = workspace.loader.with_scaffold(cycle, file)
+        receipt = coverage.added(
+            workspace.discovery, cycle, receipts.record(workspace.plan(cycle), evidence)
+        )
         setup_failure, warnings = evidence.setup_failure, evidence.warnings
 
     def make_draft() -> Draft:
         # A stored receipt is read here, under the lock, so that it cannot replace a newer one.
-        latest = receipt or staleness.current_receipt(workspace, cycle)
+        latest = receipt or staleness.current_receipt(workspace.planner, cycle)
         return publish.draft(workspace, cycle, latest, ran=receipt is not None, renames=renamed)
 
     draft = publish.write(root, cycle, make_draft) if write else make_draft()
@@ -90,4 +95,4 @@ def check_before_running(workspace: Workspace, cycle: Cycle) -> None:
         upgrade = command("playback", cycle.name, "--upgrade")
         raise InputError(f"`outcome` needs format 2. Run `{upgrade}`.", cycle.scaffold.file)
     records.read_document(workspace.root, cycle.name)
-    workspace.signoffs(cycle)
+    workspace.signoffs.read(cycle)

@@ -8,7 +8,7 @@ from xtask.core import limits
 from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.formats import ClosedRecord, Proof, Receipt
-from xtask.core.model import CycleFiles, Playback
+from xtask.core.model import CycleFiles, CycleState, Playback
 from xtask.cycle import assessment, coverage
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.workspace import Workspace
@@ -63,15 +63,15 @@ def draft(
     root, paths, scaffold = workspace.root, cycle.paths, cycle.scaffold
     added = [read_statement(statement.path, statement.data)] if statement else []
     updates = [Update(None, statement)] if statement else []
-    if cycle.closure:
-        lines, proof = workspace.signoffs(cycle)[1], records.read_proof(root, cycle.name)
+    if cycle.state is CycleState.CLOSED:
+        lines, proof = workspace.signoffs.read(cycle)[1], records.read_proof(root, cycle.name)
         return Draft(assessment.judged(workspace, cycle, receipt, lines, proof, added), updates)
     if renames:
         saved = files.read_text(root, scaffold.file) or cycle.scaffold_file
         updates.append(Update(saved, with_renames(saved, renames)))
-    old_signoffs, signoffs = workspace.signoffs(cycle)
+    old_signoffs, signoffs = workspace.signoffs.read(cycle)
     new_signoffs = signoff_edits.with_sections(old_signoffs, paths.signoffs, scaffold, signoffs)
-    if cycle.format > 1 and not scaffold.sealed:
+    if cycle.format > 1 and cycle.state is CycleState.OPEN:
         new_signoffs = signoff_edits.with_header(new_signoffs, scaffold)
     if sign:
         new_signoffs = sign(new_signoffs)

@@ -6,10 +6,10 @@ from pathlib import Path
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
 from xtask.core.formats import Receipt
-from xtask.core.model import CycleFiles, Playback, Problem, Scaffold
+from xtask.core.model import CycleFiles, CycleState, Playback, Problem, Scaffold
 from xtask.cycle import closed_record, coverage
 from xtask.cycle.cycle import Cycle
-from xtask.cycle.workspace import Workspace
+from xtask.cycle.planner import Planner
 from xtask.discovery.source import Sources
 from xtask.evidence import pins, plan
 from xtask.render import render
@@ -18,27 +18,27 @@ from xtask.store import records
 _CHANGES_NAMED = 4
 
 
-def current_receipt(workspace: Workspace, cycle: Cycle) -> Receipt:
+def current_receipt(planner: Planner, cycle: Cycle) -> Receipt:
     """The stored receipt, in the scaffold's present words. Raises if it is absent or stale."""
-    receipt = records.read_receipt(workspace.root, cycle.name)
-    if receipt is None and cycle.scaffold.frozen:
+    receipt = records.read_receipt(planner.root, cycle.name)
+    if receipt is None and not cycle.state.is_run:
         message = "A frozen cycle needs a receipt. Remove `frozen`, run it once, and put it back."
         raise InputError(message, cycle.scaffold.file)
-    if problem := why_unusable(workspace, cycle, receipt):
+    if problem := why_unusable(planner, cycle, receipt):
         raise Unmet([problem])
     assert receipt
     return coverage.in_present_words(cycle, receipt)
 
 
-def why_unusable(workspace: Workspace, cycle: Cycle, receipt: Receipt | None) -> Problem | None:
+def why_unusable(planner: Planner, cycle: Cycle, receipt: Receipt | None) -> Problem | None:
     """Why the receipt is not to be relied on, if it is not."""
-    verb = "Remove `frozen`, then run" if cycle.scaffold.frozen else "Run"
+    verb = "Run" if cycle.state.is_run else "Remove `frozen`, then run"
     remedy = f"{verb} `{command('playback', cycle.name)}`."
-    if cycle.scaffold.sealed == "closed":
+    if cycle.state is CycleState.CLOSED_RERUN:
         remedy = closed_record.redo(cycle.name)
     if receipt is None:
         return Problem(f"Nothing is recorded yet. {remedy}", cycle.paths.receipt)
-    changed = _changes(workspace, cycle, receipt)
+    changed = _changes(planner, cycle, receipt)
     if not changed:
         return None
     listed = ", ".join(changed[:_CHANGES_NAMED])
@@ -49,7 +49,7 @@ def why_unusable(workspace: Workspace, cycle: Cycle, receipt: Receipt | None) ->
 
 def why_page_differs(root: Path, playback: Playback) -> Problem | None:
     """Why `playback.md` is not the page of this playback, if it is not."""
-    if playback.closed and playback.scaffold.frozen:
+    if playback.state is CycleState.CLOSED:
         return None
     try:
         page = records.read_document(root, playback.cycle)
@@ -59,26 +59,26 @@ def why_page_differs(root: Path, playback: Playback) -> Problem | None:
         return None
     state = "is out of date" if page else "does not exist"
     remedy = f"Run `{command('playback', playback.cycle, '--no-run')}`."
-    if playback.closed:
+    if playback.state is CycleState.CLOSED_RERUN:
         remedy = closed_record.redo(playback.cycle)
     return Problem(f"The page {state}. {remedy}", CycleFiles.of(playback.cycle).document)
 
 
-def _changes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> list[str]:
+def _changes(planner: Planner, cycle: Cycle, receipt: Receipt) -> list[str]:
     """What is no longer as the receipt recorded it."""
     scaffold = cycle.scaffold
-    if cycle.closure:
+    if cycle.state is CycleState.CLOSED:
         return []
-    if scaffold.frozen:
+    if cycle.state is CycleState.FROZEN:
         return _frozen_changes(scaffold, receipt)
-    if changed := _differing(receipt.basis, workspace.plan(cycle).basis()):
+    if changed := _differing(receipt.basis, planner.plan(cycle).basis()):
         return changed
-    changed += _changed_generators(receipt, workspace.discovery.sources)
-    changed = changed or list(coverage.changes(workspace, cycle, receipt))
+    changed += _changed_generators(receipt, planner.discovery.sources)
+    changed = changed or list(coverage.changes(planner.discovery, cycle, receipt))
     recorded = {question.question_id: question.files for question in receipt.questions}
     pinned = [(recorded.get(q.question_id, ()), q.files) for q in scaffold.questions]
     for then, patterns in [(receipt.files, scaffold.files), *pinned]:
-        differing = set(then) ^ set(pins.pin(workspace.root, patterns))
+        differing = set(then) ^ set(pins.pin(planner.root, patterns))
         changed += sorted({f"the pinned file {pin.path}" for pin in differing})
     return list(dict.fromkeys(changed))
 

@@ -49,7 +49,7 @@ class Arrivals:
     def of(self, cycle: str, scaffold: Scaffold) -> Arrival | None:
         """None if the record is not committed, or the clone is too shallow to tell."""
         paths = CycleFiles.of(cycle)
-        path = paths.closed if scaffold.sealed == "closed" else paths.receipt
+        path = paths.closed if scaffold.state.label == "closed" else paths.receipt
         found = None if path in self._uncommitted else self._from(self._revision or "HEAD", path)
         # A branch that has merged its trunk got the record only then, so the trunk is asked too.
         then = found and f"{CycleFiles.of(found.cycle).folder}/{posixpath.basename(path)}"
@@ -60,7 +60,9 @@ class Arrivals:
 
     def commit_of(self, playback: Playback) -> str:
         """The commit of a closed cycle. Empty for any other, and if it is not known."""
-        arrival = self.of(playback.cycle, playback.scaffold) if playback.closed else None
+        arrival = (
+            self.of(playback.cycle, playback.scaffold) if playback.state.label == "closed" else None
+        )
         return arrival.commit if arrival else ""
 
     @cached_property

@@ -9,6 +9,7 @@ from xtask.core.errors import InputError, did_you_mean
 from xtask.core.formats import Shortfall
 from xtask.core.model import (
     OUTCOME,
+    CycleState,
     Dismissal,
     Mutant,
     MutateSettings,
@@ -97,8 +98,7 @@ def read_scaffold(
         setup=_commands(own.setup),
         files=own.files,
         retired=own.retired,
-        frozen=own.frozen,
-        sealed="frozen" if own.frozen else "",
+        state=CycleState.FROZEN if own.frozen else CycleState.OPEN,
         outcome=outcome,
         outcome_reason=digest.one_line(own.outcome_reason) if outcome else "",
         base=own.base,

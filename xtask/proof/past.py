@@ -24,7 +24,9 @@ def arrival(arrivals: Arrivals, cycle: str, scaffold: Scaffold) -> Arrival:
     remedy = "Commit the cycle's folder first."
     if arrivals.is_shallow:
         remedy = "This clone is shallow: run `git fetch --unshallow`."
-    message = f"The cycle is {scaffold.sealed}, and its own commit is not in this history. {remedy}"
+    message = (
+        f"The cycle is {scaffold.state.label}, and its own commit is not in this history. {remedy}"
+    )
     raise InputError(message, CycleFiles.of(cycle).folder)
 
 

@@ -239,14 +239,21 @@ def _signoff(answer: Answer, playback: Playback) -> str:
     """The quote below a question, with each seat's entries and the line to paste."""
     assert answer.record
     name, (evidence, short_digest) = answer.question.question_id, answer.record.reference
-    cycle, can_approve = playback.cycle, answer.result in ("pass", "manual") and not playback.closed
+    cycle, can_approve = (
+        playback.cycle,
+        answer.result in ("pass", "manual") and playback.state.label != "closed",
+    )
     advice = f"To approve, put your line under `## {name}` in the sign-off file."
     keyed = [seat.keyed for seat in answer.seats if not seat.former]
     if all(keyed):
         advice = "To approve, run your command, which signs with your key."
     elif any(keyed):
         advice += " A seat with a key runs its command instead."
-    refusal = "As it was closed:" if playback.closed else "This cannot be approved until it passes."
+    refusal = (
+        "As it was closed:"
+        if playback.state.label == "closed"
+        else "This cannot be approved until it passes."
+    )
     lines: list[str] = []
     for seat in answer.seats:
         offer = (

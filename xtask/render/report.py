@@ -127,7 +127,11 @@ def _standing(page: Page) -> str:
     playback, is_short = page.playback, bool(page.playback.scaffold.outcome)
     answers = playback.answers[-1:] if is_short else playback.answers
     states = {seat.state for answer in answers for seat in answer.seats if seat.counts}
-    is_met = not gate.unmet(playback, allow_untied=playback.closed, results=not playback.closed)
+    is_met = not gate.unmet(
+        playback,
+        allow_untied=playback.state.label == "closed",
+        results=playback.state.label != "closed",
+    )
     fitting = {
         "failing": playback.receipt and not (is_short or judge.holds(playback)),
         "unproven": not is_short and any(proofs.failures(playback)),
@@ -137,7 +141,7 @@ def _standing(page: Page) -> str:
         "outdated": "outdated" in states,
         "short": is_short and not is_met,
         "passing": not is_met,
-        "signed": not playback.closed,
+        "signed": playback.state.label != "closed",
     }
     return next((standing for standing, fits in fitting.items() if fits), "closed")
 
@@ -151,7 +155,7 @@ def _waiting(playback: Playback, answer: Answer) -> list[Seat]:
     """The seats that the gate waits for on a question."""
     if playback.scaffold.outcome and answer is not playback.answers[-1]:
         return []
-    settled = ("approved", "untied") if playback.closed else ("approved",)
+    settled = ("approved", "untied") if playback.state.label == "closed" else ("approved",)
     return [seat for seat in answer.seats if not seat.former and seat.state not in settled]
 
 

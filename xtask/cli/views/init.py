@@ -42,7 +42,9 @@ def _show(invocation: Invocation, done: Initialised) -> None:
         state = f"added {', '.join(ids)} to {scaffold.file}: {what}."
     else:
         state = (
-            f"{scaffold.sealed}, so left as it is." if scaffold.frozen else "no question is new."
+            "no question is new."
+            if scaffold.state.is_run
+            else f"{scaffold.state.label}, so left as it is."
         )
     if done.reworded:
         state += f" Reworded {', '.join(done.reworded)}."

@@ -17,10 +17,8 @@ def run(invocation: Invocation) -> None:
         invocation.options,
         check=args.check,
         run=not args.no_run,
-        upgrade=args.upgrade,
         require_gate=args.gate,
         allow_untied=args.allow_untied,
-        trust=args.trust,
         list_closed=invocation.json,
     )
     alike: dict[str, list[str]] = {}
@@ -57,7 +55,7 @@ def _show(invocation: Invocation, played: Played) -> None:
     if written:
         state = f"wrote {written[-1]}"
     if not played.ran:
-        state += f" ({judged.scaffold.sealed or 'as recorded'}, not re-run)"
+        state += f" ({judged.state.label or 'as recorded'}, not re-run)"
     console.say(f"{state}. {wording.summary(judged)}", f"{judged.cycle}:")
     if played.next_step:
         console.say(played.next_step)

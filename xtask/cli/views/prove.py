@@ -23,7 +23,6 @@ def run(invocation: Invocation) -> None:
         check=args.check,
         seconds=args.budget,
         workers=args.jobs,
-        trust=args.trust,
     )
     with closing(outcomes):
         for outcome in outcomes:

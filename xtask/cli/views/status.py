@@ -19,7 +19,6 @@ def run(invocation: Invocation) -> None:
         args.cycle,
         require_gate=args.gate,
         allow_untied=args.allow_untied,
-        trust=args.trust,
         list_tests=invocation.json,
     )
     assert whole.value
@@ -46,7 +45,7 @@ def _record(invocation: Invocation, standing: Standing) -> None:
     invocation.record(playback, recorded=bool(playback.receipt), stale=standing.stale)
     if invocation.json:
         entry = invocation.entry(playback.cycle)
-        if playback.closed:
+        if playback.state.label == "closed":
             entry["commit"] = standing.commit or None
         if standing.declared:
             as_json.add_declared_tests(entry, standing.declared)
@@ -64,7 +63,7 @@ def _show_in_full(console: Console, standing: Standing) -> None:
         )
         question, result = answer.question, answer.result or "not recorded"
         rows.append((question.question_id, result, seats, question.question))
-    state = f" ({_sealed(standing)})" if playback.scaffold.sealed else ""
+    state = f" ({_state_note(standing)})" if playback.state.label else ""
     console.result(f"{playback.cycle}{state}: {wording.summary(playback)}\n\n{wording.table(rows)}")
     entries = (own for answer in playback.answers for seat in answer.seats for own in seat.entries)
     signers = (
@@ -99,7 +98,7 @@ def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
     playback = outcome.value.playback
     notes = {
         "stale": outcome.value.stale,
-        _sealed(outcome.value): playback.scaffold.sealed,
+        _state_note(outcome.value): playback.state.label,
         playback.scaffold.outcome: playback.scaffold.outcome,
         f"lacks {len(playback.uncovered)} of the design's questions": playback.uncovered,
         "stray sign-offs": any(not stray.retired for stray in playback.strays),
@@ -111,15 +110,15 @@ def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
     return outcome.cycle, *wording.counts(playback), listed
 
 
-def _sealed(standing: Standing) -> str:
-    if not standing.playback.closed:
+def _state_note(standing: Standing) -> str:
+    if standing.playback.state.label != "closed":
         return "frozen, not re-run"
     return f"closed at {standing.commit[:12]}" if standing.commit else "closed"
 
 
 def _can_upgrade(playback: Playback) -> bool:
     is_older = playback.receipt and playback.receipt.format < NEWEST_FORMAT
-    return bool(is_older) and not playback.scaffold.frozen
+    return bool(is_older) and playback.state.is_run
 
 
 def _covers_less(playback: Playback) -> bool:

@@ -14,9 +14,9 @@ def _show(invocation: Invocation, verification: Verification) -> None:
     playback, verified, varying, diff = verification
     invocation.console.diff(diff)
     invocation.record(playback, verified=verified, varying=as_json.changes(varying), diff=diff)
-    if playback.scaffold.frozen:
+    if not playback.state.is_run:
         state = "up to date" if verified else "out of date"
-        state += f" ({playback.scaffold.sealed}, not re-run)"
+        state += f" ({playback.state.label}, not re-run)"
     else:
         state = "verified: two runs gave the files on disk" if verified else "not verified"
     invocation.console.say(f"{state}. {wording.summary(playback)}", f"{playback.cycle}:")

@@ -57,14 +57,14 @@ def init(
 
     With `reword`, a question that the design seems to have reworded takes the new words.
     """
-    names, unknown = choose(workspace, choice, designs=True)
+    names, unknown = choose(workspace.loader, choice, designs=True)
     yield Outcome("", None, unknown)
     search, alone = TestSearch(workspace.discovery), len(names) == 1
 
     def initialise(name: str) -> Outcome[Initialised]:
-        if workspace.is_closed(name):
+        if workspace.loader.is_closed(name):
             closed = assessment.as_recorded(workspace, workspace.cycle(name)).playback
-            reuse = unanswered.reused_name(workspace, name)
+            reuse = unanswered.reused_name(workspace.loader, name)
             return Outcome(name, Initialised(closed), warnings(filter(None, [reuse])))
         with writer.locked(workspace.root, name):
             extension = _extend(workspace, search, name, placeholder=not choice.all, reword=reword)
@@ -74,16 +74,16 @@ def init(
         cycle = workspace.cycle(name)
         found = warnings(extension.warnings)
         if alone or list_tests:
-            found += warnings(workspace.warnings(cycle))
+            found += warnings(workspace.planner.warnings(cycle))
         signoffs, declared = Signoffs(), None
         if list_tests:
-            signoffs, declared = workspace.signoffs(cycle)[1], workspace.plan(cycle).declared
+            signoffs, declared = workspace.signoffs.read(cycle)[1], workspace.plan(cycle).declared
         next_step = ""
-        if alone and not cycle.scaffold.frozen:
-            found += tie.near_misses(workspace, search, cycle)
+        if alone and cycle.state.is_run:
+            found += tie.near_misses(workspace.planner, search, cycle)
             then, tying = command("playback", name), command("tie", name)
             next_step = f"Next: run `{then}`."
-            if tie.untied(workspace, cycle):
+            if tie.untied(workspace.planner, cycle):
                 next_step = (
                     f"Next: give each question evidence, with `{tying} ID --test SELECTOR` or "
                     f"`--witness COMMAND`, and run `{then}`."
@@ -113,7 +113,7 @@ def _extend(
     scaffold = _read_even_if_empty(repository, file) if file else None
     as_format_1 = records.stored_format(repository.root, cycle) == 1
     design, _ = repository.read_design(cycle, scaffold, as_format_1=as_format_1)
-    if scaffold and scaffold.frozen:
+    if scaffold and not scaffold.state.is_run:
         return _Extension()
     if file and scaffold and design.questions and _is_only_the_placeholder(file, scaffold):
         file = scaffold_edits.without_question(file, scaffold.questions[0].question_id)
@@ -140,7 +140,7 @@ def _extend(
         tests = (
             tie.namesakes(search, design, [question.question, *question.covers]) if is_bare else []
         )
-        if tests and not workspace.is_marked(cycle, question.question_id):
+        if tests and not workspace.planner.is_marked(cycle, question.question_id):
             file = tie.with_evidence(repository, file, question.question_id, tests)
             tied.append(question.question_id)
     try:

@@ -11,6 +11,7 @@ from xtask.core.model import Design, Playback, Problem, Question, Scaffold
 from xtask.core.outcome import Diagnostic, Outcome
 from xtask.cycle import assessment, closed_record
 from xtask.cycle.cycle import Cycle
+from xtask.cycle.planner import Planner
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.search import TestSearch
 from xtask.discovery.selectors import Selection
@@ -49,7 +50,7 @@ def tie(
         new_runs = [own for own in runs if own not in _evidence(question)[1]]
         old = cycle.scaffold_file
         file = with_evidence(workspace.repository, old, question.question_id, new_tests, new_runs)
-        tied = workspace.with_scaffold(cycle, file)
+        tied = workspace.loader.with_scaffold(cycle, file)
         _refuse_what_matches_nothing(workspace, tied, question.question_id, new_tests)
         try:
             if file != old:
@@ -94,10 +95,10 @@ def offers(search: TestSearch, cycle: Cycle, question: Question) -> list[str]:
     return [command("tie", cycle.name, question.question_id, "--test", test) for test in nearest]
 
 
-def near_misses(workspace: Workspace, search: TestSearch, cycle: Cycle) -> list[Diagnostic]:
+def near_misses(planner: Planner, search: TestSearch, cycle: Cycle) -> list[Diagnostic]:
     """A note for each of the first untied questions, with the commands to tie its nearest tests."""
     notes = []
-    for question in () if cycle.scaffold.frozen else untied(workspace, cycle)[:_OFFERED]:
+    for question in untied(planner, cycle)[:_OFFERED] if cycle.state.is_run else ():
         if commands := offers(search, cycle, question):
             message = f"{question.question_id} has no evidence. If one of these tests answers it:"
             notes.append(
@@ -124,10 +125,10 @@ def namesakes(search: TestSearch, design: Design, wordings: Sequence[str]) -> li
     return list(dict.fromkeys(found))
 
 
-def untied(workspace: Workspace, cycle: Cycle) -> list[Question]:
+def untied(planner: Planner, cycle: Cycle) -> list[Question]:
     """The questions with no test and no witness, that are not `manual`."""
     bare = [q for q in cycle.scaffold.questions if not (q.tests or q.witnesses or q.manual)]
-    marked = workspace.plan(cycle).declared.by_question if bare else {}
+    marked = planner.plan(cycle).declared.by_question if bare else {}
     return [question for question in bare if not marked[question.question_id]]
 
 
@@ -137,9 +138,9 @@ def _evidence(question: Question) -> tuple[list[str], list[str]]:
 
 def _find(cycle: Cycle, question_id: str) -> Question:
     scaffold = cycle.scaffold
-    if scaffold.sealed:
-        remedy = closed_record.REOPEN if scaffold.sealed == "closed" else "Remove `frozen` first."
-        raise InputError(f"The cycle is {scaffold.sealed}. {remedy}", scaffold.file)
+    if label := cycle.state.label:
+        remedy = closed_record.REOPEN if label == "closed" else "Remove `frozen` first."
+        raise InputError(f"The cycle is {label}. {remedy}", scaffold.file)
     questions = {question.question_id.casefold(): question for question in scaffold.questions}
     if question := questions.get(question_id.casefold()):
         return question

@@ -91,8 +91,8 @@ def sign_all(
             sittings.append(Sitting(workspace, cycle, signer, key))
         return Outcome(cycle_name)
 
-    for cycle_name in choose(workspace, Choice())[0]:
-        if not workspace.is_settled(cycle_name):
+    for cycle_name in choose(workspace.loader, Choice())[0]:
+        if not workspace.loader.is_settled(cycle_name):
             yield attempt(workspace.root, cycle_name, partial(sit, cycle_name))
     if seats and digest.one_line(seat).casefold() not in map(str.casefold, seats):
         listed = ", ".join(sorted(seats))

@@ -10,7 +10,16 @@ from xtask.core import digest
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
 from xtask.core.formats import Reference
-from xtask.core.model import OUTCOME, SIGNERS_FILE, Answer, Playback, Problem, Ruling, Statement
+from xtask.core.model import (
+    OUTCOME,
+    SIGNERS_FILE,
+    Answer,
+    CycleState,
+    Playback,
+    Problem,
+    Ruling,
+    Statement,
+)
 from xtask.cycle import assessment, publish, staleness
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.publish import Draft
@@ -45,16 +54,16 @@ class Sitting:
     def __init__(self, workspace: Workspace, cycle: Cycle, signer: Signer, key: str | None) -> None:
         self._workspace, self.root, self.cycle = workspace, workspace.root, cycle
         self.signer = signer._replace(key=self._find_key(signer.seat, key))
-        receipt = staleness.current_receipt(workspace, cycle)
+        receipt = staleness.current_receipt(workspace.planner, cycle)
         proof = records.read_proof(self.root, cycle.name)
         self.playback = assessment.judged(
-            workspace, cycle, receipt, workspace.signoffs(cycle)[1], proof
+            workspace, cycle, receipt, workspace.signoffs.read(cycle)[1], proof
         )
 
     @property
     def is_too_late(self) -> bool:
         """True if the cycle is closed, unless the seat's key was revoked and it must sign anew."""
-        return bool(self.cycle.closure) and not (self.signer.key and self.waiting())
+        return self.cycle.state is CycleState.CLOSED and not (self.signer.key and self.waiting())
 
     def waiting(self) -> list[Answer]:
         """The questions that the seat has not approved. An outcome stands for all the others."""
@@ -91,7 +100,7 @@ class Sitting:
         def add(file: TextFile) -> TextFile:
             return with_entries(file, cycle.scaffold, seat, entries)
 
-        receipt = staleness.current_receipt(self._workspace, cycle)
+        receipt = staleness.current_receipt(self._workspace.planner, cycle)
         draft = publish.draft(
             self._workspace, cycle, receipt, sign=None if key else add, statement=statement
         )
@@ -113,7 +122,7 @@ class Sitting:
         seat, name, key = self.signer
         assert key and playback.receipt
         recorded = {record.question_id: record for record in playback.receipt.questions}
-        earlier = self._workspace.statements(playback.cycle)
+        earlier = self._workspace.signoffs.statements(playback.cycle)
         unsigned = Statement(
             seat=seat,
             name=name,
@@ -139,7 +148,7 @@ class Sitting:
         """The key to sign with, if the seat has one or one is given. It must be listed."""
         cycle, signers = self.cycle, self._workspace.repository.signers
         has_a_key = seat.casefold() in approvals.keyed_seats(cycle.scaffold, signers)
-        if given is None and (not has_a_key or (cycle.scaffold.frozen and cycle.format == 1)):
+        if given is None and (not has_a_key or (cycle.format == 1 and not cycle.state.is_run)):
             return None
         if cycle.format == 1:
             upgrade = command("playback", cycle.name, "--upgrade")

@@ -1,0 +1,134 @@
+"""Reads a repository's cycles, each once, and decides the state of each."""
+
+import os
+from dataclasses import replace
+
+from xtask.core.commands import command
+from xtask.core.errors import InputError, Refusal, Unmet, did_you_mean
+from xtask.core.formats import NEWEST_FORMAT, Receipt
+from xtask.core.model import SIGNERS_FILE, CycleFiles, CycleState, Problem
+from xtask.cycle import closed_record
+from xtask.cycle.cycle import Cycle
+from xtask.history.trust import Trust
+from xtask.inputs.repository import Repository
+from xtask.inputs.sources.scenarios import with_steps
+from xtask.store import records
+from xtask.system.files import TextFile
+
+
+class CycleLoader:
+    """`rerun` names a cycle to run though it is closed or frozen, as at its own commit.
+
+    With `upgrade`, every cycle that is run is in the newest format.
+    """
+
+    def __init__(self, repository: Repository, trust: Trust | None, rerun: str, upgrade: bool):
+        self.root, self.repository, self.trust = repository.root, repository, trust
+        self.rerun, self.upgrade = rerun, upgrade
+        self._cycles: dict[str, Cycle] = {}
+
+    def cycle(self, name: str) -> Cycle:
+        """The cycle as first read. Read it before its commands run, so a later run is noticed."""
+        if name not in self._cycles:
+            self._cycles[name] = self._read(name)
+        return self._cycles[name]
+
+    def adopted(self) -> list[str]:
+        """Every cycle with a scaffold or a generated playback."""
+        return [
+            name
+            for name in self.repository.cycles
+            if self.repository.has_scaffold(name)
+            or records.has_generated_document(self.root, name)
+            or self.is_closed(name)
+        ]
+
+    def is_closed(self, name: str) -> bool:
+        """True if the cycle counts as closed. Under trust, it must be so there too."""
+        path = CycleFiles.of(name).closed
+        return os.path.lexists(f"{self.root}/{path}") and self._stands(name, path)
+
+    def is_settled(self, name: str) -> bool:
+        """True of a closed cycle whose files are as they were, and whose keys still count."""
+        record = records.read_closure(self.root, name) if self.is_closed(name) else None
+        if record is None:
+            return False
+        now = closed_record.digests(self.repository, name)
+        revoked = (self.trust or self.repository).signers.revoked
+        merged = self.trust.statement_files(name) if self.trust else ()
+        return (
+            now == {pin.path: pin.sha256 for pin in record.files}
+            and revoked.isdisjoint(used.key for used in record.keys)
+            and all(os.path.exists(self.root / path) for path in merged)
+        )
+
+    def design_of(self, name: str) -> str:
+        """The path of the cycle's design. Empty if the cycle cannot be read."""
+        try:
+            return self.cycle(name).design.file
+        except Refusal:
+            return ""
+
+    def with_scaffold(self, cycle: Cycle, file: TextFile) -> Cycle:
+        """The cycle as it will be once its scaffold is this file."""
+        scaffold = with_steps(self.repository.parse_scaffold(file), cycle.design)
+        return replace(cycle, scaffold=scaffold._replace(state=cycle.state), scaffold_file=file)
+
+    def idle_signers(self) -> list[Problem]:
+        """The signers who are no seat of any cycle read so far, and so protect nothing."""
+        scaffolds = [cycle.scaffold for cycle in self._cycles.values() if not cycle.closed_record]
+        seats = {seat.casefold(): seat for scaffold in scaffolds for seat in scaffold.sponsors}
+        found = []
+        for seat, _, line in self.repository.signers.allowed if seats else ():
+            if seat.casefold() not in seats:
+                hint = did_you_mean(seat, seats.values()) or " Start the line with a seat's name."
+                message = f"`{seat}` is no seat of any open cycle, so this key protects nothing."
+                found.append(Problem(message + hint, SIGNERS_FILE, line))
+        return found
+
+    def _stands(self, name: str, *paths: str) -> bool:
+        trusted = not self.trust or all(map(self.trust.has_the_same, paths))
+        return trusted and name != self.rerun
+
+    def _read(self, name: str) -> Cycle:
+        if self.is_closed(name):
+            return self._read_closed(name)
+        paths = CycleFiles.of(name)
+        first_seen = records.digests(self.root, name)
+        scaffold_file = self.repository.scaffold_file(name)
+        if scaffold_file is None:
+            raise self._no_scaffold(name)
+        scaffold = self.repository.parse_scaffold(scaffold_file)
+        frozen_files = (scaffold.file, paths.receipt, paths.proof)
+        if os.path.lexists(self.root / paths.closed):
+            scaffold = scaffold._replace(state=CycleState.CLOSED_RERUN)
+        elif scaffold.state is CycleState.FROZEN and not self._stands(name, *frozen_files):
+            scaffold = scaffold._replace(state=CycleState.FROZEN_RERUN)
+        stored = records.stored_format(self.root, name)
+        in_format = NEWEST_FORMAT if self.upgrade and scaffold.state.is_run else stored
+        design, rivals = self.repository.read_design(name, scaffold, as_format_1=in_format == 1)
+        scaffold = with_steps(scaffold, design)
+        warnings = (*scaffold.warnings, *rivals, *design.warnings)
+        # An error in the keys' files is one of every cycle, and must stop it before it runs.
+        _ = self.repository.signers
+        return Cycle(name, design, scaffold, scaffold_file, warnings, in_format, first_seen)
+
+    def _read_closed(self, name: str) -> Cycle:
+        record = records.read_closure(self.root, name)
+        if record is None:
+            raise InputError("This is a link to nothing. Delete it.", CycleFiles.of(name).closed)
+        if problem := closed_record.why_broken(
+            name, record, closed_record.digests(self.repository, name)
+        ):
+            raise Unmet([problem])
+        receipt = records.read_receipt(self.root, name) or Receipt({}, ())
+        return closed_record.as_cycle(self.root, name, record, receipt)
+
+    def _no_scaffold(self, name: str) -> Exception:
+        paths = CycleFiles.of(name)
+        if records.has_generated_document(self.root, name):
+            message = "This is out of date: its scaffold is gone. Restore that, or delete this."
+            return Unmet(message, paths.document)
+        return InputError(
+            f"There is no scaffold yet. Run `{command('init', name)}`.", paths.scaffold
+        )

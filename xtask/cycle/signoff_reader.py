@@ -1,0 +1,35 @@
+"""Reads what sponsors wrote: always afresh, as one may have saved a file, but parsed once."""
+
+from xtask.core import limits
+from xtask.core.model import Statement
+from xtask.cycle.cycle import Cycle
+from xtask.inputs.repository import Repository
+from xtask.inputs.signoffs import Signoffs, read_signoffs
+from xtask.inputs.statements import read_statement
+from xtask.system import files
+from xtask.system.files import TextFile
+
+
+class SignoffReader:
+    def __init__(self, repository: Repository) -> None:
+        self.root, self.repository = repository.root, repository
+        self._signoffs: dict[str, tuple[TextFile | None, Signoffs]] = {}
+        self._statements: dict[tuple[str, bytes], Statement] = {}
+
+    def read(self, cycle: Cycle) -> tuple[TextFile | None, Signoffs]:
+        """The sign-off file and its reading."""
+        file = files.read_text(self.root, cycle.paths.signoffs)
+        known = self._signoffs.get(cycle.name)
+        if known is None or known[0] != file:
+            signoffs = read_signoffs(file, cycle.scaffold.sponsors, cycle.scaffold.questions)
+            self._signoffs[cycle.name] = file, signoffs
+        return self._signoffs[cycle.name]
+
+    def statements(self, cycle: str) -> list[Statement]:
+        found = []
+        for path in self.repository.statement_files(cycle):
+            data = files.read_bytes(self.root, path, limits.DOCUMENT_BYTES) or b""
+            if (path, data) not in self._statements:
+                self._statements[path, data] = read_statement(path, data)
+            found.append(self._statements[path, data])
+        return found
