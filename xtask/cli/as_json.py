@@ -145,7 +145,7 @@ def _entry(entry: Entry) -> dict[str, Any]:
     return {
         "ticked": entry.ticked,
         "text": entry.text,
-        "evidence": entry.evidence or None,
-        **_digest(entry.digest),
+        "evidence": entry.reference.evidence or None,
+        **_digest(entry.reference.digest),
         "line": entry.line,
     } | ({"file": entry.file, "key": entry.key or None} if entry.file else {})

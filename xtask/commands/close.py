@@ -14,7 +14,7 @@ from xtask.cycle.cycle import Cycle
 from xtask.cycle.publish import Draft
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.session import Options, open_session
-from xtask.judge import gate, proofs
+from xtask.judge import entry_wording, proofs
 
 
 class Closing(NamedTuple):
@@ -43,7 +43,7 @@ def close(
         *diagnostics.out_of_date(generated.draft),
         *unmet_gate(judged),
     ]
-    found = warnings(gate.hints(judged))
+    found = warnings(entry_wording.hints(judged))
     if cycle.state.label == "closed":
         return Outcome(cycle.name, Closing(judged), [*found, *faults])
     if faults:

@@ -18,7 +18,7 @@ from xtask.cycle import assessment, pipeline, unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.search import TestSearch
 from xtask.evidence.session import Options, Session, open_session
-from xtask.judge import gate, judge, proofs
+from xtask.judge import entry_wording, judge, proofs
 from xtask.render import causes, changes
 from xtask.render.templates import plural
 from xtask.store import failure_cache, records
@@ -65,7 +65,7 @@ def playback(
         cycle, draft = generated.cycle, generated.draft
         judged = assessment.trusted(workspace, cycle, generated.playback)
         found = warnings(
-            [*workspace.planner.warnings(cycle), *generated.warnings, *gate.hints(judged)]
+            [*workspace.planner.warnings(cycle), *generated.warnings, *entry_wording.hints(judged)]
         )
         if generated.ran:
             setup = generated.setup_failure

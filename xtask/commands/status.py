@@ -14,7 +14,7 @@ from xtask.cycle import assessment, since_signing, staleness, unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.selectors import Selection
 from xtask.history.cycle_commits import Arrivals
-from xtask.judge import gate, judge
+from xtask.judge import entry_wording, judge
 
 
 class Standing(NamedTuple):
@@ -59,7 +59,7 @@ def status(
         cycle = workspace.cycle(name)
         shown, unusable = assessment.as_recorded(workspace, cycle)
         playback = assessment.trusted(workspace, cycle, shown)
-        found = warnings(gate.hints(playback))
+        found = warnings(entry_wording.hints(playback))
         if require_gate:
             if stale := unusable or staleness.why_page_differs(workspace.root, shown):
                 found.append(Diagnostic(stale, "gate", errors.UNMET))

@@ -1,5 +1,6 @@
 """The values that the layers hand to each other. Those that are stored are in `formats.py`."""
 
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
@@ -26,6 +27,7 @@ NAME_PLACEHOLDER = "YOUR NAME"
 SETUP = "setup"
 # The id of the question that a cycle gets when it falls short.
 OUTCOME = "outcome"
+NO_REFERENCE = Reference()
 
 
 class CycleState(Enum):
@@ -245,40 +247,6 @@ class Scaffold(NamedTuple):
     warnings: tuple[Problem, ...]
 
 
-class Entry(NamedTuple):
-    """One line of the sign-off file. `text` is the sponsor's own, less the reference.
-
-    A `remark` is any other text among the sign-offs. It has no seat, and counts as an objection.
-
-    A ruling of a signed statement is an entry too, with its `file`, `key` and `whole_digest`.
-    `doubt` says why a tick is not the seat's signature, and `lapse` why it must be given again.
-    """
-
-    question_id: str
-    seat: str
-    ticked: bool
-    text: str
-    evidence: str
-    flaw: str
-    line: int
-    last_line: int
-    remark: bool = False
-    digest: str = ""
-    file: str = ""
-    key: str = ""
-    whole_digest: str = ""
-    doubt: str = ""
-    lapse: str = ""
-
-    @property
-    def reference(self) -> Reference:
-        return Reference(self.evidence, self.digest)
-
-    @property
-    def empty(self) -> bool:
-        return not (self.ticked or self.text or self.evidence or self.flaw)
-
-
 class Signer(NamedTuple):
     """A line of `allowed_signers`. `key` is a fingerprint: empty if it is not for our namespace."""
 
@@ -306,7 +274,7 @@ class Statement(NamedTuple):
     """What a seat signed in one sitting, when the cycle had these `questions`.
 
     Its rulings take the place of those that the statements it `replaces` gave on the same
-    questions. A stored one has the fingerprint of the `key` that signed it, or else a `flaw`.
+    questions. A stored one has the fingerprint of the `key` that signed it, or else a `defect`.
     It is `deleted` if only the trusted branch has it.
     """
 
@@ -319,8 +287,76 @@ class Statement(NamedTuple):
     id: str = ""
     key: str = ""
     touched: bool = False
-    flaw: str = ""
+    defect: str = ""
     deleted: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """Whatever is said under a question's id. Unless it is `ticked`, it is an objection.
+
+    `text` is the sponsor's own, less the reference. `why_unsigned` keeps a tick from counting.
+    """
+
+    question_id: str
+    text: str
+    line: int
+    seat: str = ""
+    ticked: bool = False
+    reference: Reference = NO_REFERENCE
+    why_unsigned: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.statement.key if isinstance(self, SignedVerdict) else ""
+
+    @property
+    def file(self) -> str:
+        """Its statement's file. Empty if it stands in the sign-off file."""
+        statement = self.statement if isinstance(self, Remark | SignedVerdict) else None
+        return statement.file if statement else ""
+
+    @property
+    def caveat(self) -> str:
+        """Why it may not count as its writer meant."""
+        return self.why_unsigned
+
+
+@dataclass(frozen=True, kw_only=True)
+class TypedLine(Entry):
+    """A seat's line in the sign-off file. `only_at` is the trusted revision, if it is gone here."""
+
+    last_line: int
+    defect: str = ""
+    only_at: str = ""
+
+    @property
+    def empty(self) -> bool:
+        return not (self.ticked or self.text or self.defect)
+
+    @property
+    def caveat(self) -> str:
+        return self.defect or self.why_unsigned
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remark(Entry):
+    """Any other text among the sign-offs, or what is said of a `statement` that is unreadable."""
+
+    statement: Statement | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignedVerdict(Entry):
+    """A ruling of a signed statement, on all of a `digest`."""
+
+    statement: Statement
+    digest: str
+    why_outdated: str = ""
+
+    @property
+    def caveat(self) -> str:
+        return self.why_unsigned or self.why_outdated
 
 
 # Judgements

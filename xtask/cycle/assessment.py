@@ -77,10 +77,10 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
         *(s._replace(deleted=True) for s in merged if s.key and (s.id, s.key) not in present),
     ]
 
-    def lines(file: TextFile | None) -> tuple[Entry, ...]:
-        return read_signoffs(file, scaffold.sponsors, scaffold.questions).entries
+    def lines(file: TextFile | None) -> Signoffs:
+        return read_signoffs(file, scaffold.sponsors, scaffold.questions)
 
-    entries = lines(workspace.signoffs.read(cycle)[0])
+    entries = lines(workspace.signoffs.read(cycle)[0]).entries
     # Deleting a keyed seat's typed objection withdraws it only beside a new signature.
     current = {record.digest for record in playback.receipt.questions} if playback.receipt else ()
     settled = {
@@ -91,15 +91,16 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
     settled |= {
         (statement.seat.casefold(), ruling.question_id.casefold())
         for statement in own
-        if _follows(statement, merged) and not approvals.doubt(statement, scaffold, trust.signers)
+        if _follows(statement, merged)
+        and not approvals.why_unsigned(statement, scaffold, trust.signers)
         for ruling in statement.rulings
         if ruling.digest in current
     }
     keyed = approvals.keyed_seats(scaffold, trust.signers)
     entries += tuple(
-        entry._replace(line=0, lapse=f"as it stands at `{trust.name}`")
+        replace(entry, line=0, only_at=trust.name)
         for name in (names if keyed else ())
-        for entry in lines(trust.text(CycleFiles.of(name).signoffs))
+        for entry in lines(trust.text(CycleFiles.of(name).signoffs)).typed_lines
         if _objects(entry)
         and entry.seat.casefold() in keyed
         and (entry.seat.casefold(), entry.question_id.casefold()) not in settled

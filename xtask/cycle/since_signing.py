@@ -35,7 +35,7 @@ def since_signing(root: Path, playback: Playback, answer: Answer) -> list[SinceS
         if seat.state == "outdated"
     )
     now = answer.record and answer.record.reference
-    signed = [entry.reference for entry in latest if not (entry.lapse and entry.reference == now)]
+    signed = [entry.reference for entry in latest if not (entry.caveat and entry.reference == now)]
     return [_since(root, playback, answer, reference) for reference in dict.fromkeys(signed)]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from xtask.core.errors import InputError
 from xtask.core.formats import Reference
-from xtask.core.model import Entry, Question, Scaffold
+from xtask.core.model import Question, Scaffold, TypedLine
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.system.files import TextFile
 
@@ -99,11 +99,13 @@ def with_entries(
 
 
 def _lacking(signoffs: Signoffs, seat: str, wanted: Sequence[NewEntry]) -> list[NewEntry]:
-    """The wanted entries that the file does not hold, word for word and without a flaw."""
+    """The wanted entries that the file does not hold, word for word and without a defect."""
     present = {
         (entry.question_id.casefold(), entry.text, entry.reference)
-        for entry in signoffs.entries
-        if entry.seat == seat and entry.ticked == bool(entry.evidence) and not entry.flaw
+        for entry in signoffs.typed_lines
+        if entry.seat == seat
+        and entry.ticked == bool(entry.reference.evidence)
+        and not entry.defect
     }
     return [
         entry
@@ -123,10 +125,9 @@ class _Layout:
         self._first_headings = {
             heading.question_id.casefold(): heading for heading in reversed(signoffs.headings)
         }
-        self._sections: dict[str, list[Entry]] = {}
-        for entry in signoffs.entries:
-            if not entry.remark:
-                self._sections.setdefault(entry.question_id.casefold(), []).append(entry)
+        self._sections: dict[str, list[TypedLine]] = {}
+        for entry in signoffs.typed_lines:
+            self._sections.setdefault(entry.question_id.casefold(), []).append(entry)
 
     def place(self, seat: str, new: NewEntry) -> _Edit:
         """Puts an entry in the seat's empty slot, else below its last entry, else in seat order."""
@@ -154,7 +155,7 @@ def _check_header(header: str, scaffold: Scaffold) -> None:
         signoffs = read_signoffs(TextFile("", f"{header}## id\n"), ()) if header else None
     except InputError:
         signoffs = Signoffs()
-    if signoffs and (any(not entry.remark for entry in signoffs.entries) or not signoffs.headings):
+    if signoffs and (signoffs.typed_lines or not signoffs.headings):
         message = "`header` holds a checkbox, or leaves a comment, fence or element open. Mend it."
         raise InputError(message, scaffold.file)
 

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from xtask.core import digest
 from xtask.core.errors import InputError
-from xtask.core.model import NAME_PLACEHOLDER, Entry, Question, Span
+from xtask.core.formats import Reference
+from xtask.core.model import NAME_PLACEHOLDER, Entry, Question, Remark, Span, TypedLine
 from xtask.inputs import conflicts, front_matter, markdown
 from xtask.inputs.markdown import Block
 from xtask.system.files import TextFile
@@ -58,9 +60,19 @@ class Signoffs(NamedTuple):
     entries: tuple[Entry, ...] = ()
 
     @property
+    def typed_lines(self) -> list[TypedLine]:
+        return [entry for entry in self.entries if isinstance(entry, TypedLine)]
+
+    @property
     def said(self) -> list[Entry]:
         """The entries that are not empty, without their places: what an edit must keep."""
-        return [entry._replace(line=0, last_line=0) for entry in self.entries if not entry.empty]
+        return [
+            replace(entry, line=0, last_line=0)
+            if isinstance(entry, TypedLine)
+            else replace(entry, line=0)
+            for entry in self.entries
+            if not (isinstance(entry, TypedLine) and entry.empty)
+        ]
 
 
 def read_signoffs(
@@ -131,40 +143,39 @@ class _Parser:
     def _between_blocks(self, start: int, end: int) -> Iterator[Entry]:
         """The remarks that Markdown takes for the definition of a link, such as `[Ada]: no`."""
         for number, line in enumerate(self._lines[start:end], start + 1):
-            yield from self._remark(line, number, number)
+            yield from self._remark(line, number)
 
-    def _entries(self, block: Block, flaw: str) -> Iterator[Entry]:
-        """The entries in a block. `flaw`, if given, says why none of them can count."""
-        if block.kind == "heading" and not flaw:
+    def _entries(self, block: Block, defect: str) -> Iterator[Entry]:
+        """The entries in a block. `defect`, if given, says why none of them can count."""
+        if block.kind == "heading" and not defect:
             words = self._heading(block)
             ticks = list(self._loose(block, block.source, "it is part of a heading"))
-            yield from ticks or self._remark(words, block.line, block.last_line)
+            yield from ticks or self._remark(words, block.line)
         elif block.kind == "fence":
             self._require_closed(block)
-            yield from self._remark(block.source, block.line, block.last_line)
+            yield from self._remark(block.source, block.line)
         elif block.kind == "list_item":
-            yield from self._item(block, flaw)
+            yield from self._item(block, defect)
         elif block.kind == "table":
-            inside = (entry for child in block.children for entry in self._entries(child, flaw))
-            ticks = [entry for entry in inside if not entry.remark]
+            inside = (entry for child in block.children for entry in self._entries(child, defect))
+            ticks = [entry for entry in inside if isinstance(entry, TypedLine)]
             cells = " | ".join(filter(None, map(self._uncommented, block.walk())))
-            yield from ticks or self._remark(cells, block.line, block.last_line)
+            yield from ticks or self._remark(cells, block.line)
         elif block.children:
-            inner = "it is quoted" if block.kind == "blockquote" else flaw
+            inner = "it is quoted" if block.kind == "blockquote" else defect
             for child in block.children:
                 yield from self._entries(child, inner)
         else:
             text = self._uncommented(block)
-            yield from self._remark(self._loose_entry.sub("", text), block.line, block.last_line)
-            yield from self._loose(block, text, flaw or "it is not a list item of its own")
+            yield from self._remark(self._loose_entry.sub("", text), block.line)
+            yield from self._loose(block, text, defect or "it is not a list item of its own")
 
-    def _remark(self, source: str, line: int, last_line: int) -> Iterator[Entry]:
+    def _remark(self, source: str, line: int) -> Iterator[Remark]:
         """Text that is no entry, unless it says nothing or only repeats its question."""
         if self._in_opening or _BLANK.fullmatch(source):
             return
         if digest.wording(source) not in self._wordings.get(self._question_id.casefold(), ()):
-            text = digest.one_line(source)
-            yield Entry(self._question_id, "", False, text, "", "", line, last_line, remark=True)
+            yield Remark(question_id=self._question_id, text=digest.one_line(source), line=line)
 
     @property
     def _question_id(self) -> str:
@@ -204,7 +215,7 @@ class _Parser:
         following = self._lines[heading.last_line : heading.last_line + 3]
         return bool(self._boxed.match("\n".join(following).strip()))
 
-    def _item(self, item: Block, flaw: str) -> Iterator[Entry]:
+    def _item(self, item: Block, defect: str) -> Iterator[Entry]:
         texts = [
             self._uncommented(block)
             for block in item.children[:1]
@@ -214,24 +225,24 @@ class _Parser:
         if not (box or (texts and self._split(texts[0])[0] in self._seats.values())):
             if not item.children:
                 source = re.sub(_BULLET, "", self._lines[item.line - 1], count=1)
-                yield from self._remark(source, item.line, item.line)
+                yield from self._remark(source, item.line)
             for child in item.children:
-                yield from self._entries(child, flaw)
+                yield from self._entries(child, defect)
             return
         ticked = bool(box and box[1].strip())
         # A line that looks like another tick is not part of this one's text.
         head, _, rest = texts[0].partition("\n")
         swallowed = self._loose_entry.search(rest)
         texts = [head, *(rest[: swallowed.start()] if swallowed else rest).split("\n")]
-        own = self._length_of_approval(item, texts) if ticked else len(texts)
-        others = self._loose_entry.sub("", "\n".join(rest.split("\n")[own - 1 :]))
-        texts = texts[:own]
-        inner = list(self._remark(others, item.line + own, item.children[0].last_line))
+        length = self._length_of_approval(item, texts) if ticked else len(texts)
+        others = self._loose_entry.sub("", "\n".join(rest.split("\n")[length - 1 :]))
+        texts = texts[:length]
+        inner: list[Entry] = list(self._remark(others, item.line + length))
         inner += self._loose(item, rest, "it is not a list item of its own", below=1)
         last_line = item.last_line
         for child in item.children[1:]:
-            found = list(self._entries(child, flaw))
-            if not all(entry.remark for entry in found):
+            found = list(self._entries(child, defect))
+            if not all(isinstance(entry, Remark) for entry in found):
                 inner += found
                 last_line = min(last_line, child.line - 1)
             elif child.kind == "fence":
@@ -248,7 +259,7 @@ class _Parser:
                 ]
         while last_line > item.line and not self._lines[last_line - 1].strip():
             last_line -= 1
-        yield self._entry(" ".join(texts), flaw, item.line, last_line)
+        yield self._entry(" ".join(texts), defect, item.line, last_line)
         yield from inner
 
     def _length_of_approval(self, item: Block, lines: list[str]) -> int:
@@ -275,16 +286,16 @@ class _Parser:
                 return index + 1 + bool(wrapped)
         return 1
 
-    def _loose(self, block: Block, text: str, flaw: str, below: int = 0) -> Iterator[Entry]:
-        """The lines of `text` that look like entries but are no list items, each with `flaw`."""
+    def _loose(self, block: Block, text: str, defect: str, below: int = 0) -> Iterator[Entry]:
+        """The lines of `text` that look like entries but are no list items, each with `defect`."""
         line, position = block.line + below, 0
         for found in self._loose_entry.finditer(text):
             line, position = line + text.count("\n", position, found.start()), found.start()
             entry = self._entry(found[1], "", line, line)
             if not entry.empty:
-                yield entry._replace(flaw=flaw)
+                yield replace(entry, defect=defect)
 
-    def _entry(self, source: str, flaw: str, line: int, last_line: int) -> Entry:
+    def _entry(self, source: str, defect: str, line: int, last_line: int) -> TypedLine:
         box = _BOX.match(source)
         mark = box[1].strip() if box else ""
         seat, text = self._split(source[box.end() :] if box else source)
@@ -292,29 +303,28 @@ class _Parser:
         text, signed_digest, bad_digest = _take_digest(text) if ticked else (text, "", False)
         text, evidence, malformed = _take_evidence(text) if ticked else (text, "", False)
         if mark and not ticked:
-            flaw = flaw or f"`[{mark}]` is not a tick"
+            defect = defect or f"`[{mark}]` is not a tick"
         elif ticked and markdown.has_struck_words(source):
-            flaw = flaw or "it has words that are struck out"
+            defect = defect or "it has words that are struck out"
         elif ticked and malformed:
-            flaw = flaw or "its evidence id is not 12 hex digits"
+            defect = defect or "its evidence id is not 12 hex digits"
         elif ticked and bad_digest:
-            flaw = flaw or "its digest is not 12 hex digits"
+            defect = defect or "its digest is not 12 hex digits"
         elif ticked and not _names_somebody(text):
-            flaw = flaw or "it has no name"
+            defect = defect or "it has no name"
         if re.fullmatch(r"[_\s]*", text):
             text = ""
         if not (ticked or mark or text):
-            flaw = ""
-        return Entry(
-            self._question_id,
-            seat,
-            ticked,
-            text,
-            evidence,
-            flaw,
-            line,
-            last_line,
-            digest=signed_digest,
+            defect = ""
+        return TypedLine(
+            question_id=self._question_id,
+            seat=seat,
+            ticked=ticked,
+            text=text,
+            reference=Reference(evidence, signed_digest),
+            defect=defect,
+            line=line,
+            last_line=last_line,
         )
 
     def _split(self, source: str) -> tuple[str, str]:

@@ -28,7 +28,7 @@ def text_of(statement: Statement) -> str:
 
 
 def read_statement(path: str, data: bytes) -> Statement:
-    """Whatever can be read of a file. Unless its signature verifies, it has a `flaw`."""
+    """Whatever can be read of a file. Unless its signature verifies, it has a `defect`."""
     text, begin, armour = files.decode_leniently(data).partition(f"\n{ssh.BEGIN}")
     text += "\n"
 
@@ -55,9 +55,9 @@ def read_statement(path: str, data: bytes) -> Statement:
     try:
         signed = ssh.verify(text.encode(errors="replace"), begin + armour)
     except ssh.Invalid as error:
-        return statement._replace(flaw=str(error))
+        return statement._replace(defect=str(error))
     if text_of(statement) != text:
-        return statement._replace(flaw="it is not a statement as `sign` writes one")
+        return statement._replace(defect="it is not a statement as `sign` writes one")
     return statement._replace(key=signed.key, touched=signed.touched)
 
 

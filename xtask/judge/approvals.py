@@ -1,10 +1,19 @@
 """Says which approvals count where seats have keys, and turns signed statements into entries."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from xtask.core.model import Entry, Scaffold, Signers, Statement
+from xtask.core.formats import Reference
+from xtask.core.model import (
+    NO_REFERENCE,
+    Entry,
+    Remark,
+    Scaffold,
+    SignedVerdict,
+    Signers,
+    Statement,
+)
 
-_DELETED = "once the author restores this file"
 _TYPED = "it is a typed tick, and this seat approves only with its key"
 
 
@@ -20,7 +29,9 @@ def entries(
     """The lines of the sign-off file, then the rulings that no later statement replaces."""
     keyed = keyed_seats(scaffold, signers)
     found = [
-        line._replace(doubt=_TYPED) if line.ticked and line.seat.casefold() in keyed else line
+        replace(line, why_unsigned=_TYPED)
+        if line.ticked and line.seat.casefold() in keyed
+        else line
         for line in lines
     ]
     by_seat: dict[str, list[Statement]] = {}
@@ -31,10 +42,10 @@ def entries(
     return found
 
 
-def doubt(statement: Statement, scaffold: Scaffold, signers: Signers) -> str:
+def why_unsigned(statement: Statement, scaffold: Scaffold, signers: Signers) -> str:
     """Why the statement is not its seat's signature, if it is not."""
-    if statement.flaw:
-        return statement.flaw
+    if statement.defect:
+        return statement.defect
     if problem := why_not_allowed(statement.key, statement.seat, signers):
         return f"its key {problem}"
     must_touch = statement.seat.casefold() in map(str.casefold, scaffold.require_touch)
@@ -58,8 +69,8 @@ def _of_a_seat(
 ) -> Iterator[Entry]:
     asked = {question.question_id.casefold() for question in scaffold.questions}
     spelling = {seat.casefold(): seat for seat in scaffold.sponsors}
-    doubts = [doubt(statement, scaffold, signers) for statement in statements]
-    genuine = [statement for statement, own in zip(statements, doubts, strict=True) if not own]
+    reasons = {statement: why_unsigned(statement, scaffold, signers) for statement in statements}
+    genuine = [statement for statement in statements if not reasons[statement]]
     replaced = {
         (earlier, ruling.question_id.casefold())
         for statement in genuine
@@ -72,30 +83,28 @@ def _of_a_seat(
         for statement in genuine
         if (gone := [name for name in statement.questions if name.casefold() not in asked])
     }
-    for statement, own_doubt in zip(statements, doubts, strict=True):
+    for statement in statements:
         unseen = (gone for earlier, gone in departed.items() if earlier not in statement.replaces)
-        lapse = next((f"{gone[0]} has left the cycle since" for gone in unseen), "")
-        if statement.flaw and not statement.rulings:
-            text = f"This is no signed statement, because {statement.flaw}"
-            yield Entry("", "", False, text, "", "", 1, 1, remark=True, file=statement.file)
+        why_outdated = next((f"{gone[0]} has left the cycle since" for gone in unseen), "")
+        if statement.defect and not statement.rulings:
+            text = f"This is no signed statement, because {statement.defect}"
+            yield Remark(question_id="", text=text, line=1, statement=statement)
         for ruling in statement.rulings:
             name, objection = ruling.question_id.casefold(), ruling.objection
             # An objection outlives its question, until the seat signs without that.
             stands = name in asked or (objection and statement.id not in followed)
             if stands and (statement.id, name) not in replaced:
-                yield Entry(
+                yield SignedVerdict(
                     question_id=ruling.question_id,
                     seat=spelling.get(statement.seat.casefold(), statement.seat),
                     ticked=not objection,
                     text=f"{objection} ({statement.name})" if objection else statement.name,
-                    evidence="" if objection else ruling.evidence,
-                    flaw="",
+                    reference=NO_REFERENCE
+                    if objection
+                    else Reference(ruling.evidence, ruling.digest[:12]),
                     line=ruling.line,
-                    last_line=ruling.line,
-                    digest="" if objection else ruling.digest[:12],
-                    file=statement.file,
-                    key=statement.key,
-                    whole_digest=ruling.digest,
-                    doubt=own_doubt,
-                    lapse=(_DELETED if statement.deleted else "") if objection else lapse,
+                    statement=statement,
+                    digest=ruling.digest,
+                    why_unsigned=reasons[statement],
+                    why_outdated="" if objection else why_outdated,
                 )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
 
 from xtask.core import digest
 from xtask.core.formats import Pin, Proof, QuestionRecord, Receipt, TestRecord
@@ -13,11 +14,14 @@ from xtask.core.model import (
     Entry,
     Playback,
     Question,
+    Remark,
     Result,
     Scaffold,
     Seat,
     SeatState,
+    SignedVerdict,
     Stray,
+    TypedLine,
 )
 from xtask.judge import proofs
 
@@ -55,12 +59,12 @@ def judge(
     retired = {name.casefold() for name in scaffold.retired}
     strays = []
     for entry in entries:
-        if entry.empty:
+        if isinstance(entry, TypedLine) and entry.empty:
             continue
         name = entry.question_id.casefold()
         if name in by_id:
             by_id[name].append(entry)
-        elif entry.ticked or entry.seat or (entry.remark and name not in retired):
+        elif entry.ticked or entry.seat or (isinstance(entry, Remark) and name not in retired):
             strays.append(Stray(entry, name in retired))
     answers = []
     for question in scaffold.questions:
@@ -68,10 +72,10 @@ def judge(
         verdict = None
         if proof and proof.base and proved:
             verdict = proofs.verdict(question, record, proved, proof, scaffold)
-        own = by_id[question.question_id.casefold()]
+        said = by_id[question.question_id.casefold()]
         if scaffold.outcome and question.question_id == OUTCOME:
-            own = [e if e.digest or e.doubt else e._replace(doubt=_NO_DIGEST) for e in own]
-        seats = _seats(question, own, record, keyed)
+            said = list(map(_needing_a_digest, said))
+        seats = _seats(question, said, record, keyed)
         outcome = result(question, record, receipt.files) if record and receipt else None
         answers.append(Answer(question, record, outcome, seats, verdict))
     outdated = bool(proof and proofs.mutants_outdated(proof, scaffold, records, mutated_files))
@@ -140,14 +144,21 @@ def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
     return tuple(missed)
 
 
+def _needing_a_digest(entry: Entry) -> Entry:
+    is_decided = entry.reference.digest or entry.why_unsigned
+    return entry if is_decided else replace(entry, why_unsigned=_NO_DIGEST)
+
+
 def _seats(
     question: Question, entries: list[Entry], record: QuestionRecord | None, keyed: Set[str]
 ) -> tuple[Seat, ...]:
     judged: dict[str, list[tuple[SeatState, Entry]]] = {seat: [] for seat in question.sponsors}
     # A seat that has gone on to sign a digest is no longer held to its earlier, lesser line.
-    digested = {(entry.seat, entry.evidence) for entry in entries if entry.digest}
+    digested = {
+        (entry.seat, entry.reference.evidence) for entry in entries if entry.reference.digest
+    }
     for entry in entries:
-        superseded = (entry.seat, entry.evidence) in digested
+        superseded = (entry.seat, entry.reference.evidence) in digested
         state = _state(entry, record or QuestionRecord("", ""), superseded=superseded)
         judged.setdefault(entry.seat, []).append((state, entry))
     return tuple(
@@ -167,20 +178,21 @@ def _seat_state(entries: Sequence[tuple[SeatState, Entry]]) -> SeatState:
         (own for own, _ in entries), key=_SEAT_PRECEDENCE.index, default="pending"
     )
     # A statement that was tampered with may have been an objection.
-    is_tampered = any(entry.file and not entry.key for _, entry in entries)
+    is_tampered = any(isinstance(entry, SignedVerdict) and not entry.key for _, entry in entries)
     return "unsigned" if is_tampered and state != "withheld" else state
 
 
 def _state(entry: Entry, record: QuestionRecord, *, superseded: bool) -> SeatState:
-    if entry.flaw or not entry.ticked:
+    if not entry.ticked or (isinstance(entry, TypedLine) and entry.defect):
         return "withheld"
-    if entry.doubt:
+    if entry.why_unsigned:
         return "unsigned"
-    if entry.file:
-        is_current = entry.whole_digest == record.digest != "" and not entry.lapse
+    if isinstance(entry, SignedVerdict):
+        is_current = entry.digest == record.digest != "" and not entry.why_outdated
         return "approved" if is_current else "outdated"
-    if not entry.evidence:
+    evidence, short_digest = entry.reference
+    if not evidence:
         return "untied"
-    if entry.digest:
+    if short_digest:
         return "approved" if entry.reference == record.reference else "outdated"
-    return "approved" if entry.evidence == record.evidence and not superseded else "outdated"
+    return "approved" if evidence == record.evidence and not superseded else "outdated"

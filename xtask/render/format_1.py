@@ -201,4 +201,4 @@ def _seat_name(seat: str) -> str:
 
 def _entry_text(entry: Entry) -> str:
     words = escape.text(entry.text) or "(no text)"
-    return f"{words}, evidence `{entry.evidence}`" if entry.evidence else words
+    return f"{words}, evidence `{entry.reference.evidence}`" if entry.reference.evidence else words

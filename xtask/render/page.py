@@ -276,9 +276,9 @@ def _seat(seat: Seat, reference: Reference, offer: str) -> Iterator[str]:
         verdict = f"**{state}**{_REMARKS.get(state, '')}"
         if seat.former and state != "withheld":
             verdict = "**not counted** (no seat here)"
-        elif state in ("unsigned", "outdated") and (entry.doubt or entry.lapse):
-            verdict = f"**{state}** ({escape.stable_text(entry.doubt or entry.lapse)})"
-        elif state == "approved" and not entry.digest:
+        elif state in ("unsigned", "outdated") and entry.caveat:
+            verdict = f"**{state}** ({escape.stable_text(entry.caveat)})"
+        elif state == "approved" and not entry.reference.digest:
             verdict += " (by the evidence id alone, which covers less)"
         yield f"  - {verdict}: {_entry_text(entry)}"
     if seat.state == "pending" and not offer:
@@ -296,10 +296,10 @@ def _seat_name(seat: str) -> str:
 
 def _entry_text(entry: Entry) -> str:
     parts = [escape.stable_text(entry.text) or "(no text)"]
-    if entry.evidence:
-        parts.append(f"evidence `{entry.evidence}`")
-    if entry.digest:
-        parts.append(f"digest `{entry.digest}`")
+    if entry.reference.evidence:
+        parts.append(f"evidence `{entry.reference.evidence}`")
+    if entry.reference.digest:
+        parts.append(f"digest `{entry.reference.digest}`")
     if entry.key:
         parts.append(f"signed with the key `{entry.key}`")
     return ", ".join(parts)

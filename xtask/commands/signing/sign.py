@@ -16,7 +16,7 @@ from xtask.core.outcome import Outcome, attempt, warnings
 from xtask.cycle import closed_record
 from xtask.cycle.workspace import Workspace
 from xtask.inputs.signoffs import is_a_name
-from xtask.judge import gate
+from xtask.judge import entry_wording
 from xtask.system import git
 
 _NO_TERMINAL = (
@@ -106,7 +106,7 @@ def sign_all(
 
 def _outcome(sitting: Sitting, decisions: Sequence[Decision]) -> Outcome[Signed]:
     signed = Signed(sitting.playback, sitting.signer, decisions)
-    return Outcome(sitting.cycle.name, signed, warnings(gate.hints(sitting.playback)))
+    return Outcome(sitting.cycle.name, signed, warnings(entry_wording.hints(sitting.playback)))
 
 
 def _find_seat(scaffold: Scaffold, name: str) -> str:

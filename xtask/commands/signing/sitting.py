@@ -138,9 +138,11 @@ class Sitting:
             f"{self.cycle.paths.approvals}/{statements.file_name(seat, content)}", content
         )
         signed = statements.read_statement(file.path, file.data)
-        if doubt := approvals.doubt(signed, playback.scaffold, self._workspace.repository.signers):
+        if reason := approvals.why_unsigned(
+            signed, playback.scaffold, self._workspace.repository.signers
+        ):
             raise InputError(
-                f"This signature would not count, because {doubt}. Nothing was written."
+                f"This signature would not count, because {reason}. Nothing was written."
             )
         return file
 

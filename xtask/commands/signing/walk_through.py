@@ -118,4 +118,4 @@ def _changes(review: Review, seat: str) -> Sequence[Change]:
         return ()
     last = [entry for state, entry in own.entries if state == "outdated"][-1]
     known = (since for since in review.since if since.reference == last.reference)
-    return () if last.lapse else next((since.changes for since in known), ())
+    return () if last.caveat else next((since.changes for since in known), ())
