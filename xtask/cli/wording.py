@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from xtask.core import digest, errors
 from xtask.core.model import Answer, Change, Playback, SinceSigning
+from xtask.core.words import plural
 from xtask.render import changes, templates
-from xtask.render.templates import plural
 
 EXIT_CODES = {
     errors.OK: "all is well",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xtask.commands import diagnostics
 from xtask.core import digest, errors
-from xtask.core.commands import command
+from xtask.core.commands import command, needs_upgrade
 from xtask.core.errors import InputError, Unmet
 from xtask.core.model import CycleState, Playback, Problem
 from xtask.core.outcome import Diagnostic, Outcome, unmet, warnings
@@ -15,6 +15,7 @@ from xtask.cycle.publish import Draft
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.session import Options, open_session
 from xtask.judge import entry_wording, proofs
+from xtask.judge.gate import Facts, Policy
 
 
 class Closing(NamedTuple):
@@ -33,9 +34,8 @@ def close(
         generated = pipeline.generate(workspace, cycle, session, write=False)
 
     def unmet_gate(playback: Playback) -> list[Diagnostic]:
-        return diagnostics.unmet_gate(
-            playback, workspace.trust, allow_untied=allow_untied, among_many=False
-        )
+        facts = Facts(playback, base_outside=assessment.base_outside(workspace.trust, playback))
+        return diagnostics.unmet_gate(facts, Policy(allow_untied), after_a_run=True)
 
     judged = assessment.trusted(workspace, cycle, generated.playback)
     faults = [
@@ -82,5 +82,4 @@ def _refuse_what_cannot_close(cycle: Cycle) -> None:
         message = "A cycle closes on a run of its evidence. Remove `frozen`, or leave it frozen."
         raise InputError(message, cycle.scaffold.file)
     if cycle.format == 1:
-        upgrade = command("playback", cycle.name, "--upgrade")
-        raise InputError(f"Closing needs format 2. Run `{upgrade}`.", cycle.paths.receipt)
+        raise InputError(needs_upgrade("Closing", cycle.name), cycle.paths.receipt)

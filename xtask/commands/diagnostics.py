@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from xtask.core import digest, errors
 from xtask.core.commands import command
 from xtask.core.formats import TestRecord
-from xtask.core.model import Answer, CycleFiles, CycleState, Playback, Problem
+from xtask.core.model import Answer, CycleFiles, Playback, Problem
 from xtask.core.outcome import Diagnostic, unmet
 from xtask.cycle import closed_record
 from xtask.cycle.publish import Draft, Update
-from xtask.cycle.workspace import Workspace
 from xtask.evidence.shell import CommandFailed
-from xtask.history.trust import Trust
 from xtask.judge import gate, judge
+from xtask.judge.gate import Facts, Policy, Reason
 from xtask.render import changes, render
-from xtask.store import records
 
 _DETAILS_SHOWN = 20
 _DETAIL_LINES = 40
@@ -68,44 +66,15 @@ def diff(draft: Draft) -> list[str]:
     return [line for update in readable or draft.out_of_date for line in _unified(update)]
 
 
-def unmet_gate(
-    playback: Playback, trust: Trust | None, *, allow_untied: bool, among_many: bool
-) -> list[Diagnostic]:
-    is_a_record = playback.state is CycleState.CLOSED
-    results = not (is_a_record or (among_many and not playback.state.is_run))
-    allow_untied = allow_untied or is_a_record
-    points = gate.unmet(playback, allow_untied=allow_untied, results=results)
-    proof = playback.proof if results and playback.scaffold.require_proof else None
-    if (
-        trust
-        and not playback.scaffold.outcome
-        and proof
-        and proof.base
-        and not trust.holds(proof.base)
-    ):
-        message = (
-            f"The proof's base {proof.base[:12]} is not in the history of `{trust.name}`, so it "
-            "may hide part of the change. The author must set `base` to where the branch began, "
-            "and prove again. In a shallow clone, run `git fetch --unshallow` first."
-        )
-        points.append(Problem(message, playback.scaffold.file))
-    failures = {gate.failing(playback, answer) for answer in playback.answers}
-    return [Diagnostic(point, "gate", errors.UNMET, failing=point in failures) for point in points]
-
-
-def untrue_closure(workspace: Workspace, playback: Playback) -> list[Diagnostic]:
-    """An error if a cycle that was closed in this very change has another record than it should."""
-    if playback.state is not CycleState.CLOSED_RERUN:
-        return []
-    name = playback.cycle
-    expected = closed_record.of(playback, closed_record.digests(workspace.repository, name))
-    if records.read_closure(workspace.root, name) == expected:
-        return []
-    message = (
-        "This is not the record of the cycle as it stands. Delete it, and run "
-        f"`{command('playback', name)}` and `{command('close', name)}` again."
-    )
-    return [Diagnostic(Problem(message, CycleFiles.of(name).closed), "gate", errors.UNMET)]
+def unmet_gate(facts: Facts, policy: Policy, *, after_a_run: bool) -> list[Diagnostic]:
+    """The gate's lines. A run tells of other failures itself. A lacking receipt stands alone."""
+    found = gate.as_printed(gate.blockers(facts, policy))
+    failures = (Reason.FAILING_QUESTION, Reason.OTHER_FAILURE)
+    return [
+        Diagnostic(blocker.problem, "gate", errors.UNMET, failing=blocker.reason in failures)
+        for blocker in (found if facts.playback.receipt else found[:1])
+        if not (after_a_run and blocker.reason is Reason.OTHER_FAILURE)
+    ]
 
 
 def _failures(playback: Playback) -> Iterator[tuple[Problem, str]]:

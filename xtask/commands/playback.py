@@ -9,18 +9,17 @@ from xtask.commands import diagnostics, headers
 from xtask.commands.authoring import tie
 from xtask.commands.choice import Choice, choose
 from xtask.core import errors
-from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.formats import NEWEST_FORMAT
-from xtask.core.model import OUTCOME, Playback, Problem
+from xtask.core.model import Playback, Problem
 from xtask.core.outcome import Diagnostic, Outcome, attempt, warnings
 from xtask.cycle import assessment, pipeline, unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.search import TestSearch
 from xtask.evidence.session import Options, Session, open_session
-from xtask.judge import entry_wording, judge, proofs
+from xtask.judge import entry_wording, steps
+from xtask.judge.gate import Facts, Policy
 from xtask.render import causes, changes
-from xtask.render.templates import plural
 from xtask.store import failure_cache, records
 
 
@@ -55,6 +54,7 @@ def playback(
         raise InputError("An upgrade records what the tests lean on as they run. Drop `--no-run`.")
     names, unknown = choose(workspace.loader, choice)
     yield Outcome("", None, unknown)
+    policy = Policy(allow_untied, among_many=choice.all)
     first_with: dict[causes.Cause, str] = {}
 
     def play(name: str, session: Session | None) -> Outcome[Played]:
@@ -77,24 +77,21 @@ def playback(
             found.append(Diagnostic(Problem(message, cycle.scaffold.file), "note"))
         if cycle.state.is_run or not choice.all:
             found += diagnostics.failing_evidence(judged, generated.setup_failure, errors.FAILING)
+        facts = Facts(judged, setup_failed=bool(generated.setup_failure))
         if check:
             found += diagnostics.out_of_date(draft)
             played = Played(judged, generated.ran, diagnostics.diff(draft), [], "")
         else:
             written = [update.new.path for update in draft.updates]
             found += warnings(headers.warnings(workspace.discovery, draft, found))
-            found += (
-                tie.near_misses(workspace.planner, TestSearch(workspace.discovery), cycle)
-                if len(names) == 1
-                else []
-            )
-            hint = _next_step(judged) if len(names) == 1 else ""
+            hint = ""
+            if len(names) == 1:
+                found += tie.near_misses(workspace.planner, TestSearch(workspace.discovery), cycle)
+                hint = steps.hint(facts)
             played = Played(judged, generated.ran, [], written, hint)
         if require_gate:
-            found += diagnostics.unmet_gate(
-                judged, workspace.trust, allow_untied=allow_untied, among_many=choice.all
-            )
-            found += diagnostics.untrue_closure(workspace, judged)
+            facts = assessment.with_trust(workspace.loader, facts)
+            found += diagnostics.unmet_gate(facts, policy, after_a_run=True)
         if before and draft.out_of_date:
             cause = causes.of(changes.between_receipts(before, generated.receipt))
             if cause and (first := first_with.setdefault(cause, name)) != name:
@@ -121,35 +118,3 @@ def _rename_notes(generated: pipeline.Generated, *, check: bool) -> list[Diagnos
             Diagnostic(Problem(message, generated.cycle.scaffold.file, selector.line), "note")
         )
     return notes
-
-
-def _next_step(judged: Playback) -> str:
-    name = judged.cycle
-    if judged.state.label == "closed":
-        return ""
-    if judge.is_accepted(judged):
-        return f"The outcome is approved. Next: `{command('close', name)}`."
-    if judged.scaffold.outcome:
-        return f"Next: commit the folder. Each seat approves the question `{OUTCOME}`."
-    if not judge.holds(judged):
-        return f"Next: mend what is named above, and run `{command('playback', name)}` again."
-    if judged.uncovered and not judged.state.is_run:
-        return "Next: the design asks more than the scaffold. Use `covers`, or remove `frozen`."
-    if judged.uncovered:
-        lacking = plural(len(judged.uncovered), "question")
-        return (
-            f"Next: `{command('init', name)}` adds the design's {lacking} that the scaffold lacks."
-        )
-    if proofs.is_due(judged) and judged.state.is_run:
-        return f"Next: `{command('prove', name)}` shows that the evidence can fail."
-    seats = [seat for answer in judged.answers for seat in answer.seats]
-    if any(seat.state == "withheld" for seat in seats):
-        return "Next: meet the objections, so that their sponsors can withdraw them."
-    for seat in seats:
-        if seat.state != "approved" and not seat.former:
-            sign = command("sign", name, "--as", seat.sponsor)
-            return f"Next: commit the folder. Sponsors sign with `{sign}`."
-    closing = (
-        "" if not judged.state.is_run else f" When the work is done, `{command('close', name)}`."
-    )
-    return f"Everything is signed. Next: commit the folder.{closing}"

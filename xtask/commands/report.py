@@ -12,11 +12,13 @@ from xtask.core.errors import InputError
 from xtask.core.formats import Helper, Receipt, TestRecord
 from xtask.core.model import SETUP, Playback
 from xtask.core.outcome import Outcome, attempt
-from xtask.cycle import assessment, since_signing, staleness
+from xtask.cycle import assessment, since_signing
 from xtask.cycle.workspace import Workspace
 from xtask.history.cycle_commits import Arrivals
 from xtask.history.sources_at import SourcesAt
 from xtask.inputs import project
+from xtask.judge import gate
+from xtask.judge.gate import Policy
 from xtask.render import report as html
 from xtask.render import templates
 from xtask.render.report import Page, Unreadable
@@ -59,7 +61,8 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
 
 def _page(workspace: Workspace, arrivals: Arrivals, today: SourcesAt, name: str) -> Outcome[Page]:
     root = workspace.root
-    playback, unusable = assessment.as_recorded(workspace, workspace.cycle(name))
+    facts = assessment.as_recorded(workspace, workspace.cycle(name))
+    playback = facts.playback
     receipt, commit = playback.receipt or Receipt({}, ()), arrivals.commit_of(playback)
     then = SourcesAt(root, commit)
     tests = [test for question in receipt.questions for test in question.tests]
@@ -68,8 +71,7 @@ def _page(workspace: Workspace, arrivals: Arrivals, today: SourcesAt, name: str)
     said = failure_cache.kept(root, name, receipt)
     page = Page(
         playback=playback,
-        unusable=unusable,
-        page_differs=None if unusable else staleness.why_page_differs(root, playback),
+        blockers=gate.blockers(facts, Policy()),
         since=since_signing.by_question(root, playback),
         images=_images(root, playback),
         sources={own: today.lines(own) or (then.lines(own) if commit else []) for own in recorded},

@@ -5,16 +5,16 @@ from functools import partial
 from typing import NamedTuple
 
 from xtask.commands import diagnostics
-from xtask.core import errors
 from xtask.core.commands import command
 from xtask.core.errors import Unmet
-from xtask.core.model import Playback, Problem, SinceSigning
-from xtask.core.outcome import Diagnostic, Outcome, attempt, warnings
-from xtask.cycle import assessment, since_signing, staleness, unanswered
+from xtask.core.model import Playback, SinceSigning
+from xtask.core.outcome import Outcome, attempt, warnings
+from xtask.cycle import assessment, since_signing, unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.selectors import Selection
 from xtask.history.cycle_commits import Arrivals
-from xtask.judge import entry_wording, judge
+from xtask.judge import entry_wording
+from xtask.judge.gate import Policy
 
 
 class Standing(NamedTuple):
@@ -53,24 +53,24 @@ def status(
         remedy = f"Start with `{command('init', '--all')}`."
         raise Unmet(f"No cycle has a scaffold, so nothing meets the gate. {remedy}")
 
+    policy = Policy(allow_untied, among_many=not alone)
     arrivals = Arrivals(workspace.root)
 
     def standing(name: str) -> Outcome[Standing]:
         cycle = workspace.cycle(name)
-        shown, unusable = assessment.as_recorded(workspace, cycle)
-        playback = assessment.trusted(workspace, cycle, shown)
+        facts = assessment.as_recorded(workspace, cycle, with_page=require_gate)
+        playback, stale = assessment.trusted(workspace, cycle, facts.playback), facts.stale_receipt
         found = warnings(entry_wording.hints(playback))
         if require_gate:
-            if stale := unusable or staleness.why_page_differs(workspace.root, shown):
-                found.append(Diagnostic(stale, "gate", errors.UNMET))
-            found += _gate(workspace, playback, allow_untied=allow_untied, among_many=not alone)
-        elif unusable and alone:
-            found += warnings([unusable])
+            facts = assessment.with_trust(workspace.loader, facts._replace(playback=playback))
+            found += diagnostics.unmet_gate(facts, policy, after_a_run=False)
+        elif stale and alone:
+            found += warnings([stale.problem])
         declared = None
         if list_tests and not playback.receipt and cycle.state.is_run:
             declared = workspace.plan(cycle).declared
         since = since_signing.by_question(workspace.root, playback) if alone else {}
-        is_stale = bool(unusable and playback.receipt)
+        is_stale = bool(stale and playback.receipt)
         commit = arrivals.commit_of(playback)
         return Outcome(name, Standing(playback, is_stale, declared, since, commit), found)
 
@@ -82,19 +82,3 @@ def status(
     if require_gate:
         found += unanswered.find(workspace.loader)
     return Outcome("", Status(cycles, unadopted), found)
-
-
-def _gate(
-    workspace: Workspace, playback: Playback, *, allow_untied: bool, among_many: bool
-) -> list[Diagnostic]:
-    found = []
-    if playback.receipt:
-        found += diagnostics.unmet_gate(
-            playback, workspace.trust, allow_untied=allow_untied, among_many=among_many
-        )
-        found += diagnostics.untrue_closure(workspace, playback)
-    if not ((among_many and not playback.state.is_run) or playback.scaffold.outcome):
-        for test in judge.failing_others(playback.receipt):
-            problem = Problem(f"The author must make the test `{test.name}` pass.", test.file)
-            found.append(Diagnostic(problem, "gate", errors.UNMET, failing=True))
-    return found

@@ -50,6 +50,10 @@ def command(verb: str, cycle: str, *arguments: str) -> str:
     return shlex.join([*_program.get(), "method", verb, *names, *flags])
 
 
+def needs_upgrade(what: str, cycle: str, run: str = "Run") -> str:
+    return f"{what} needs format 2. {run} `{command('playback', cycle, '--upgrade')}`."
+
+
 def command_on_page(verb: str, cycle: str, *arguments: str) -> str:
     """The same for a generated file. That is committed, so its spelling never changes."""
     with spelt(INSTALLED):

@@ -70,6 +70,18 @@ class Problem(NamedTuple):
         return f"{place}: {self.message}" if self.file else self.message
 
 
+class Stale(NamedTuple):
+    """Why a receipt is not to be relied on."""
+
+    reason: str
+    remedy: str
+    file: str
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(f"{self.reason} {self.remedy}", self.file)
+
+
 class CycleFiles(NamedTuple):
     """Where a cycle's files stand, relative to the root."""
 
@@ -431,6 +443,16 @@ class Playback(NamedTuple):
     @property
     def state(self) -> CycleState:
         return self.scaffold.state
+
+    @property
+    def format(self) -> int:
+        """That of its receipt, or 0 while nothing is recorded."""
+        return self.receipt.format if self.receipt else 0
+
+    @property
+    def deciding(self) -> tuple[Answer, ...]:
+        """The questions that must be approved. An outcome stands for all the others."""
+        return self.answers[-1:] if self.scaffold.outcome else self.answers
 
 
 class Change(NamedTuple):

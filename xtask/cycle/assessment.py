@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from xtask.core.formats import Proof, Receipt
 from xtask.core.model import (
@@ -10,27 +9,22 @@ from xtask.core.model import (
     CycleState,
     Entry,
     Playback,
-    Problem,
     Signer,
     Signers,
     Statement,
 )
-from xtask.cycle import coverage, staleness
+from xtask.cycle import closed_record, coverage, staleness
 from xtask.cycle.cycle import Cycle
+from xtask.cycle.loader import CycleLoader
 from xtask.cycle.workspace import Workspace
+from xtask.history.trust import Trust
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.judge import approvals, judge, proofs
+from xtask.judge.gate import Facts
 from xtask.render import render
 from xtask.store import records
 from xtask.system import files
 from xtask.system.files import TextFile
-
-
-class Recorded(NamedTuple):
-    """A cycle as it was last recorded. `unusable` says why that is not to be relied on."""
-
-    playback: Playback
-    unusable: Problem | None
 
 
 def judged(
@@ -146,10 +140,27 @@ def _with_keys(
     return judge.judge(cycle.name, cycle.design, scaffold, receipt, entries, proof, mutated, keyed)
 
 
-def as_recorded(workspace: Workspace, cycle: Cycle) -> Recorded:
+def as_recorded(workspace: Workspace, cycle: Cycle, *, with_page: bool = True) -> Facts:
+    """The cycle as it was last recorded, by the working tree's rules."""
     stored = records.read_receipt(workspace.root, cycle.name)
     receipt = stored and coverage.in_present_words(cycle, stored)
     proof = records.read_proof(workspace.root, cycle.name)
-    _, signoffs = workspace.signoffs.read(cycle)
-    playback = judged(workspace, cycle, receipt, signoffs, proof)
-    return Recorded(playback, staleness.why_unusable(workspace.planner, cycle, stored))
+    playback = judged(workspace, cycle, receipt, workspace.signoffs.read(cycle)[1], proof)
+    if (stale := staleness.why_unusable(workspace.planner, cycle, stored)) or not with_page:
+        return Facts(playback, stale)
+    return Facts(playback, stale_page=staleness.why_page_differs(workspace.root, playback))
+
+
+def base_outside(trust: Trust | None, playback: Playback) -> str:
+    """The trusted revision's name, if its history lacks the base of a required proof."""
+    base = playback.proof.base if playback.proof and playback.scaffold.require_proof else ""
+    return trust.name if trust and base and not trust.holds(base) else ""
+
+
+def with_trust(loader: CycleLoader, facts: Facts) -> Facts:
+    """The facts, with those that arise only where a revision is trusted."""
+    playback, name = facts.playback, facts.playback.cycle
+    if playback.receipt and playback.state is CycleState.CLOSED_RERUN:
+        expected = closed_record.of(playback, closed_record.digests(loader.repository, name))
+        facts = facts._replace(wrong_record=records.read_closure(loader.root, name) != expected)
+    return facts._replace(base_outside=base_outside(loader.trust, playback))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from xtask.core.commands import command
+from xtask.core.commands import needs_upgrade
 from xtask.core.errors import InputError
 from xtask.core.formats import Receipt
 from xtask.core.model import CycleState, Playback, Problem
@@ -92,7 +92,6 @@ def check_before_running(workspace: Workspace, cycle: Cycle) -> None:
     """Raises now what would stop the writing after a long run."""
     environment.refuse_recursion(workspace.root, cycle.name)
     if cycle.scaffold.outcome and cycle.format == 1:
-        upgrade = command("playback", cycle.name, "--upgrade")
-        raise InputError(f"`outcome` needs format 2. Run `{upgrade}`.", cycle.scaffold.file)
+        raise InputError(needs_upgrade("`outcome`", cycle.name), cycle.scaffold.file)
     records.read_document(workspace.root, cycle.name)
     workspace.signoffs.read(cycle)

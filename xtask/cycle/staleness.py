@@ -6,7 +6,7 @@ from pathlib import Path
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
 from xtask.core.formats import Receipt
-from xtask.core.model import CycleFiles, CycleState, Playback, Problem, Scaffold
+from xtask.core.model import CycleFiles, CycleState, Playback, Problem, Scaffold, Stale
 from xtask.cycle import closed_record, coverage
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.planner import Planner
@@ -24,27 +24,27 @@ def current_receipt(planner: Planner, cycle: Cycle) -> Receipt:
     if receipt is None and not cycle.state.is_run:
         message = "A frozen cycle needs a receipt. Remove `frozen`, run it once, and put it back."
         raise InputError(message, cycle.scaffold.file)
-    if problem := why_unusable(planner, cycle, receipt):
-        raise Unmet([problem])
+    if stale := why_unusable(planner, cycle, receipt):
+        raise Unmet([stale.problem])
     assert receipt
     return coverage.in_present_words(cycle, receipt)
 
 
-def why_unusable(planner: Planner, cycle: Cycle, receipt: Receipt | None) -> Problem | None:
+def why_unusable(planner: Planner, cycle: Cycle, receipt: Receipt | None) -> Stale | None:
     """Why the receipt is not to be relied on, if it is not."""
     verb = "Run" if cycle.state.is_run else "Remove `frozen`, then run"
     remedy = f"{verb} `{command('playback', cycle.name)}`."
     if cycle.state is CycleState.CLOSED_RERUN:
         remedy = closed_record.redo(cycle.name)
     if receipt is None:
-        return Problem(f"Nothing is recorded yet. {remedy}", cycle.paths.receipt)
+        return Stale("Nothing is recorded yet.", remedy, cycle.paths.receipt)
     changed = _changes(planner, cycle, receipt)
     if not changed:
         return None
     listed = ", ".join(changed[:_CHANGES_NAMED])
     if len(changed) > _CHANGES_NAMED:
         listed += f" and {len(changed) - _CHANGES_NAMED} more"
-    return Problem(f"The receipt is stale: {listed} changed. {remedy}", cycle.paths.receipt)
+    return Stale(f"The receipt is stale: {listed} changed.", remedy, cycle.paths.receipt)
 
 
 def why_page_differs(root: Path, playback: Playback) -> Problem | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from xtask.core.commands import command
+from xtask.core.commands import command, needs_upgrade
 from xtask.core.model import (
     Answer,
     CycleFiles,
@@ -46,8 +46,7 @@ def seat_demand(cycle: str, answer: Answer, seat: Seat) -> Problem:
     if entry and seat.state == "withheld":
         demand = _withdrawal(entry, name, sign)
     elif seat.keyed and answer.record and not answer.record.digest:
-        upgrade = command("playback", cycle, "--upgrade")
-        demand = f"signs with a key, which needs format 2. The author must run `{upgrade}`."
+        demand = needs_upgrade("signs with a key, which", cycle, "The author must run")
     elif entry is None:
         demand = f"must sign {name}: {sign}"
     elif seat.state == "unsigned":

@@ -1,61 +1,113 @@
-"""The merge gate: each unmet point as one line that says who must do what."""
+"""The merge gate. Exit codes, `next`, hints and the report's labels derive from its blockers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from enum import IntEnum, auto
+from typing import NamedTuple
 
-from xtask.core.commands import command
+from xtask.core.commands import command, needs_upgrade
 from xtask.core.model import (
     Answer,
     CycleFiles,
-    Entry,
+    CycleState,
     Playback,
     Problem,
+    Seat,
     SignedVerdict,
+    Stale,
     TypedLine,
 )
-from xtask.judge import entry_wording, proofs
+from xtask.judge import entry_wording, judge, proofs
 
 
-def unmet(playback: Playback, *, allow_untied: bool, results: bool = True) -> list[Problem]:
-    """Lists what keeps a cycle from meeting the gate.
+class Facts(NamedTuple):
+    """All that the gate judges. `base_outside` names the trusted revision, if it lacks the base.
 
-    Without `results`, as for a frozen cycle among many, only the signatures are asked for. An
-    outcome stands for all other questions.
+    `wrong_record` is true if the cycle was closed in this change, with a record of something else.
     """
-    points = []
-    is_short = bool(playback.scaffold.outcome)
-    for answer in playback.answers[-1:] if is_short else playback.answers:
-        if results and (failure := failing(playback, answer)):
-            points.append(failure)
-        for seat in answer.seats:
-            if seat.counts and seat.state not in ("approved", "untied" if allow_untied else ""):
-                points.append(entry_wording.seat_demand(playback.cycle, answer, seat))
-    for answer in playback.answers[:-1] if is_short else ():
-        for entry in (
-            e for seat in answer.seats for _, e in seat.entries if _is_deleted_objection(e)
-        ):
-            message = f"The author must restore {entry.seat}'s objection to {entry.question_id}."
-            points.append(entry_wording.at(playback.cycle, entry, message))
-    return points + for_the_author(playback, with_proof=results)
+
+    playback: Playback
+    stale_receipt: Stale | None = None
+    stale_page: Problem | None = None
+    setup_failed: bool = False
+    base_outside: str = ""
+    wrong_record: bool = False
 
 
-def for_the_author(playback: Playback, *, with_proof: bool = True) -> list[Problem]:
-    """The points that are neither failing evidence nor a seat's."""
-    points: list[Problem] = []
-    is_short = bool(playback.scaffold.outcome)
-    if with_proof and not is_short:
-        points += of_the_proof(playback)
-    for question in () if is_short else playback.uncovered:
-        message = f'The author must add "{question.text}" to the scaffold (`init`, or `covers`).'
-        points.append(Problem(message, question.file or playback.design.file, question.line))
+class Policy(NamedTuple):
+    """`among_many`, a frozen cycle is asked only for its signatures, as a closed one always is."""
+
+    allow_untied: bool = False
+    among_many: bool = False
+
+
+class Reason(IntEnum):
+    """In the order in which work is done."""
+
+    STALE_RECEIPT = auto()
+    STALE_PAGE = auto()
+    FAILING_QUESTION = auto()
+    OTHER_FAILURE = auto()
+    UNCOVERED = auto()
+    PROOF_FAILED = auto()
+    PROOF_FORMAT = auto()
+    PROOF_LACKING = auto()
+    PROOF_BASE = auto()
+    OBJECTION = auto()
+    SIGNATURE = auto()
+    DELETED_OBJECTION = auto()
+    STRAY = auto()
+    WRONG_RECORD = auto()
+
+
+class Blocker(NamedTuple):
+    """An unmet point, with who must do what. `position` is its place in a printed list."""
+
+    reason: Reason
+    problem: Problem
+    answer: Answer | None = None
+    seat: Seat | None = None
+    position: int = 0
+
+
+def blockers(facts: Facts, policy: Policy) -> list[Blocker]:
+    """What keeps a cycle from meeting the gate, the first thing to do first."""
+    found = (blocker._replace(position=n) for n, blocker in enumerate(_all(facts, policy)))
+    return sorted(found, key=lambda blocker: blocker.reason)
+
+
+def as_printed(found: Iterable[Blocker]) -> list[Blocker]:
+    return sorted(found, key=lambda blocker: blocker.position)
+
+
+def _all(facts: Facts, policy: Policy) -> Iterator[Blocker]:
+    playback, is_closed = facts.playback, facts.playback.state is CycleState.CLOSED
+    with_results = playback.state.is_run or not (is_closed or policy.among_many)
+    enough = ("approved", "untied") if policy.allow_untied or is_closed else ("approved",)
+    if facts.stale_receipt:
+        yield Blocker(Reason.STALE_RECEIPT, facts.stale_receipt.problem)
+    elif facts.stale_page:
+        yield Blocker(Reason.STALE_PAGE, facts.stale_page)
+    for answer in playback.deciding:
+        if with_results and (failure := failing(playback, answer)):
+            yield Blocker(Reason.FAILING_QUESTION, failure, answer)
+        for seat in (seat for seat in answer.seats if seat.counts and seat.state not in enough):
+            reason = Reason.OBJECTION if seat.state == "withheld" else Reason.SIGNATURE
+            yield Blocker(
+                reason, entry_wording.seat_demand(playback.cycle, answer, seat), answer, seat
+            )
+    needs_to_pass = with_results and not playback.scaffold.outcome
+    if needs_to_pass:
+        yield from _of_the_proof(playback)
+    yield from _deleted_objections(playback) if playback.scaffold.outcome else _uncovered(playback)
     for entry in (stray.entry for stray in playback.strays if not stray.retired):
-        points.append(entry_wording.at(playback.cycle, entry, entry_wording.stray_demand(entry)))
-    return points
-
-
-def _is_deleted_objection(entry: Entry) -> bool:
-    if isinstance(entry, SignedVerdict):
-        return entry.statement.deleted and not entry.ticked
-    return isinstance(entry, TypedLine) and bool(entry.only_at)
+        demand = entry_wording.stray_demand(entry)
+        yield Blocker(Reason.STRAY, entry_wording.at(playback.cycle, entry, demand))
+    if needs_to_pass and facts.base_outside:
+        yield _base_outside(playback, facts.base_outside)
+    if facts.wrong_record:
+        yield _wrong_record(playback.cycle)
+    if needs_to_pass:
+        yield from _other_failures(facts)
 
 
 def failing(playback: Playback, answer: Answer) -> Problem | None:
@@ -69,37 +121,71 @@ def failing(playback: Playback, answer: Answer) -> Problem | None:
     return None
 
 
-def proof_failures(playback: Playback) -> list[str]:
-    """Why the recorded proof holds the gate, if it does. None does in format 1."""
-    return (
-        list(proofs.failures(playback)) if playback.receipt and playback.receipt.format > 1 else []
-    )
+def _other_failures(facts: Facts) -> Iterator[Blocker]:
+    for test in judge.failing_others(facts.playback.receipt):
+        message = f"The author must make the test `{test.name}` pass."
+        yield Blocker(Reason.OTHER_FAILURE, Problem(message, test.file))
+    if facts.setup_failed:
+        yield Blocker(Reason.OTHER_FAILURE, Problem("The author must make the setup pass."))
 
 
-def of_the_proof(playback: Playback) -> Iterator[Problem]:
+def _of_the_proof(playback: Playback) -> Iterator[Blocker]:
+    """A proof that failed holds the gate even where none is required, but not in format 1."""
     proof, file = playback.proof, CycleFiles.of(playback.cycle).proof
-    prove = f"`{command('prove', playback.cycle)}`"
-    if failures := proof_failures(playback):
+    prove, in_format = f"`{command('prove', playback.cycle)}`", playback.format
+    if in_format > 1 and (failures := list(proofs.failures(playback))):
         listed = "; ".join(failures[:5]) + ("; …" if failures[5:] else "")
-        yield Problem(
-            f"The proof failed: {listed}. The author must mend that, and run {prove}.", file
-        )
+        message = f"The proof failed: {listed}. The author must mend that, and run {prove}."
+        yield Blocker(Reason.PROOF_FAILED, Problem(message, file))
     if not playback.scaffold.require_proof:
         return
-    if playback.receipt and playback.receipt.format == 1:
-        upgrade = command("playback", playback.cycle, "--upgrade")
-        yield Problem(f"`require_proof` needs format 2. The author must run `{upgrade}`.", file)
+    if in_format == 1:
+        message = needs_upgrade("`require_proof`", playback.cycle, "The author must run")
+        yield Blocker(Reason.PROOF_FORMAT, Problem(message, file))
     elif proof is None or proof.generated is None:
-        message = (
-            "A proof with generated mutants is required. The author must set `base` and `mutate`"
-        )
-        yield Problem(f"{message}, and run {prove}.", file)
+        remedy = f"The author must set `base` and `mutate`, and run {prove}."
+        message = f"A proof with generated mutants is required. {remedy}"
+        yield Blocker(Reason.PROOF_LACKING, Problem(message, file))
     elif proofs.is_outdated(playback):
-        yield Problem(f"The proof is outdated. The author must run {prove}.", file)
-    for answer in playback.answers:
-        if answer.proof and answer.proof.verdict == "weak":
-            name = answer.question.question_id
-            message = (
-                f"The proof of {name} is weak. The author must make its evidence kill a mutant."
-            )
-            yield Problem(message, playback.scaffold.file, answer.question.line)
+        message = f"The proof is outdated. The author must run {prove}."
+        yield Blocker(Reason.PROOF_LACKING, Problem(message, file))
+    for question in (a.question for a in playback.answers if a.proof and a.proof.verdict == "weak"):
+        remedy = "The author must make its evidence kill a mutant."
+        message = f"The proof of {question.question_id} is weak. {remedy}"
+        yield Blocker(Reason.PROOF_LACKING, Problem(message, playback.scaffold.file, question.line))
+
+
+def _uncovered(playback: Playback) -> Iterator[Blocker]:
+    for question in playback.uncovered:
+        message = f'The author must add "{question.text}" to the scaffold (`init`, or `covers`).'
+        problem = Problem(message, question.file or playback.design.file, question.line)
+        yield Blocker(Reason.UNCOVERED, problem)
+
+
+def _deleted_objections(playback: Playback) -> Iterator[Blocker]:
+    """An outcome waives the objections to other questions, but only those that its page shows."""
+    seats = (seat for answer in playback.answers[:-1] for seat in answer.seats)
+    for entry in (entry for seat in seats for _, entry in seat.entries):
+        is_deleted = isinstance(entry, SignedVerdict) and entry.statement.deleted
+        if not entry.ticked and (is_deleted or (isinstance(entry, TypedLine) and entry.only_at)):
+            message = f"The author must restore {entry.seat}'s objection to {entry.question_id}."
+            problem = entry_wording.at(playback.cycle, entry, message)
+            yield Blocker(Reason.DELETED_OBJECTION, problem)
+
+
+def _base_outside(playback: Playback, trusted: str) -> Blocker:
+    assert playback.proof
+    message = (
+        f"The proof's base {playback.proof.base[:12]} is not in the history of `{trusted}`, so it "
+        "may hide part of the change. The author must set `base` to where the branch began, "
+        "and prove again. In a shallow clone, run `git fetch --unshallow` first."
+    )
+    return Blocker(Reason.PROOF_BASE, Problem(message, playback.scaffold.file))
+
+
+def _wrong_record(cycle: str) -> Blocker:
+    message = (
+        "This is not the record of the cycle as it stands. Delete it, and run "
+        f"`{command('playback', cycle)}` and `{command('close', cycle)}` again."
+    )
+    return Blocker(Reason.WRONG_RECORD, Problem(message, CycleFiles.of(cycle).closed))

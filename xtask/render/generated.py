@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from xtask.core.formats import Generated, GeneratedMutant
 from xtask.core.model import Dismissal
+from xtask.core.words import plural
 from xtask.judge import proofs
-from xtask.render.templates import plural, tally
+from xtask.render.templates import tally
 
 _SURVIVORS_PER_QUESTION = 3
 _LINES_PER_FUNCTION = 5

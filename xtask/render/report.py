@@ -15,12 +15,14 @@ from xtask.core.model import (
     NAME_PLACEHOLDER,
     Answer,
     CycleFiles,
+    CycleState,
     Playback,
     Problem,
     Seat,
     SinceSigning,
 )
-from xtask.judge import gate, judge, proofs
+from xtask.judge import gate, proofs
+from xtask.judge.gate import Blocker, Reason
 from xtask.render import changes, generated, highlight, templates
 from xtask.render.page import paste_line
 
@@ -38,6 +40,9 @@ STANDINGS = {
     "signed": ("✓", "meets the gate"),
     "closed": ("■", "a record of its commit"),
 }
+# The blockers that are listed for the author, as no question shows them.
+_PROOF = {Reason.PROOF_FAILED, Reason.PROOF_FORMAT, Reason.PROOF_LACKING}
+_INCOMPLETE = {*_PROOF, Reason.UNCOVERED, Reason.STRAY}
 # Source of more characters than this stands in the report only once.
 _SHORT = 400
 
@@ -45,20 +50,22 @@ _SHORT = 400
 class Page(NamedTuple):
     """What the report shows of one cycle.
 
-    `unusable` says why the receipt is not to be relied on, and `page_differs` why `playback.md`
-    is not. `images` are by path. `sources` and `failures` are empty where they are not at hand.
+    `images` are by path. `sources` and `failures` are empty where they are not at hand.
     `commit` is a closed cycle's, if history has it.
     """
 
     playback: Playback
-    unusable: Problem | None
-    page_differs: Problem | None
+    blockers: Sequence[Blocker]
     since: Mapping[str, Sequence[SinceSigning]]
     images: Mapping[str, bytes]
     sources: Mapping[Helper | TestRecord, Sequence[str]]
     failures: Mapping[TestRecord, str]
     setup_failure: str
     commit: str
+
+    @property
+    def is_stale(self) -> bool:
+        return any(blocker.reason is Reason.STALE_RECEIPT for blocker in self.blockers)
 
 
 class Unreadable(NamedTuple):
@@ -125,38 +132,31 @@ def render(project: str, pages: Sequence[Page], unreadable: Sequence[Unreadable]
 def _standing(page: Page) -> str:
     """The first that fits. What an outcome waives does not count."""
     playback, is_short = page.playback, bool(page.playback.scaffold.outcome)
-    answers = playback.answers[-1:] if is_short else playback.answers
-    states = {seat.state for answer in answers for seat in answer.seats if seat.counts}
-    is_met = not gate.unmet(
-        playback,
-        allow_untied=playback.state.label == "closed",
-        results=playback.state.label != "closed",
-    )
+    reasons = {blocker.reason for blocker in page.blockers}
     fitting = {
-        "failing": playback.receipt and not (is_short or judge.holds(playback)),
+        "failing": not is_short and reasons & {Reason.FAILING_QUESTION, Reason.OTHER_FAILURE},
+        # Also in format 1, where that does not hold the gate.
         "unproven": not is_short and any(proofs.failures(playback)),
-        "objected": "withheld" in states,
-        "stale": page.unusable or (page.page_differs and is_met),
-        "incomplete": gate.for_the_author(playback),
-        "outdated": "outdated" in states,
-        "short": is_short and not is_met,
-        "passing": not is_met,
-        "signed": playback.state.label != "closed",
+        "objected": Reason.OBJECTION in reasons,
+        "stale": page.is_stale or reasons == {Reason.STALE_PAGE},
+        "incomplete": reasons & _INCOMPLETE,
+        "outdated": any(b.seat and b.seat.state == "outdated" for b in page.blockers),
+        "short": is_short and reasons,
+        "passing": reasons,
+        "signed": playback.state is not CycleState.CLOSED,
     }
     return next((standing for standing, fits in fitting.items() if fits), "closed")
 
 
 def _for_the_author(page: Page) -> list[str]:
-    problems = [page.unusable or page.page_differs, *gate.for_the_author(page.playback)]
-    return [problem.message for problem in problems if problem]
+    reasons = {Reason.STALE_RECEIPT, Reason.STALE_PAGE, *_INCOMPLETE}
+    return [b.problem.message for b in gate.as_printed(page.blockers) if b.reason in reasons]
 
 
-def _waiting(playback: Playback, answer: Answer) -> list[Seat]:
+def _waiting(page: Page, answer: Answer) -> list[Seat]:
     """The seats that the gate waits for on a question."""
-    if playback.scaffold.outcome and answer is not playback.answers[-1]:
-        return []
-    settled = ("approved", "untied") if playback.state.label == "closed" else ("approved",)
-    return [seat for seat in answer.seats if not seat.former and seat.state not in settled]
+    blockers = gate.as_printed(blocker for blocker in page.blockers if blocker.answer is answer)
+    return [blocker.seat for blocker in blockers if blocker.seat and not blocker.seat.former]
 
 
 def _typed_objections(seat: Seat) -> list[int]:

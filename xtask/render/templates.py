@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from xtask.core.model import Playback
+from xtask.core.words import plural as plural
 from xtask.judge import judge
 from xtask.render import changes
 
@@ -41,14 +42,6 @@ def load(name: str, **filters: Any) -> Template:
 def asset(name: str) -> str:
     """The text of a file that stands beside the templates, such as a style sheet."""
     return (_folder() / name).read_text("utf-8")
-
-
-def plural(count: int, noun: str) -> str:
-    """A count with its noun: `1 test`, `2 witnesses`."""
-    if count == 1:
-        return f"{count} {noun}"
-    ending = "es" if noun.endswith("s") else "s"
-    return f"{count} {noun}{ending}"
 
 
 def tally(states: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 from xtask.cli import as_json
 from xtask.cli.invocation import Invocation
 from xtask.commands.authoring.init import Initialised, init
-from xtask.render.templates import plural
+from xtask.core.words import plural
 
 
 def run(invocation: Invocation) -> None:

@@ -4,12 +4,14 @@ from xtask.cli.invocation import Invocation
 from xtask.commands.next_step import next_step
 from xtask.core import errors
 
+_JSON_KEYS = ("cycle", "why", "command", "who", "seat")
+
 
 def run(invocation: Invocation) -> None:
     outcome = next_step(invocation.workspace, invocation.args.cycle)
     invocation.tell(outcome)
     step, console = outcome.value, invocation.console
-    invocation.extra["next"] = step and {key: own or None for key, own in step._asdict().items()}
+    invocation.extra["next"] = step and {key: getattr(step, key) or None for key in _JSON_KEYS}
     if step:
         invocation.exit_code = errors.UNMET
         whose = (

@@ -6,7 +6,7 @@ from xtask.cli import wording
 from xtask.cli.invocation import Invocation
 from xtask.commands.playback import Played, playback
 from xtask.core.commands import command
-from xtask.render.templates import plural
+from xtask.core.words import plural
 
 
 def run(invocation: Invocation) -> None:

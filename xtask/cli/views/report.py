@@ -2,7 +2,7 @@
 
 from xtask.cli.invocation import Invocation
 from xtask.commands.report import report
-from xtask.render.templates import plural
+from xtask.core.words import plural
 
 
 def run(invocation: Invocation) -> None:

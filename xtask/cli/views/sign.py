@@ -12,7 +12,7 @@ from xtask.commands.signing.sitting import Decision, Signer
 from xtask.commands.signing.walk_through import Action, Reply, Review
 from xtask.core.model import PLAYBACK_FOLDER, Change, CycleFiles
 from xtask.core.outcome import Outcome
-from xtask.render.templates import plural
+from xtask.core.words import plural
 
 _ACTIONS: Sequence[Action] = ("approve", "object", "skip", "quit")
 

@@ -8,8 +8,8 @@ from xtask.core.commands import command
 from xtask.core.formats import NEWEST_FORMAT
 from xtask.core.model import Playback
 from xtask.core.outcome import Outcome
+from xtask.core.words import plural
 from xtask.judge import proofs
-from xtask.render.templates import plural
 
 
 def run(invocation: Invocation) -> None:
@@ -117,8 +117,7 @@ def _state_note(standing: Standing) -> str:
 
 
 def _can_upgrade(playback: Playback) -> bool:
-    is_older = playback.receipt and playback.receipt.format < NEWEST_FORMAT
-    return bool(is_older) and playback.state.is_run
+    return 0 < playback.format < NEWEST_FORMAT and playback.state.is_run
 
 
 def _covers_less(playback: Playback) -> bool:

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from xtask.commands.signing import signing_key
 from xtask.commands.signing.signing_key import SigningKey
 from xtask.core import digest
-from xtask.core.commands import command
+from xtask.core.commands import command, needs_upgrade
 from xtask.core.errors import InputError, Unmet
 from xtask.core.formats import Reference
 from xtask.core.model import (
-    OUTCOME,
     SIGNERS_FILE,
     Answer,
     CycleState,
@@ -66,14 +65,12 @@ class Sitting:
         return self.cycle.state is CycleState.CLOSED and not (self.signer.key and self.waiting())
 
     def waiting(self) -> list[Answer]:
-        """The questions that the seat has not approved. An outcome stands for all the others."""
-        has_outcome = bool(self.cycle.scaffold.outcome)
+        """The questions that the seat has not approved."""
         return [
             answer
-            for answer in self.playback.answers
+            for answer in self.playback.deciding
             for seat in answer.seats
             if seat.sponsor == self.signer.seat and seat.state != "approved" and not seat.former
-            if answer.question.question_id == OUTCOME or not has_outcome
         ]
 
     def obstacle(self, answer: Answer) -> Problem | None:
@@ -153,10 +150,7 @@ class Sitting:
         if given is None and (not has_a_key or (cycle.format == 1 and not cycle.state.is_run)):
             return None
         if cycle.format == 1:
-            upgrade = command("playback", cycle.name, "--upgrade")
-            raise InputError(
-                f"Signing with a key needs format 2. Run `{upgrade}`.", cycle.paths.receipt
-            )
+            raise InputError(needs_upgrade("Signing with a key", cycle.name), cycle.paths.receipt)
         key = signing_key.find(self.root, given, seat)
         if problem := approvals.why_not_allowed(key.fingerprint, seat, signers):
             remedy = "Sign with a listed key, or have a new one added here."
