@@ -9,10 +9,10 @@ from typing import NamedTuple
 from xtask.commands import diagnostics, shortfalls
 from xtask.commands.choice import Choice, choose
 from xtask.core import errors
-from xtask.core.commands import command
+from xtask.core.commands import command, needs_upgrade
 from xtask.core.errors import InputError, OverBudget, Unmet
 from xtask.core.formats import Proof, QuestionProof, Receipt
-from xtask.core.model import Playback, Problem, Scaffold
+from xtask.core.model import CycleState, Playback, Problem, Scaffold
 from xtask.core.outcome import Diagnostic, Outcome, attempt, unmet, warnings
 from xtask.cycle import assessment, closed_record, coverage, pipeline, publish, staleness
 from xtask.cycle.cycle import Cycle
@@ -71,15 +71,13 @@ def prove(
     check: bool = False,
     seconds: float | None = None,
     workers: int | None = None,
-    trust: str | None = None,
 ) -> Generator[Outcome[Proved], None, None]:
     """Proves each cycle. Without `workers`, only a parallel cycle tries mutants side by side.
 
-    Under `check`, a closed cycle is proved at its own commit, unless it is closed at `trust`.
+    Under `check`, a closed cycle is proved at its own commit, unless it is closed under trust.
     """
-    workspace.trust_in(trust)
     arrivals = Arrivals(workspace.root)
-    names, unknown = choose(workspace, choice)
+    names, unknown = choose(workspace.loader, choice)
     yield Outcome("", None, unknown)
     process.remove_abandoned_folders()
     budget = Budget(seconds, options)
@@ -88,12 +86,13 @@ def prove(
     def one(name: str) -> Outcome[Proved]:
         cycle = workspace.cycle(name)
         scaffold = cycle.scaffold
-        is_repeated = cycle.closure and check and not (workspace.trust or scaffold.outcome)
+        is_closed = cycle.state is CycleState.CLOSED
+        is_repeated = is_closed and check and not (workspace.trust or scaffold.outcome)
         stored = records.read_proof(workspace.root, name) if is_repeated else None
         if not stored and (why_not := _why_not_provable(scaffold, base)):
             if not choice.all:
                 raise InputError([why_not])
-            if cycle.closure:
+            if is_closed:
                 why_not = why_not._replace(
                     message="The cycle is closed, so it is not proved again."
                 )
@@ -120,8 +119,7 @@ def _at_its_commit(request: _Request, own: Arrival, stored: Proof, name: str) ->
     with clones.at_commit(origin, own.commit) as clone:
         origin = origin._replace(stand_in=clone.top)
         for base in bases or [request.base or ""]:
-            workspace = Workspace(clone.root)
-            workspace.thaw(own.cycle)
+            workspace = Workspace(clone.root, rerun=own.cycle)
             again = request._replace(origin=origin, base=base, stands_for=stored if bases else None)
             if not (outcome := _prove(workspace, own.cycle, again)).exit_code:
                 break
@@ -142,8 +140,7 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
         # Raises if a newer xtask wrote it.
         records.read_proof(root, name)
     if cycle.scaffold.mutate and cycle.format == 1:
-        upgrade = command("playback", name, "--upgrade")
-        raise InputError(f"`mutate` needs format 2. Run `{upgrade}`.", cycle.scaffold.file)
+        raise InputError(needs_upgrade("`mutate`", name), cycle.scaffold.file)
     with request.budget.enforced():
         baseline, proof, problems = _try(workspace, cycle, request)
     if proof and (stored_proof := request.stands_for):
@@ -152,9 +149,9 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
     used = replace(
         cycle, scaffold=cycle.scaffold._replace(base=proof.declared_base if proof else "")
     )
-    receipt = coverage.added(workspace, cycle, baseline.receipt)
+    receipt = coverage.added(workspace.discovery, cycle, baseline.receipt)
     proof = proof and coverage.proof_for(root, receipt, proof)
-    judged = partial(assessment.judged, workspace, used, receipt, workspace.signoffs(cycle)[1])
+    judged = partial(assessment.judged, workspace, used, receipt, workspace.signoffs.read(cycle)[1])
     playback = judged(proof)
     if proof and proof.generated and cycle.format == 2:
         # Its proofs keep their bytes, but where their result was wrong.
@@ -184,11 +181,11 @@ def _verdicts(playback: Playback) -> list[object]:
 
 
 def _why_not_provable(scaffold: Scaffold, base: str | None) -> Problem | None:
-    if scaffold.frozen and scaffold.sealed == "closed":
+    if scaffold.state is CycleState.CLOSED:
         return Problem(
             f"The cycle is closed, so it gets no new proof. {closed_record.REOPEN}", scaffold.file
         )
-    if scaffold.frozen:
+    if scaffold.state is CycleState.FROZEN:
         return Problem(
             "The cycle is frozen, not re-run. Remove `frozen` to prove it.", scaffold.file
         )
@@ -272,12 +269,12 @@ def _store(
     """Writes the proof, and the document if the receipt is current. Under `check`, gives a diff."""
     root = workspace.root
     stored = records.read_receipt_if_valid(root, cycle.name)
-    unusable = staleness.why_unusable(workspace, cycle, stored)
+    unusable = staleness.why_unusable(workspace.planner, cycle, stored)
 
     def make_draft() -> Draft:
         if unusable:
             return Draft(proved, publish.record_updates(root, cycle.paths.proof, proof))
-        receipt = staleness.current_receipt(workspace, cycle)
+        receipt = staleness.current_receipt(workspace.planner, cycle)
         draft = publish.draft(workspace, cycle, receipt, proof=proof)
         return draft._replace(updates=draft.out_of_date)
 
@@ -285,7 +282,7 @@ def _store(
     found = diagnostics.out_of_date(draft, command("prove", cycle.name)) if check else []
     assert draft.playback.receipt and proved.receipt
     if unusable:
-        message = f"The document was not rendered. {unusable.message}"
+        message = f"The document was not rendered. {unusable.problem.message}"
         found += warnings([Problem(message, unusable.file)])
     elif differences := changes.between_receipts(draft.playback.receipt, proved.receipt):
         message = f"The proof is for other evidence than the receipt's: {differences[0].summary}."
