@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from xtask.core.formats import TestRecord, WitnessRecord
-from xtask.core.model import Answer, Change, Entry, Playback, Seat, SinceSigning
+from xtask.core.model import Answer, Difference, Entry, Playback, Seat, SinceSigning
 from xtask.discovery.selectors import Selection
 
 
@@ -42,7 +42,7 @@ def cycle(playback: Playback) -> dict[str, Any]:
         ]
     if proof and proof.generated:
         value["generated"] = [
-            {key: own for key, own in asdict(mutant).items() if key != "line"}
+            {key: field for key, field in asdict(mutant).items() if key != "line"}
             for mutant in proof.generated.mutants
         ]
         value["untried"] = proof.generated.untried
@@ -59,7 +59,7 @@ def add_declared_tests(entry: dict[str, Any], declared: Selection) -> None:
         ]
 
 
-def changes(found: Iterable[Change]) -> list[dict[str, Any]]:
+def changes(found: Iterable[Difference]) -> list[dict[str, Any]]:
     return [_change(change) for change in found]
 
 
@@ -72,7 +72,7 @@ def _digest(digest: str) -> dict[str, Any]:
     return {"digest": digest} if digest else {}
 
 
-def _change(change: Change) -> dict[str, Any]:
+def _change(change: Difference) -> dict[str, Any]:
     value: dict[str, Any] = {"summary": change.summary, "diff": change.diff}
     if change.digests:
         value["expected"], value["actual"] = change.digests
@@ -109,10 +109,10 @@ def _question(answer: Answer) -> dict[str, Any]:
         }
     if proof and not proof.outdated:
         reds = sorted(proof.record.tests, key=lambda test: test.fingerprint)
-        own = sorted(
+        numbered = sorted(
             enumerate(record.tests if record else ()), key=lambda pair: pair[1].fingerprint
         )
-        for (index, _), test in zip(own, reds, strict=False):
+        for (index, _), test in zip(numbered, reds, strict=False):
             value["tests"][index]["red"] = test.red
         for entry, before in zip(value["witnesses"], proof.record.before, strict=False):
             entry["before"] = _witness(before)

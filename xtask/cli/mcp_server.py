@@ -100,7 +100,7 @@ def _call(
         if isinstance(value, bool):
             argv += [flag] if value else []
         elif value is not None:
-            argv += [f"{flag}={own}" for own in (value if isinstance(value, list) else [value])]
+            argv += [f"{flag}={item}" for item in (value if isinstance(value, list) else [value])]
     argv += ["--", *names] if names else []
     with (
         tempfile.TemporaryFile() as said,

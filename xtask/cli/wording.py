@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from xtask.core import digest, errors
-from xtask.core.model import Answer, Change, Playback, SinceSigning
+from xtask.core.model import Answer, Difference, Playback, SinceSigning
 from xtask.core.words import plural
 from xtask.render import changes, templates
 
@@ -61,7 +61,7 @@ def since_signing(since: SinceSigning) -> Iterator[str]:
     yield from (f"  {line}" for line in listed(since.changes))
 
 
-def listed(found: Iterable[Change], *, digests: bool = False) -> Iterator[str]:
+def listed(found: Iterable[Difference], *, digests: bool = False) -> Iterator[str]:
     for change in found:
         yield change.summary
         if digests and change.digests:

@@ -82,7 +82,7 @@ def _to_draft(workspace: Workspace, search: TestSearch, cycle: Cycle) -> NextSte
         return NextStep(name, "The design asks more than the scaffold.", command("init", name))
     for question in tie.untied(workspace.planner, cycle):
         lack = f'{question.question_id} has no evidence: "{question.question}"'
-        if tie.namesakes(search, cycle.design, [question.question, *question.covers]):
+        if tie.tests_named_as(search, cycle.design, [question.question, *question.covers]):
             return NextStep(name, f"{lack} A test has its name.", command("init", name))
         if offers := tie.offers(search, cycle, question):
             advice = "If the nearest test answers it, tie that. Else write one, or give a witness."

@@ -109,7 +109,7 @@ def playback(
     yield Outcome("", None, warnings([*workspace.planner.lost_markers(), *idle]))
 
 
-def _rename_notes(generated: pipeline.Generated, *, check: bool) -> list[Diagnostic]:
+def _rename_notes(generated: pipeline.Processed, *, check: bool) -> list[Diagnostic]:
     notes = []
     for _, selector, text in generated.renames:
         change = f"`{selector.text}` {'would become' if check else 'is now'} `{text}`"

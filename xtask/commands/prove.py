@@ -20,7 +20,7 @@ from xtask.cycle.publish import Draft
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
-from xtask.history.cycle_commits import Arrival, Arrivals
+from xtask.history.cycle_commits import CycleCommit, CycleCommits
 from xtask.inputs.signoffs import Signoffs
 from xtask.judge import judge, proofs
 from xtask.proof import clones, mutants, past, red, submodules
@@ -76,7 +76,7 @@ def prove(
 
     Under `check`, a closed cycle is proved at its own commit, unless it is closed under trust.
     """
-    arrivals = Arrivals(workspace.root)
+    commits = CycleCommits(workspace.root)
     names, unknown = choose(workspace.loader, choice)
     yield Outcome("", None, unknown)
     process.remove_abandoned_folders()
@@ -101,7 +101,7 @@ def prove(
             notices.append(Problem(confinement.LESS_CONFINED))
         request = _Request(Origin.of(workspace.root), budget, base, check, workers, options.jobs)
         if stored:
-            return _at_its_commit(request, past.arrival(arrivals, name, scaffold), stored, name)
+            return _at_its_commit(request, past.commit_of(commits, name, scaffold), stored, name)
         return _prove(workspace, name, request)
 
     for name in names:
@@ -113,15 +113,17 @@ def prove(
     yield Outcome("", None, warnings(notices))
 
 
-def _at_its_commit(request: _Request, own: Arrival, stored: Proof, name: str) -> Outcome[Proved]:
+def _at_its_commit(
+    request: _Request, past_commit: CycleCommit, stored: Proof, name: str
+) -> Outcome[Proved]:
     origin = request.origin
-    bases = past.bases(origin, stored.base, own) if stored.base and not request.base else []
-    with clones.at_commit(origin, own.commit) as clone:
+    bases = past.bases(origin, stored.base, past_commit) if stored.base and not request.base else []
+    with clones.at_commit(origin, past_commit.commit) as clone:
         origin = origin._replace(stand_in=clone.top)
         for base in bases or [request.base or ""]:
-            workspace = Workspace(clone.root, rerun=own.cycle)
+            workspace = Workspace(clone.root, rerun=past_commit.cycle)
             again = request._replace(origin=origin, base=base, stands_for=stored if bases else None)
-            if not (outcome := _prove(workspace, own.cycle, again)).exit_code:
+            if not (outcome := _prove(workspace, past_commit.cycle, again)).exit_code:
                 break
     if outcome.exit_code:
         past.refuse_without_toolchain(
@@ -177,7 +179,7 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
 
 def _verdicts(playback: Playback) -> list[object]:
     verdicts = (answer.proof for answer in playback.answers if answer.proof)
-    return [*((each.verdict, each.flaw) for each in verdicts), *proofs.failures(playback)]
+    return [*((each.verdict, each.weakness) for each in verdicts), *proofs.failures(playback)]
 
 
 def _why_not_provable(scaffold: Scaffold, base: str | None) -> Problem | None:

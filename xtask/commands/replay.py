@@ -15,16 +15,16 @@ from xtask.commands.choice import Choice, choose
 from xtask.core import digest, errors
 from xtask.core.errors import InputError, OverBudget, Unmet
 from xtask.core.formats import Receipt
-from xtask.core.model import Change, CycleFiles, CycleState, Playback, Problem
+from xtask.core.model import CycleFiles, CycleState, Difference, Playback, Problem
 from xtask.core.outcome import Outcome, attempt, unmet, warnings
 from xtask.cycle import coverage, pipeline
 from xtask.cycle.cycle import Cycle
-from xtask.cycle.pipeline import Generated
+from xtask.cycle.pipeline import Processed
 from xtask.cycle.workspace import Workspace
 from xtask.evidence import environment
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
-from xtask.history.cycle_commits import Arrival, Arrivals
+from xtask.history.cycle_commits import CycleCommit, CycleCommits
 from xtask.judge import judge
 from xtask.languages.registry import LANGUAGES
 from xtask.proof import clones, guards, past, submodules
@@ -47,7 +47,7 @@ class Replayed(NamedTuple):
     diff_digest: str = ""
     tools: Sequence[tuple[str, str]] = ()
     runs: int = 0
-    failures: Sequence[Change] = ()
+    failures: Sequence[Difference] = ()
     frozen: bool = False
     playback: Playback | None = None
 
@@ -56,7 +56,7 @@ class Replayed(NamedTuple):
         return not self.failures and not self.frozen
 
 
-class _Request(NamedTuple):
+class _Settings(NamedTuple):
     origin: Origin
     options: Options
     runs: int
@@ -96,8 +96,8 @@ def replay(
             yield Outcome("", None, [unmet(Problem(f"The budget {budget.ran_out}."))])
             return
         yield Outcome("", None, unknown)
-        request = _Request(origin, budget.options, runs, base, reused)
-        arrivals = Arrivals(root, commit)
+        request = _Settings(origin, budget.options, runs, base, reused)
+        commits = CycleCommits(root, commit)
         for name in names:
             now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
             begun = Replayed(name, commit, reviewer, now)
@@ -106,10 +106,10 @@ def replay(
                     _, standing, faults = not_run[name]
                     work = partial(_replay, request, begun)
                     if standing:
-                        work = partial(_replay_past, request, begun, standing, arrivals, choice.all)
+                        work = partial(_replay_past, request, begun, standing, commits, choice.all)
                     outcome = Outcome(name, None, faults) if faults else attempt(root, name, work)
             except OverBudget:
-                yield _concluded(begun, [Change(f"the budget {budget.ran_out}")])
+                yield _concluded(begun, [Difference(f"the budget {budget.ran_out}")])
                 return
             yield outcome
 
@@ -124,7 +124,7 @@ def _commit_to_replay(origin: Origin, revision: str | None) -> str:
     return commit
 
 
-def _if_not_run(workspace: Workspace, name: str) -> Outcome[Generated]:
+def _if_not_run(workspace: Workspace, name: str) -> Outcome[Processed]:
     """A closed or frozen cycle as it is committed. There is no value for any other."""
     cycle = workspace.cycle(name)
     if cycle.state.is_run:
@@ -133,7 +133,11 @@ def _if_not_run(workspace: Workspace, name: str) -> Outcome[Generated]:
 
 
 def _replay_past(
-    request: _Request, result: Replayed, standing: Generated, arrivals: Arrivals, among_many: bool
+    request: _Settings,
+    result: Replayed,
+    standing: Processed,
+    commits: CycleCommits,
+    among_many: bool,
 ) -> Outcome[Replayed]:
     name, scaffold = result.cycle, standing.cycle.scaffold
     as_committed = result._replace(frozen=True, playback=standing.playback)
@@ -141,8 +145,8 @@ def _replay_past(
         return _concluded(as_committed, failures)
 
     def at_its_commit() -> Outcome[Replayed]:
-        own = past.arrival(arrivals, name, scaffold)
-        return _replay(request, result._replace(commit=own.commit), own)
+        past_commit = past.commit_of(commits, name, scaffold)
+        return _replay(request, result._replace(commit=past_commit.commit), past_commit)
 
     outcome = attempt(request.origin.root, name, at_its_commit)
     if standing.cycle.state is CycleState.CLOSED or not among_many or not outcome.exit_code:
@@ -153,25 +157,31 @@ def _replay_past(
     )
 
 
-def _replay(request: _Request, result: Replayed, own: Arrival | None = None) -> Outcome[Replayed]:
-    """Replays at the result's commit, which for a closed or frozen cycle is its `own`."""
-    origin, options, name = request.origin, request.options, own.cycle if own else result.cycle
+def _replay(
+    request: _Settings, result: Replayed, past_commit: CycleCommit | None = None
+) -> Outcome[Replayed]:
+    """Replays at the result's commit, which for a closed or frozen cycle is its `past_commit`."""
+    origin, options, name = (
+        request.origin,
+        request.options,
+        past_commit.cycle if past_commit else result.cycle,
+    )
     environment.refuse_recursion(origin.root, name)
     options.progress(f"{name}: cloning {result.commit[:12]}")
-    cloned = clones.at_commit(origin, result.commit) if own else request.clone.borrowed()
+    cloned = clones.at_commit(origin, result.commit) if past_commit else request.clone.borrowed()
     with cloned as clone, submodules.suspected(clone):
         workspace = Workspace(clone.root, rerun=name)
         cycle = workspace.cycle(name)
         bases = [request.base]
-        if own and cycle.scaffold.base and not request.base:
-            bases = [*past.bases(origin, cycle.scaffold.base, own)]
+        if past_commit and cycle.scaffold.base and not request.base:
+            bases = [*past.bases(origin, cycle.scaffold.base, past_commit)]
         guarded = guards.Guarded()
         for base in bases:
             if not (guarded := guards.check(origin, cycle, base, result.commit)).violations:
                 break
         tools = list(_versions(workspace, cycle, options))
         runs = _run_repeatedly(clone, cycle, result.commit, request)
-    if own and runs.failures:
+    if past_commit and runs.failures:
         said = ["\n".join(failure.diff) for failure in runs.failures]
         if runs.last:
             failing = diagnostics.failing_evidence(runs.last.playback, runs.last.setup_failure, 0)
@@ -199,18 +209,18 @@ def _replay(request: _Request, result: Replayed, own: Arrival | None = None) -> 
 
 class _Runs(NamedTuple):
     made: int = 0
-    last: Generated | None = None
-    failures: Sequence[Change] = ()
+    last: Processed | None = None
+    failures: Sequence[Difference] = ()
 
 
-def _run_repeatedly(clone: Clone, cycle: Cycle, commit: str, request: _Request) -> _Runs:
+def _run_repeatedly(clone: Clone, cycle: Cycle, commit: str, request: _Settings) -> _Runs:
     """Installs, then runs the cycle until it has passed often enough, or has not."""
     committed = records.read_receipt_if_valid(clone.root, cycle.name)
     try:
         clone.install(cycle.name, cycle.scaffold, request.options)
     except CommandFailed as failure:
         said = failure.output.split("\n") if failure.output else ()
-        return _Runs(failures=[Change(f"the install failed: {failure.summary}", tuple(said))])
+        return _Runs(failures=[Difference(f"the install failed: {failure.summary}", tuple(said))])
     runs = _Runs(failures=_dirtied(clone, commit, "the install"))
     while runs.made < request.runs and not runs.failures:
         workspace = Workspace(clone.root, rerun=cycle.name)
@@ -226,12 +236,12 @@ def _run_repeatedly(clone: Clone, cycle: Cycle, commit: str, request: _Request) 
                 raise
         failures = [*_differences(committed, last), *_dirtied(clone, commit, "a command")]
         if not (judge.holds(last.playback) or judge.is_accepted(last.playback)):
-            failures.append(Change("the evidence does not pass"))
+            failures.append(Difference("the evidence does not pass"))
         runs = _Runs(runs.made + 1, last, failures)
     return runs
 
 
-def _concluded(result: Replayed, failures: Sequence[Change]) -> Outcome[Replayed]:
+def _concluded(result: Replayed, failures: Sequence[Difference]) -> Outcome[Replayed]:
     if not failures:
         return Outcome(result.cycle, result)
     problem = Problem(
@@ -240,7 +250,7 @@ def _concluded(result: Replayed, failures: Sequence[Change]) -> Outcome[Replayed
     return Outcome(result.cycle, result._replace(failures=failures), [unmet(problem)])
 
 
-def _differences(committed: Receipt | None, generated: Generated) -> list[Change]:
+def _differences(committed: Receipt | None, generated: Processed) -> list[Difference]:
     """How the run differs from the committed receipt, or failing that, from the committed files."""
     if committed:
         expected = coverage.in_present_words(generated.cycle, committed)
@@ -249,18 +259,19 @@ def _differences(committed: Receipt | None, generated: Generated) -> list[Change
     found = []
     for old, new in generated.draft.out_of_date:
         if old is None:
-            found.append(Change(f"{new.path} is not committed"))
+            found.append(Difference(f"{new.path} is not committed"))
         else:
             diff = changes.line_diff(old.text.split("\n"), new.text.split("\n"))
             digests = digest.of_text(old.text), digest.of_text(new.text)
-            found.append(Change(f"{new.path} is not as committed", diff, digests))
+            found.append(Difference(f"{new.path} is not as committed", diff, digests))
     return found
 
 
-def _dirtied(clone: Clone, commit: str, who: str) -> list[Change]:
+def _dirtied(clone: Clone, commit: str, who: str) -> list[Difference]:
     paths = git.paths(clone.top, "diff", "--name-only", "--no-renames", "--no-relative", commit)
     return [
-        Change(f"{who} changed the tracked file {clone.origin.from_root(path)}") for path in paths
+        Difference(f"{who} changed the tracked file {clone.origin.from_root(path)}")
+        for path in paths
     ]
 
 

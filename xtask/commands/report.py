@@ -14,7 +14,7 @@ from xtask.core.model import SETUP, Playback
 from xtask.core.outcome import Outcome, attempt
 from xtask.cycle import assessment, since_signing
 from xtask.cycle.workspace import Workspace
-from xtask.history.cycle_commits import Arrivals
+from xtask.history.cycle_commits import CycleCommits
 from xtask.history.sources_at import SourcesAt
 from xtask.inputs import project
 from xtask.judge import gate
@@ -39,10 +39,10 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     names = [workspace.repository.resolve(only)] if only else workspace.loader.adopted()
     if not names:
         raise InputError(f"No cycle has a scaffold yet. Start with `{command('init', '--all')}`.")
-    arrivals, today = Arrivals(workspace.root), SourcesAt(workspace.root)
+    commits, today = CycleCommits(workspace.root), SourcesAt(workspace.root)
     with commands.spelt(commands.INSTALLED):
         cycles = [
-            attempt(workspace.root, name, partial(_page, workspace, arrivals, today, name))
+            attempt(workspace.root, name, partial(_page, workspace, commits, today, name))
             for name in names
         ]
     pages = [outcome.value for outcome in cycles if outcome.value]
@@ -59,11 +59,13 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     return Report(cycles, written=True)
 
 
-def _page(workspace: Workspace, arrivals: Arrivals, today: SourcesAt, name: str) -> Outcome[Page]:
+def _page(
+    workspace: Workspace, commits: CycleCommits, today: SourcesAt, name: str
+) -> Outcome[Page]:
     root = workspace.root
     facts = assessment.as_recorded(workspace, workspace.cycle(name))
     playback = facts.playback
-    receipt, commit = playback.receipt or Receipt({}, ()), arrivals.commit_of(playback)
+    receipt, commit = playback.receipt or Receipt({}, ()), commits.commit_of(playback)
     then = SourcesAt(root, commit)
     tests = [test for question in receipt.questions for test in question.tests]
     helpers = [helper for question in receipt.questions for helper in question.helpers]
@@ -74,7 +76,9 @@ def _page(workspace: Workspace, arrivals: Arrivals, today: SourcesAt, name: str)
         blockers=gate.blockers(facts, Policy()),
         since=since_signing.by_question(root, playback),
         images=_images(root, playback),
-        sources={own: today.lines(own) or (then.lines(own) if commit else []) for own in recorded},
+        sources={
+            item: today.lines(item) or (then.lines(item) if commit else []) for item in recorded
+        },
         failures={
             test: said.get(failure_cache.key(test), "") for test in (*tests, *receipt.other_tests)
         },

@@ -32,12 +32,12 @@ def _of_a_question(answer: Answer, proof: Proof, scaffold: Scaffold) -> Iterator
         remedy = (
             "Make it assert what the changed code does" if proof.generated else "Set `mutate: true`"
         )
-        message = f"{name} is weak: {verdict.flaw}. {remedy}, or declare a mutant for it."
+        message = f"{name} is weak: {verdict.weakness}. {remedy}, or declare a mutant for it."
         yield Diagnostic(Problem(message, *where), "warning")
     elif verdict.verdict == "hollow":
-        message = f"{name} is hollow: {verdict.flaw}. Make it assert what that code does."
+        message = f"{name} is hollow: {verdict.weakness}. Make it assert what that code does."
         yield unmet(Problem(message, *where))
-    elif verdict.verdict == "unproven" and not verdict.flaw:
+    elif verdict.verdict == "unproven" and not verdict.weakness:
         remedy = "It needs evidence that fails without the change."
         if "survived" in aimed:
             remedy = "Its evidence must notice that."
@@ -62,10 +62,10 @@ def _of_declared_mutants(scaffold: Scaffold, proof: Proof) -> Iterator[Diagnosti
 def _of_generated_mutants(scaffold: Scaffold, generated: Generated) -> Iterator[Diagnostic]:
     if proofs.reaches_nothing(generated):
         yield unmet(Problem(f"Nothing is proven: {proofs.NOTHING_REACHED}.", scaffold.file))
-    for own in proofs.idle_functions(generated):
-        survivors = [mutant for mutant in own if mutant.status == "survived"]
+    for mutants in proofs.idle_functions(generated):
+        survivors = [mutant for mutant in mutants if mutant.status == "survived"]
         first = survivors[0]
-        askers = ", ".join(dict.fromkeys(name for mutant in own for name in mutant.reached_by))
+        askers = ", ".join(dict.fromkeys(name for mutant in mutants for name in mutant.reached_by))
         message = (
             f"No mutant of `{first.function}` died, though it is run by {askers}. Assert what it "
             "does. If no evidence need notice these, list them under `dismissed`, with a reason."

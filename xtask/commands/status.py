@@ -12,7 +12,7 @@ from xtask.core.outcome import Outcome, attempt, warnings
 from xtask.cycle import assessment, since_signing, unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.selectors import Selection
-from xtask.history.cycle_commits import Arrivals
+from xtask.history.cycle_commits import CycleCommits
 from xtask.judge import entry_wording
 from xtask.judge.gate import Policy
 
@@ -31,7 +31,7 @@ class Standing(NamedTuple):
     commit: str = ""
 
 
-class Status(NamedTuple):
+class Overview(NamedTuple):
     """Every cycle that was asked about, and the count of designs that have no scaffold."""
 
     cycles: Sequence[Outcome[Standing]]
@@ -45,7 +45,7 @@ def status(
     require_gate: bool = False,
     allow_untied: bool = False,
     list_tests: bool = False,
-) -> Outcome[Status]:
+) -> Outcome[Overview]:
     """The standing of `only` that cycle, with its history, or of all."""
     alone = only is not None
     names = workspace.loader.adopted() if only is None else [workspace.repository.resolve(only)]
@@ -54,7 +54,7 @@ def status(
         raise Unmet(f"No cycle has a scaffold, so nothing meets the gate. {remedy}")
 
     policy = Policy(allow_untied, among_many=not alone)
-    arrivals = Arrivals(workspace.root)
+    commits = CycleCommits(workspace.root)
 
     def standing(name: str) -> Outcome[Standing]:
         cycle = workspace.cycle(name)
@@ -71,14 +71,14 @@ def status(
             declared = workspace.plan(cycle).declared
         since = since_signing.by_question(workspace.root, playback) if alone else {}
         is_stale = bool(stale and playback.receipt)
-        commit = arrivals.commit_of(playback)
+        commit = commits.commit_of(playback)
         return Outcome(name, Standing(playback, is_stale, declared, since, commit), found)
 
     cycles = [attempt(workspace.root, name, partial(standing, name)) for name in names]
     if alone:
-        return Outcome("", Status(cycles, 0))
+        return Outcome("", Overview(cycles, 0))
     unadopted = len(set(workspace.repository.cycles) - set(names))
     found = warnings([*workspace.planner.lost_markers(), *workspace.loader.idle_signers()])
     if require_gate:
         found += unanswered.find(workspace.loader)
-    return Outcome("", Status(cycles, unadopted), found)
+    return Outcome("", Overview(cycles, unadopted), found)

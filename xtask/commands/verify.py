@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xtask.commands import diagnostics
 from xtask.commands.choice import Choice, choose
 from xtask.core import errors
-from xtask.core.model import Change, Playback, Problem
+from xtask.core.model import Difference, Playback, Problem
 from xtask.core.outcome import Diagnostic, Outcome, attempt, unmet, warnings
 from xtask.cycle import pipeline
 from xtask.cycle.workspace import Workspace
@@ -20,7 +20,7 @@ class Verification(NamedTuple):
 
     playback: Playback
     verified: bool
-    varying: Sequence[Change]
+    varying: Sequence[Difference]
     diff: Sequence[str]
 
 
@@ -70,7 +70,7 @@ def _verify(
     return Outcome(name, Verification(first.playback, not faults, varying, diff), found)
 
 
-def _remedy(change: Change) -> str:
+def _remedy(change: Difference) -> str:
     if not change.witness:
         return "Make it the same each time: fix its seed, clock or order."
     if "vitest" in change.witness or any(".test." in line and "✓" in line for line in change.diff):

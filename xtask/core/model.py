@@ -282,7 +282,7 @@ class Ruling(NamedTuple):
     line: int = 0
 
 
-class Statement(NamedTuple):
+class SignedStatement(NamedTuple):
     """What a seat signed in one sitting, when the cycle had these `questions`.
 
     Its rulings take the place of those that the statements it `replaces` gave on the same
@@ -355,14 +355,14 @@ class TypedLine(Entry):
 class Remark(Entry):
     """Any other text among the sign-offs, or what is said of a `statement` that is unreadable."""
 
-    statement: Statement | None = None
+    statement: SignedStatement | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class SignedVerdict(Entry):
     """A ruling of a signed statement, on all of a `digest`."""
 
-    statement: Statement
+    statement: SignedStatement
     digest: str
     why_outdated: str = ""
 
@@ -400,14 +400,14 @@ class Seat(NamedTuple):
 class ProofVerdict(NamedTuple):
     """What the proof shows of a question. One without tests is only `compared` with the base.
 
-    `summary` is what happened at the base, and `flaw` why generated mutants make it no proof.
+    `summary` is what happened at the base, and `weakness` why generated mutants make it no proof.
     """
 
     record: QuestionProof
     outdated: bool
     verdict: Verdict
     summary: str
-    flaw: str = ""
+    weakness: str = ""
 
 
 class Answer(NamedTuple):
@@ -455,7 +455,7 @@ class Playback(NamedTuple):
         return self.answers[-1:] if self.scaffold.outcome else self.answers
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     """One way in which evidence differs from what it was.
 
     `digests` are the old and the new. `witness` is the command, if it is a witness that changed.
@@ -472,4 +472,4 @@ class SinceSigning(NamedTuple):
 
     reference: Reference
     commit: str
-    changes: tuple[Change, ...]
+    changes: tuple[Difference, ...]

@@ -9,9 +9,9 @@ from xtask.core.model import (
     CycleState,
     Entry,
     Playback,
+    SignedStatement,
     Signer,
     Signers,
-    Statement,
 )
 from xtask.cycle import closed_record, coverage, staleness
 from xtask.cycle.cycle import Cycle
@@ -33,7 +33,7 @@ def judged(
     receipt: Receipt | None,
     signoffs: Signoffs,
     proof: Proof | None,
-    added: Sequence[Statement] = (),
+    added: Sequence[SignedStatement] = (),
 ) -> Playback:
     """The cycle by the working tree's rules, as its page shows it. `added` are not stored yet."""
     root, is_at_its_commit = workspace.root, cycle.name == workspace.loader.rerun
@@ -62,12 +62,12 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
         return playback
     is_closed = cycle.state is CycleState.CLOSED
     scaffold = playback.scaffold if is_closed else trust.imposed(cycle.name, playback.scaffold)
-    own = workspace.signoffs.statements(cycle.name)
-    names = trust.names_of(cycle.name, {statement.id for statement in own})
+    stored = workspace.signoffs.statements(cycle.name)
+    names = trust.names_of(cycle.name, {statement.id for statement in stored})
     merged = [statement for name in names for statement in trust.statements(name)]
-    present = {(statement.id, statement.key) for statement in own}
+    present = {(statement.id, statement.key) for statement in stored}
     statements = [
-        *own,
+        *stored,
         *(s._replace(deleted=True) for s in merged if s.key and (s.id, s.key) not in present),
     ]
 
@@ -84,7 +84,7 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
     }
     settled |= {
         (statement.seat.casefold(), ruling.question_id.casefold())
-        for statement in own
+        for statement in stored
         if _follows(statement, merged)
         and not approvals.why_unsigned(statement, scaffold, trust.signers)
         for ruling in statement.rulings
@@ -106,7 +106,7 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
     return again._replace(mutants_outdated=playback.mutants_outdated)
 
 
-def _follows(statement: Statement, others: Sequence[Statement]) -> bool:
+def _follows(statement: SignedStatement, others: Sequence[SignedStatement]) -> bool:
     """True if it was signed after all of its seat's among the others."""
     seat = statement.seat.casefold()
     return all(old.id in statement.replaces for old in others if old.seat.casefold() == seat)
@@ -120,7 +120,7 @@ def _with_keys(
     cycle: Cycle,
     receipt: Receipt | None,
     lines: Sequence[Entry],
-    statements: Sequence[Statement],
+    statements: Sequence[SignedStatement],
     signers: Signers,
     proof: Proof | None,
     mutated: Mapping[str, str],
@@ -162,5 +162,7 @@ def with_trust(loader: CycleLoader, facts: Facts) -> Facts:
     playback, name = facts.playback, facts.playback.cycle
     if playback.receipt and playback.state is CycleState.CLOSED_RERUN:
         expected = closed_record.of(playback, closed_record.digests(loader.repository, name))
-        facts = facts._replace(wrong_record=records.read_closure(loader.root, name) != expected)
+        facts = facts._replace(
+            wrong_record=records.read_closed_record(loader.root, name) != expected
+        )
     return facts._replace(base_outside=base_outside(loader.trust, playback))

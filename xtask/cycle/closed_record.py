@@ -41,10 +41,10 @@ def redo(cycle: str, *steps: str) -> str:
 def digests(repository: Repository, cycle: str) -> dict[str, str]:
     """The digests of the cycle's files, by their paths from its folder."""
     paths = CycleFiles.of(cycle)
-    own = [paths.scaffold, paths.signoffs, paths.receipt, paths.proof, paths.document]
+    fixed = [paths.scaffold, paths.signoffs, paths.receipt, paths.proof, paths.document]
     found = {
         path.removeprefix(f"{paths.folder}/"): files.content_digest(repository.root, path)
-        for path in (*own, *repository.statement_files(cycle))
+        for path in (*fixed, *repository.statement_files(cycle))
     }
     return {name: digest for name, digest in found.items() if digest}
 
@@ -91,20 +91,20 @@ def as_cycle(root: Path, name: str, closed: ClosedRecord, receipt: Receipt) -> C
     recorded = {record.question_id: record for record in receipt.questions}
     questions = tuple(
         blank.questions[0]._replace(
-            question_id=own.question_id,
+            question_id=question.question_id,
             question=record.question,
             note=record.note,
             manual=record.manual,
             invariant=record.invariant,
-            sponsors=own.sponsors,
+            sponsors=question.sponsors,
         )
-        for own in closed.questions
-        if (record := recorded.get(own.question_id))
+        for question in closed.questions
+        if (record := recorded.get(question.question_id))
     )
     scaffold = blank._replace(
         file=paths.scaffold if os.path.exists(root / paths.scaffold) else closed.design,
         questions=questions,
-        sponsors=tuple(dict.fromkeys(seat for own in questions for seat in own.sponsors)),
+        sponsors=tuple(dict.fromkeys(seat for question in questions for seat in question.sponsors)),
         retired=closed.retired,
         state=CycleState.CLOSED,
         base=closed.base,

@@ -112,16 +112,16 @@ def _covered(
         return sorted([_place(helper, seen_from, cycle.name), helper.sha256] for helper in helpers)
 
     used = dict(_runners_used(discovery, cycle, record))
-    commands = [*scaffold.setup, *(" ".join([own.command, *own.args]) for own in used.values())]
+    commands = [*scaffold.setup, *(" ".join([r.command, *r.args]) for r in used.values())]
     named = {helper for command in commands for helper in reach.of_command(command)}
     for witness in question.witnesses:
         folder = "" if witness.cwd == "." else witness.cwd
         named |= reach.of_command(witness.run, folder, with_folders=True)
     helpers, by_test = set(named), []
     for test in record.tests:
-        own, text = reach.of_test(test)
-        helpers |= own
-        by_test.append(digest.of_value([test.fingerprint, text, identities(own, test.file)]))
+        leaned_on, text = reach.of_test(test)
+        helpers |= leaned_on
+        by_test.append(digest.of_value([test.fingerprint, text, identities(leaned_on, test.file)]))
     settings = [f"env: {name}={value}" for name, value in sorted(scaffold.env.items())]
     for name, runner in sorted(used.items()):
         if runner.command:
@@ -146,7 +146,7 @@ def _narrowings(scaffold: Scaffold) -> Iterator[str]:
         yield f"mutate limit: {mutate.limit}"
     if mutate.skip_calls:
         yield f"mutate skip_calls: {shlex.join(sorted(mutate.skip_calls))}"
-    yield from sorted(f"dismissed {own.id}: {own.reason}" for own in scaffold.dismissed)
+    yield from sorted(f"dismissed {d.id}: {d.reason}" for d in scaffold.dismissed)
 
 
 def _runners_used(

@@ -50,7 +50,7 @@ class CycleLoader:
 
     def is_settled(self, name: str) -> bool:
         """True of a closed cycle whose files are as they were, and whose keys still count."""
-        record = records.read_closure(self.root, name) if self.is_closed(name) else None
+        record = records.read_closed_record(self.root, name) if self.is_closed(name) else None
         if record is None:
             return False
         now = closed_record.digests(self.repository, name)
@@ -114,7 +114,7 @@ class CycleLoader:
         return Cycle(name, design, scaffold, scaffold_file, warnings, in_format, first_seen)
 
     def _read_closed(self, name: str) -> Cycle:
-        record = records.read_closure(self.root, name)
+        record = records.read_closed_record(self.root, name)
         if record is None:
             raise InputError("This is a link to nothing. Delete it.", CycleFiles.of(name).closed)
         if problem := closed_record.why_broken(

@@ -20,7 +20,7 @@ from xtask.evidence.shell import CommandFailed
 from xtask.store import records
 
 
-class Generated(NamedTuple):
+class Processed(NamedTuple):
     """A cycle that has been through the pipeline. `cycle` has the `renames` applied."""
 
     cycle: Cycle
@@ -58,11 +58,11 @@ def read_ahead(workspace: Workspace, names: Sequence[str], *sessions: Session) -
 
 def generate(
     workspace: Workspace, cycle: Cycle, session: Session | None, *, write: bool
-) -> Generated:
+) -> Processed:
     """Takes a cycle through. Without a session, or if it is frozen, its stored receipt serves."""
     root = workspace.root
     if cycle.state is CycleState.CLOSED:
-        return Generated(cycle, Draft(assessment.as_recorded(workspace, cycle).playback, ()))
+        return Processed(cycle, Draft(assessment.as_recorded(workspace, cycle).playback, ()))
     check_before_running(workspace, cycle)
     receipt, setup_failure = None, None
     renamed: list[Rename] = []
@@ -85,7 +85,7 @@ def generate(
         return publish.draft(workspace, cycle, latest, ran=receipt is not None, renames=renamed)
 
     draft = publish.write(root, cycle, make_draft) if write else make_draft()
-    return Generated(cycle, draft, receipt is not None, setup_failure, renamed, warnings)
+    return Processed(cycle, draft, receipt is not None, setup_failure, renamed, warnings)
 
 
 def check_before_running(workspace: Workspace, cycle: Cycle) -> None:

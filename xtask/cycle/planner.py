@@ -37,7 +37,7 @@ class Planner:
     def is_marked(self, name: str, question_id: str) -> bool:
         """True if a marker in a test file ties a test to the question."""
         names = frozenset(self._marker_names.get(name, ()))
-        paths = {path for own in names for path in self.discovery.marked[own]}
+        paths = {path for marker_name in names for path in self.discovery.marked[marker_name]}
         markers = (marker for path in paths for marker in self.discovery.markers_in(path, names))
         return question_id.casefold() in (marker.question_id.casefold() for marker in markers)
 

@@ -1,7 +1,7 @@
 """Reads what sponsors wrote: always afresh, as one may have saved a file, but parsed once."""
 
 from xtask.core import limits
-from xtask.core.model import Statement
+from xtask.core.model import SignedStatement
 from xtask.cycle.cycle import Cycle
 from xtask.inputs.repository import Repository
 from xtask.inputs.signoffs import Signoffs, read_signoffs
@@ -14,7 +14,7 @@ class SignoffReader:
     def __init__(self, repository: Repository) -> None:
         self.root, self.repository = repository.root, repository
         self._signoffs: dict[str, tuple[TextFile | None, Signoffs]] = {}
-        self._statements: dict[tuple[str, bytes], Statement] = {}
+        self._statements: dict[tuple[str, bytes], SignedStatement] = {}
 
     def read(self, cycle: Cycle) -> tuple[TextFile | None, Signoffs]:
         """The sign-off file and its reading."""
@@ -25,7 +25,7 @@ class SignoffReader:
             self._signoffs[cycle.name] = file, signoffs
         return self._signoffs[cycle.name]
 
-    def statements(self, cycle: str) -> list[Statement]:
+    def statements(self, cycle: str) -> list[SignedStatement]:
         found = []
         for path in self.repository.statement_files(cycle):
             data = files.read_bytes(self.root, path, limits.DOCUMENT_BYTES) or b""

@@ -75,7 +75,7 @@ def _files(loader: CycleLoader, name: str) -> list[str]:
     """The cycle's design by its name or, if none is named so, each page in its folder."""
     folder = f"docs/design/{name}"
     pages = (
-        f"{folder}/{own}" for own, _ in files.entries(loader.root, folder) if own.endswith(".md")
+        f"{folder}/{page}" for page, _ in files.entries(loader.root, folder) if page.endswith(".md")
     )
     return loader.repository.design_paths(name)[:1] or list(pages)
 
@@ -95,7 +95,7 @@ def _was_there(loader: CycleLoader, trust: Trust, name: str, path: str) -> bool:
     if path in trust.blobs or any(_is_named(old, name) for old in trust.blobs):
         return True
     blob = git.text(loader.root, "hash-object", "--", path)
-    olds = [old for old, own in trust.blobs.items() if own == blob]
+    olds = [old for old, old_blob in trust.blobs.items() if old_blob == blob]
     return bool(olds) and not any(_is_named(old, cycle) for old in olds for cycle in trust.cycles)
 
 

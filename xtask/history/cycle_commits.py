@@ -20,7 +20,7 @@ _TRUNKS = (
 )
 
 
-class Arrival(NamedTuple):
+class CycleCommit(NamedTuple):
     """A commit, the one before it, and what the cycle was called there."""
 
     commit: str
@@ -29,7 +29,7 @@ class Arrival(NamedTuple):
     blob: str
 
 
-class _Change(NamedTuple):
+class _FileChange(NamedTuple):
     """A commit's change to a file, between two blobs. That of an absent file is all zeros."""
 
     commit: str
@@ -39,14 +39,14 @@ class _Change(NamedTuple):
     new: str
 
 
-class Arrivals:
+class CycleCommits:
     """Searches the history of a revision, or without one that of the working tree."""
 
     def __init__(self, root: Path, revision: str = "") -> None:
         self._root, self._revision = root, revision
-        self._logs: dict[tuple[str, str], list[_Change]] = {}
+        self._logs: dict[tuple[str, str], list[_FileChange]] = {}
 
-    def of(self, cycle: str, scaffold: Scaffold) -> Arrival | None:
+    def of(self, cycle: str, scaffold: Scaffold) -> CycleCommit | None:
         """None if the record is not committed, or the clone is too shallow to tell."""
         paths = CycleFiles.of(cycle)
         path = paths.closed if scaffold.state.label == "closed" else paths.receipt
@@ -60,16 +60,16 @@ class Arrivals:
 
     def commit_of(self, playback: Playback) -> str:
         """The commit of a closed cycle. Empty for any other, and if it is not known."""
-        arrival = (
+        found = (
             self.of(playback.cycle, playback.scaffold) if playback.state.label == "closed" else None
         )
-        return arrival.commit if arrival else ""
+        return found.commit if found else ""
 
     @cached_property
     def is_shallow(self) -> bool:
         return git.ask(self._root, "rev-parse", "--is-shallow-repository") == "true"
 
-    def _from(self, revision: str, path: str) -> Arrival | None:
+    def _from(self, revision: str, path: str) -> CycleCommit | None:
         log = self._log(revision, posixpath.basename(path))
         last = next((change for change in log if change.path == path), None)
         if last is None or not last.new.strip("0"):
@@ -78,9 +78,9 @@ class Arrivals:
             if other.commit == last.commit and other.old == last.new and not other.new.strip("0"):
                 # The cycle was only renamed.
                 return self._from(last.parent, other.path)
-        return Arrival(last.commit, last.parent, path.split("/")[-2], last.new)
+        return CycleCommit(last.commit, last.parent, path.split("/")[-2], last.new)
 
-    def _log(self, revision: str, name: str) -> list[_Change]:
+    def _log(self, revision: str, name: str) -> list[_FileChange]:
         """The changes to every cycle's file of this name, the newest first."""
         if (revision, name) not in self._logs:
             pattern = f"{CycleFiles.of('*').folder}/{name}"
@@ -89,7 +89,7 @@ class Arrivals:
                 if line.startswith(":"):
                     facts, _, path = line.partition("\t")
                     old, new = facts.split()[2:4]
-                    changes.append(_Change(commit, parents.partition(" ")[0], path, old, new))
+                    changes.append(_FileChange(commit, parents.partition(" ")[0], path, old, new))
                 elif line:
                     commit, _, parents = line.partition(":")
             self._logs[revision, name] = changes

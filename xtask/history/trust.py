@@ -14,8 +14,8 @@ from xtask.core.model import (
     SIGNERS_FILE,
     CycleFiles,
     Scaffold,
+    SignedStatement,
     Signers,
-    Statement,
 )
 from xtask.inputs import keys, yaml_nodes
 from xtask.inputs.keys import CycleValues
@@ -34,7 +34,7 @@ class Trust:
         self.name, self._root = name, root
         self.commit = _commit(root, name)
         self.blobs: dict[str, str] = {}
-        self._statements: dict[str, list[Statement]] = {}
+        self._statements: dict[str, list[SignedStatement]] = {}
         self._by_cycle: dict[str, list[str]] = {}
         for line in git.paths(root, "ls-tree", "-r", self.commit):
             facts, _, path = line.partition("\t")
@@ -51,8 +51,8 @@ class Trust:
                 self._by_cycle.setdefault(path.split("/")[3], []).append(path)
         # All that is small and may be asked for, through one process.
         large = ("playback.md", "playback-receipt.json", "playback-proof.json")
-        own = (path for paths in self._by_cycle.values() for path in paths)
-        wanted = [path for path in own if path.endswith((".md", ".json", ".yaml", ".txt"))]
+        in_cycles = (path for paths in self._by_cycle.values() for path in paths)
+        wanted = [path for path in in_cycles if path.endswith((".md", ".json", ".yaml", ".txt"))]
         small = [self.blobs[path] for path in wanted if not path.endswith(large)]
         self._contents = git.blobs(root, small)
         with self._reading():
@@ -77,8 +77,8 @@ class Trust:
     def has_the_same(self, path: str) -> bool:
         """True if the file is here as it is in the working tree, or is in neither."""
         data = self.read(path)
-        own = files.content_digest(self._root, path)
-        return own == ("" if data is None else digest.of_content([data]))
+        in_tree = files.content_digest(self._root, path)
+        return in_tree == ("" if data is None else digest.of_content([data]))
 
     def imposed(self, cycle: str, scaffold: Scaffold) -> Scaffold:
         """The scaffold, with all that the trusted defaults and the trusted scaffold require."""
@@ -95,15 +95,15 @@ class Trust:
         """True if the commit is in the trusted one's history."""
         return git.is_ancestor(self._root, commit, self.commit)
 
-    def names_of(self, cycle: str, own: set[str]) -> list[str]:
+    def names_of(self, cycle: str, statement_ids: set[str]) -> list[str]:
         """The cycle's name, and that of any which shares a statement with it, as after a rename.
 
-        `own` are the ids of its statements.
+        `statement_ids` are the ids of its statements.
         """
-        others = {name for statement in own for name in self._holders.get(statement, ())}
+        others = {name for statement in statement_ids for name in self._holders.get(statement, ())}
         return [cycle, *sorted(others - {cycle})]
 
-    def statements(self, cycle: str) -> list[Statement]:
+    def statements(self, cycle: str) -> list[SignedStatement]:
         if cycle not in self._statements:
             paths = self.statement_files(cycle)
             self._statements[cycle] = [read_statement(p, self.read(p) or b"") for p in paths]
@@ -142,7 +142,8 @@ class Trust:
             yield
         except InputError as error:
             problems = (
-                own._replace(message=f"At `{self.name}`: {own.message}") for own in error.problems
+                problem._replace(message=f"At `{self.name}`: {problem.message}")
+                for problem in error.problems
             )
             raise InputError(problems) from None
 

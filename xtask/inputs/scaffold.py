@@ -68,56 +68,58 @@ def read_scaffold(
             "The scaffold is empty. Add `questions`, or let `init` draft them.", file, 1
         )
     reader = Reader(file)
-    own = keys.CYCLE.read_mapping(node, "the file", reader)
-    values = own.with_fallback(defaults)
-    _check_runners(own, builtins, reader)
-    _check_ids(own, reader)
-    _check_seats(values.sponsors, own.lines.get("sponsors", 1), reader)
+    written = keys.CYCLE.read_mapping(node, "the file", reader)
+    values = written.with_fallback(defaults)
+    _check_runners(written, builtins, reader)
+    _check_ids(written, reader)
+    _check_seats(values.sponsors, written.lines.get("sponsors", 1), reader)
     runners = {
         name: RunnerSettings(runner.files, runner.args, runner.command)
-        for name, runner in (defaults.runners | own.runners).items()
+        for name, runner in (defaults.runners | written.runners).items()
     }
     test_files = _TestFiles(
         extensions=builtins.source_extensions + _OTHER_EXTENSIONS,
         runner_globs=[pattern for runner in runners.values() for pattern in runner.files],
     )
-    required = defaults.required_sponsors + own.required_sponsors
+    required = defaults.required_sponsors + written.required_sponsors
     seats = _with_seats(
         values.sponsors if "sponsors" in values.given else required or values.sponsors, required
     )
-    questions = [_question(question, seats, test_files, reader) for question in own.questions]
+    questions = [_question(question, seats, test_files, reader) for question in written.questions]
     questions_by_id = sorted(questions, key=lambda question: digest.id_order(question.question_id))
-    outcome = _OUTCOMES[own.outcome]
+    outcome = _OUTCOMES[written.outcome]
     if outcome:
-        questions_by_id.append(_outcome_question(own, seats, test_files, reader))
+        questions_by_id.append(_outcome_question(written, seats, test_files, reader))
     scaffold = Scaffold(
         file=file,
         questions=tuple(questions_by_id),
-        tests=_selectors(own.tests, None, reader),
-        design=own.design,
-        setup=_commands(own.setup),
-        files=own.files,
-        retired=own.retired,
-        state=CycleState.FROZEN if own.frozen else CycleState.OPEN,
+        tests=_selectors(written.tests, None, reader),
+        design=written.design,
+        setup=_commands(written.setup),
+        files=written.files,
+        retired=written.retired,
+        state=CycleState.FROZEN if written.frozen else CycleState.OPEN,
         outcome=outcome,
-        outcome_reason=digest.one_line(own.outcome_reason) if outcome else "",
-        base=own.base,
-        mutants=tuple(_mutant(mutant, questions, reader) for mutant in own.mutants),
-        allowed_paths=own.allowed_paths,
+        outcome_reason=digest.one_line(written.outcome_reason) if outcome else "",
+        base=written.base,
+        mutants=tuple(_mutant(mutant, questions, reader) for mutant in written.mutants),
+        allowed_paths=written.allowed_paths,
         sponsors=seats,
         timeout=values.timeout,
         parallel=values.parallel,
-        env=defaults.env | own.env,
-        pass_env=defaults.pass_env + own.pass_env,
-        redact=_redactions(defaults.redact + own.redact, reader),
+        env=defaults.env | written.env,
+        pass_env=defaults.pass_env + written.pass_env,
+        redact=_redactions(defaults.redact + written.redact, reader),
         runners=runners,
         header=values.header,
         install=_commands(values.install),
         protected_paths=values.protected_paths,
         mutate=_mutate(values.mutate),
-        dismissed=tuple(Dismissal(d.id, digest.one_line(d.reason), d.line) for d in own.dismissed),
+        dismissed=tuple(
+            Dismissal(d.id, digest.one_line(d.reason), d.line) for d in written.dismissed
+        ),
         require_proof=values.require_proof,
-        require_touch=defaults.require_touch + own.require_touch,
+        require_touch=defaults.require_touch + written.require_touch,
         warnings=tuple(reader.warnings),
     )
     _raise_errors(reader)
@@ -131,8 +133,8 @@ def with_required_seats(scaffold: Scaffold, required: Sequence[str]) -> Scaffold
     seats, questions = _with_seats(scaffold.sponsors, required), []
     for question in scaffold.questions:
         wanted = {seat.casefold() for seat in (*question.sponsors, *required)}
-        own = tuple(seat for seat in seats if seat.casefold() in wanted)
-        questions.append(question._replace(sponsors=own))
+        signing = tuple(seat for seat in seats if seat.casefold() in wanted)
+        questions.append(question._replace(sponsors=signing))
     return scaffold._replace(sponsors=seats, questions=tuple(questions))
 
 

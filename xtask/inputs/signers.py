@@ -80,5 +80,5 @@ def _seat(before: str) -> tuple[str, bool]:
             'if it is part of the seat\'s name, quote that, as in `"Sponsor 1"`.'
         )
     patterns = namespaces[1].replace("[", "[[]").split(",")
-    fitting = [own for own in patterns if fnmatchcase(ssh.NAMESPACE, own.removeprefix("!"))]
-    return seat, bool(fitting) and not any(own.startswith("!") for own in fitting)
+    fitting = [glob for glob in patterns if fnmatchcase(ssh.NAMESPACE, glob.removeprefix("!"))]
+    return seat, bool(fitting) and not any(glob.startswith("!") for glob in fitting)

@@ -136,13 +136,15 @@ class _Layout:
         if new.reference.evidence:
             box, words = "[x]", f"{words}, {new.reference}"
         section = self._sections.get(name, [])
-        own = [entry for entry in section if entry.seat == seat]
-        for slot in (entry for entry in own if entry.empty):
+        of_the_seat = [entry for entry in section if entry.seat == seat]
+        for slot in (entry for entry in of_the_seat if entry.empty):
             if empty := _EMPTY_SLOT.match(file.raw, line_ends[slot.line - 1]):
                 return _Edit(*empty.span(), f"{empty[1]}{box}{empty[2]} {words}")
-        if own:
+        if of_the_seat:
             # With no blank line of its own, it cannot slide up to the next seat's in a merge.
-            return _insertion(file, line_ends[own[-1].last_line], f"- {box} {seat}: {words}\n")
+            return _insertion(
+                file, line_ends[of_the_seat[-1].last_line], f"- {box} {seat}: {words}\n"
+            )
         later = self._seats[self._seats.index(seat) :]
         earlier = (entry.last_line for entry in section if entry.seat not in later)
         last = max([self._first_headings[name].last_line, *earlier])

@@ -3,7 +3,7 @@
 import re
 
 from xtask.core import digest
-from xtask.core.model import Ruling, Statement
+from xtask.core.model import Ruling, SignedStatement
 from xtask.inputs import ssh
 from xtask.system import files
 
@@ -11,7 +11,7 @@ _OPENING = "xtask approval, format 1"
 _RULING = re.compile(r"(approve|object) (\S+), evidence (\w*), digest (\w*)(?:: (.+))?")
 
 
-def text_of(statement: Statement) -> str:
+def text_of(statement: SignedStatement) -> str:
     """What is signed. No line ends in a space, which a whitespace hook would strip."""
     lines = [
         _OPENING,
@@ -27,7 +27,7 @@ def text_of(statement: Statement) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def read_statement(path: str, data: bytes) -> Statement:
+def read_statement(path: str, data: bytes) -> SignedStatement:
     """Whatever can be read of a file. Unless its signature verifies, it has a `defect`."""
     text, begin, armour = files.decode_leniently(data).partition(f"\n{ssh.BEGIN}")
     text += "\n"
@@ -43,7 +43,7 @@ def read_statement(path: str, data: bytes) -> Statement:
         for number, line in enumerate(text.split("\n"), 1)
         if (found := _RULING.fullmatch(line))
     )
-    statement = Statement(
+    statement = SignedStatement(
         seat=field("seat"),
         name=field("name"),
         questions=tuple(field("questions").split()),

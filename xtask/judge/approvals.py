@@ -9,9 +9,9 @@ from xtask.core.model import (
     Entry,
     Remark,
     Scaffold,
+    SignedStatement,
     SignedVerdict,
     Signers,
-    Statement,
 )
 
 _TYPED = "it is a typed tick, and this seat approves only with its key"
@@ -24,7 +24,10 @@ def keyed_seats(scaffold: Scaffold, signers: Signers) -> frozenset[str]:
 
 
 def entries(
-    lines: Sequence[Entry], statements: Sequence[Statement], scaffold: Scaffold, signers: Signers
+    lines: Sequence[Entry],
+    statements: Sequence[SignedStatement],
+    scaffold: Scaffold,
+    signers: Signers,
 ) -> list[Entry]:
     """The lines of the sign-off file, then the rulings that no later statement replaces."""
     keyed = keyed_seats(scaffold, signers)
@@ -34,15 +37,15 @@ def entries(
         else line
         for line in lines
     ]
-    by_seat: dict[str, list[Statement]] = {}
-    for statement in sorted(statements, key=lambda own: (len(own.replaces), own.file)):
+    by_seat: dict[str, list[SignedStatement]] = {}
+    for statement in sorted(statements, key=lambda s: (len(s.replaces), s.file)):
         by_seat.setdefault(statement.seat.casefold(), []).append(statement)
-    for own in by_seat.values():
-        found += _of_a_seat(own, scaffold, signers)
+    for of_a_seat in by_seat.values():
+        found += _of_a_seat(of_a_seat, scaffold, signers)
     return found
 
 
-def why_unsigned(statement: Statement, scaffold: Scaffold, signers: Signers) -> str:
+def why_unsigned(statement: SignedStatement, scaffold: Scaffold, signers: Signers) -> str:
     """Why the statement is not its seat's signature, if it is not."""
     if statement.defect:
         return statement.defect
@@ -59,13 +62,14 @@ def why_not_allowed(key: str, seat: str, signers: Signers) -> str:
     if key in signers.revoked:
         return "is revoked"
     is_listed = any(
-        own.key == key and own.seat.casefold() == seat.casefold() for own in signers.allowed
+        signer.key == key and signer.seat.casefold() == seat.casefold()
+        for signer in signers.allowed
     )
     return "" if is_listed else f"is not listed for {seat}"
 
 
 def _of_a_seat(
-    statements: Sequence[Statement], scaffold: Scaffold, signers: Signers
+    statements: Sequence[SignedStatement], scaffold: Scaffold, signers: Signers
 ) -> Iterator[Entry]:
     asked = {question.question_id.casefold() for question in scaffold.questions}
     spelling = {seat.casefold(): seat for seat in scaffold.sponsors}

@@ -164,18 +164,18 @@ def _seats(
     return tuple(
         Seat(
             seat,
-            _seat_state(own),
-            tuple(own),
+            _seat_state(judged_entries),
+            tuple(judged_entries),
             former=seat not in question.sponsors,
             keyed=seat.casefold() in keyed,
         )
-        for seat, own in judged.items()
+        for seat, judged_entries in judged.items()
     )
 
 
 def _seat_state(entries: Sequence[tuple[SeatState, Entry]]) -> SeatState:
     state: SeatState = min(
-        (own for own, _ in entries), key=_SEAT_PRECEDENCE.index, default="pending"
+        (each for each, _ in entries), key=_SEAT_PRECEDENCE.index, default="pending"
     )
     # A statement that was tampered with may have been an objection.
     is_tampered = any(isinstance(entry, SignedVerdict) and not entry.key for _, entry in entries)

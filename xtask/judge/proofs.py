@@ -30,15 +30,15 @@ def verdict(
     aimed = (mutant for mutant in proof.mutants if mutant.question_id == question.question_id)
     if any(mutant.status == "survived" for mutant in aimed):
         found, summary = "unproven", f"{summary}; but a mutant aimed at it survived"
-    flaw, name, generated = "", question.question_id, proof.generated
+    weakness, name, generated = "", question.question_id, proof.generated
     if generated and not (question.manual or question.invariant):
-        if flaw := _why_hollow(name, generated):
+        if weakness := _why_hollow(name, generated):
             found = "hollow"
         elif reaches_nothing(generated) and found == "proven":
-            found, flaw = "unproven", NOTHING_REACHED
-    if found == "proven" and (flaw := _why_weak(question, proved, proof)):
+            found, weakness = "unproven", NOTHING_REACHED
+    if found == "proven" and (weakness := _why_weak(question, proved, proof)):
         found = "weak"
-    return ProofVerdict(proved, outdated, found, summary, flaw)
+    return ProofVerdict(proved, outdated, found, summary, weakness)
 
 
 def idle_functions(generated: Generated) -> list[list[GeneratedMutant]]:
@@ -93,7 +93,8 @@ def failures(playback: Playback) -> Iterator[str]:
         yield f"a declared mutant of {mutant.file} survived"
     if proof.generated:
         yield from (
-            f"no mutant of `{own[0].function}` died" for own in idle_functions(proof.generated)
+            f"no mutant of `{mutants[0].function}` died"
+            for mutants in idle_functions(proof.generated)
         )
         if reaches_nothing(proof.generated):
             yield NOTHING_REACHED
@@ -102,7 +103,7 @@ def failures(playback: Playback) -> Iterator[str]:
 def is_outdated(playback: Playback) -> bool:
     """True if any part of the proof was made for other evidence, other code or another base."""
     verdicts = (answer.proof for answer in playback.answers if answer.proof)
-    return playback.mutants_outdated or any(own.outdated for own in verdicts)
+    return playback.mutants_outdated or any(each.outdated for each in verdicts)
 
 
 def is_due(playback: Playback) -> bool:
@@ -129,7 +130,9 @@ def mutants_outdated(
     now = {name: _subject(record) for name, record in records.items()}
     if scaffold.outcome:
         then[OUTCOME] = now[OUTCOME] = _subject(None)
-    edited = any(todays_digests.get(path) != own for path, own in mutated_files(proof).items())
+    edited = any(
+        todays_digests.get(path) != sha256 for path, sha256 in mutated_files(proof).items()
+    )
     if proof.generated and not _same_base(proof, scaffold):
         return True
     has_mutants = bool(proof.mutants or proof.generated)
@@ -164,9 +167,9 @@ def _why_weak(question: Question, proved: QuestionProof, proof: Proof) -> str:
         return ""
     if kills:
         only_crashes = all(name in m.crashed for m in kills) and (probed or kills != ran)
-        is_in_doubt = only_crashes and name not in _asserting(generated)
-        flaw = "it notices only faults that crash the code, so it may assert nothing"
-        return flaw if is_in_doubt else ""
+        is_suspect = only_crashes and name not in _asserting(generated)
+        weakness = "it notices only faults that crash the code, so it may assert nothing"
+        return weakness if is_suspect else ""
     if probed and any(m.function != TOP_LEVEL and not m.undoes for m in tried(generated, name)):
         return "it killed none of the mutants that it runs"
     if probed and proved.tests and name not in probed.running:

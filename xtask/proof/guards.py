@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xtask.core import globs
 from xtask.core.errors import InputError
-from xtask.core.model import DEFAULTS_FILE, Change, Problem
+from xtask.core.model import DEFAULTS_FILE, Difference, Problem
 from xtask.cycle.cycle import Cycle
 from xtask.inputs import front_matter, yaml_nodes
 from xtask.inputs.kinds import path as normal_path
@@ -23,7 +23,7 @@ class Guarded(NamedTuple):
 
     base: str = ""
     diff_digest: str = ""
-    violations: Sequence[Change] = ()
+    violations: Sequence[Difference] = ()
     warnings: Sequence[Problem] = ()
 
 
@@ -80,22 +80,22 @@ def _diff_digest(origin: Origin, base: str, commit: str) -> str:
     return hashlib.sha256(raw).hexdigest()
 
 
-def _violations(before: _Snapshot, cycle: Cycle, commit: str) -> Iterator[Change]:
+def _violations(before: _Snapshot, cycle: Cycle, commit: str) -> Iterator[Difference]:
     origin, allowed, design = before.origin, cycle.scaffold.allowed_paths, cycle.design.file
     protected = [*cycle.scaffold.protected_paths, *_values_at(before, cycle, "protected_paths")]
     if allowed is None and not protected:
         return
-    own = set(cycle.paths)
+    exempt = set(cycle.paths)
     if _usual_designs(cycle).fullmatch(design):
-        own.add(design)
+        exempt.add(design)
     diff = ("diff-tree", "-r", "--name-only", "--no-renames", "--ignore-submodules=none")
     for path in map(origin.from_root, git.paths(origin.top, *diff, before.commit, commit)):
-        if path in own:
+        if path in exempt:
             continue
         if globs.covered(path, protected):
-            yield Change(f"{path} changed since the base, and is under `protected_paths`")
+            yield Difference(f"{path} changed since the base, and is under `protected_paths`")
         elif not (allowed is None or globs.covered(path, allowed) or _belongs(path, before, cycle)):
-            yield Change(f"{path} changed since the base, and is not under `allowed_paths`")
+            yield Difference(f"{path} changed since the base, and is not under `allowed_paths`")
 
 
 def _usual_designs(cycle: Cycle) -> re.Pattern[str]:

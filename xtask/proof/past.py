@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from xtask.core.errors import InputError
 from xtask.core.model import CycleFiles, Scaffold
-from xtask.history.cycle_commits import Arrival, Arrivals
+from xtask.history.cycle_commits import CycleCommit, CycleCommits
 from xtask.proof.clones import Origin
 from xtask.system import git
 
@@ -17,12 +17,12 @@ _MISSING_PROGRAM = re.compile(
 )
 
 
-def arrival(arrivals: Arrivals, cycle: str, scaffold: Scaffold) -> Arrival:
+def commit_of(commits: CycleCommits, cycle: str, scaffold: Scaffold) -> CycleCommit:
     """The cycle's own commit. Raises InputError if this clone cannot tell it."""
-    if found := arrivals.of(cycle, scaffold):
+    if found := commits.of(cycle, scaffold):
         return found
     remedy = "Commit the cycle's folder first."
-    if arrivals.is_shallow:
+    if commits.is_shallow:
         remedy = "This clone is shallow: run `git fetch --unshallow`."
     message = (
         f"The cycle is {scaffold.state.label}, and its own commit is not in this history. {remedy}"
@@ -30,15 +30,17 @@ def arrival(arrivals: Arrivals, cycle: str, scaffold: Scaffold) -> Arrival:
     raise InputError(message, CycleFiles.of(cycle).folder)
 
 
-def bases(origin: Origin, base: str, own: Arrival) -> list[str]:
+def bases(origin: Origin, base: str, cycle_commit: CycleCommit) -> list[str]:
     """What to take for the base, the likeliest first.
 
     A squash may have lost it. After a merge, other work may lie between it and the commit before.
     """
     kept = (
-        [origin.commit(base, "The base")] if git.is_ancestor(origin.top, base, own.commit) else []
+        [origin.commit(base, "The base")]
+        if git.is_ancestor(origin.top, base, cycle_commit.commit)
+        else []
     )
-    return list(dict.fromkeys(filter(None, [*kept, own.parent])))
+    return list(dict.fromkeys(filter(None, [*kept, cycle_commit.parent])))
 
 
 def refuse_without_toolchain(cycle: str, outputs: Iterable[str]) -> None:

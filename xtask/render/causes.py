@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
-from xtask.core.model import Change
+from xtask.core.model import Difference
 
 # The words that went, and those that came.
 Cause = frozenset[tuple[str, str]]
 
 
-def of(changes: Iterable[Change]) -> Cause:
+def of(changes: Iterable[Difference]) -> Cause:
     return frozenset(pair for change in changes for pair in _replacements(change))
 
 
-def _replacements(change: Change) -> Iterator[tuple[str, str]]:
+def _replacements(change: Difference) -> Iterator[tuple[str, str]]:
     old, new = (
         re.findall(r"\w+|\S", " ".join(line[1:] for line in change.diff if line[:1] == sign))
         for sign in "-+"

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 
 from xtask.core import digest
 from xtask.core.formats import Helper, Pin, QuestionRecord, Receipt, TestRecord, WitnessRecord
-from xtask.core.model import OUTCOME, Change
+from xtask.core.model import OUTCOME, Difference
 
 # Gives the source of a helper or a test.
 Lines = Callable[[Helper | TestRecord], Sequence[str]]
@@ -18,7 +18,7 @@ def _no_lines(_: Helper | TestRecord) -> Sequence[str]:
     return ()
 
 
-def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
+def between_receipts(old: Receipt, new: Receipt) -> list[Difference]:
     """Every difference between two receipts, in the order in which things run."""
     before = {record.question_id: record for record in old.questions}
     pairs = [
@@ -37,7 +37,7 @@ def between_receipts(old: Receipt, new: Receipt) -> list[Change]:
             change._replace(summary=f"{now.question_id}: {change.summary}")
             for change in _leaned_on(then, now, _no_lines, _no_lines)
         ]
-    return found + [Change(f"{name}: the question is gone") for name in before]
+    return found + [Difference(f"{name}: the question is gone") for name in before]
 
 
 def between_questions(
@@ -47,7 +47,7 @@ def between_questions(
     now: QuestionRecord,
     lines_then: Lines,
     lines_now: Lines,
-) -> list[Change]:
+) -> list[Difference]:
     """The differences between two records of a question that bear on its evidence id."""
     tests = _tests(then.tests, now.tests, lines_then, lines_now, renames=False)
     return [
@@ -66,23 +66,23 @@ def beyond_the_id(
     now: QuestionRecord,
     lines_then: Lines,
     lines_now: Lines,
-) -> Iterator[Change]:
+) -> Iterator[Difference]:
     """The differences between two records of a question that bear on its digest alone."""
     if new.format < old.format:
-        yield Change(f"the receipt went back to format {new.format}: upgrade it again")
+        yield Difference(f"the receipt went back to format {new.format}: upgrade it again")
         return
     for what, before, after in (
         ("goals", old.goals, new.goals),
         ("acceptance criteria", old.criteria, new.criteria),
     ):
         if before != after:
-            yield Change(f"the {what} changed", line_diff(before, after))
+            yield Difference(f"the {what} changed", line_diff(before, after))
     for key, was, is_now in (
         ("manual", then.manual, now.manual),
         ("invariant", then.invariant, now.invariant),
     ):
         if was != is_now:
-            yield Change(f"`{key}` was turned {'on' if is_now else 'off'}")
+            yield Difference(f"`{key}` was turned {'on' if is_now else 'off'}")
     yield from _leaned_on(then, now, lines_then, lines_now)
     if now.question_id == OUTCOME:
         yield from between_receipts(old, new)
@@ -134,9 +134,9 @@ def witness_facts(witness: WitnessRecord, code: Callable[[str], str]) -> list[st
 
 def _leaned_on(
     then: QuestionRecord, now: QuestionRecord, lines_then: Lines, lines_now: Lines
-) -> Iterator[Change]:
+) -> Iterator[Difference]:
     if then.settings != now.settings:
-        yield Change("the settings changed", line_diff(then.settings, now.settings))
+        yield Difference("the settings changed", line_diff(then.settings, now.settings))
     gone, come = set(then.helpers) - set(now.helpers), set(now.helpers) - set(then.helpers)
     by_title: dict[str, list[Helper]] = {}
     for helper in sorted(gone | come):
@@ -146,38 +146,38 @@ def _leaned_on(
         what = "changed" if before and after else "is now used" if after else "is no longer used"
         old = [line for helper in before for line in lines_then(helper)]
         new = [line for helper in after for line in lines_now(helper)]
-        yield Change(f"helper {title} {what}", line_diff(old, new))
+        yield Difference(f"helper {title} {what}", line_diff(old, new))
     same_tests = sorted(t.fingerprint for t in then.tests) == sorted(
         t.fingerprint for t in now.tests
     )
     if then.reach != now.reach and same_tests and then.settings == now.settings and not by_title:
-        yield Change("a test was edited, or uses another of its helpers")
+        yield Difference("a test was edited, or uses another of its helpers")
 
 
-def _wording(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+def _wording(then: QuestionRecord, now: QuestionRecord) -> Iterator[Difference]:
     for what, old, new in (
         ("question", then.question, now.question),
         ("note", then.note, now.note),
     ):
         if old != new:
-            yield Change(f"the {what} changed", (f"-{old}", f"+{new}"))
+            yield Difference(f"the {what} changed", (f"-{old}", f"+{new}"))
 
 
-def _setup_and_inputs(old: Receipt, new: Receipt) -> Iterator[Change]:
+def _setup_and_inputs(old: Receipt, new: Receipt) -> Iterator[Difference]:
     if old.setup != new.setup:
-        yield Change("the setup changed", line_diff(old.setup, new.setup))
+        yield Difference("the setup changed", line_diff(old.setup, new.setup))
     yield from _pins(old.files, new.files)
 
 
-def _tests_and_renames(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+def _tests_and_renames(then: QuestionRecord, now: QuestionRecord) -> Iterator[Difference]:
     return _tests(then.tests, now.tests, renames=True)
 
 
-def _results(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+def _results(then: QuestionRecord, now: QuestionRecord) -> Iterator[Difference]:
     return _pins(then.files, now.files)
 
 
-def _pins(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[Change]:
+def _pins(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[Difference]:
     before, after = ({pin.path: pin.sha256 for pin in pins} for pins in (old, new))
     for path in sorted({*before, *after}):
         then, now = before.get(path), after.get(path)
@@ -191,7 +191,7 @@ def _pins(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[Change]:
             what = "changed"
         else:
             what = "is missing"
-        yield Change(f"pinned file {path} {what}", digests=(then or "none", now or "none"))
+        yield Difference(f"pinned file {path} {what}", digests=(then or "none", now or "none"))
 
 
 def _tests(
@@ -201,7 +201,7 @@ def _tests(
     lines_now: Lines = _no_lines,
     *,
     renames: bool,
-) -> Iterator[Change]:
+) -> Iterator[Difference]:
     """Pairs the tests that differ by name, then by body. The rest were added or removed."""
     gone = list((Counter(old) - Counter(new)).elements())
     by_name: dict[tuple[str, str], list[TestRecord]] = {}
@@ -222,21 +222,25 @@ def _tests(
         if what:
             texts = lines_then(then), lines_now(test)
             diff = line_diff(*texts) if all(texts) else ()
-            yield Change(f"test {_label(test)} {' and '.join(what)}", diff, _digests(then, test))
+            yield Difference(
+                f"test {_label(test)} {' and '.join(what)}", diff, _digests(then, test)
+            )
     for test in chain.from_iterable(by_name.values()):
         by_body.setdefault((test.fingerprint, test.status), []).append(test)
     for test in added:
         if not (same_body := by_body.get((test.fingerprint, test.status))):
-            yield Change(
+            yield Difference(
                 f"test {_label(test)} was added ({test.status})", digests=_digests(None, test)
             )
         elif (then := same_body.pop(0)) and renames:
-            yield Change(f"test {_label(then)} is now {_label(test)}", digests=_digests(then, test))
+            yield Difference(
+                f"test {_label(then)} is now {_label(test)}", digests=_digests(then, test)
+            )
     for test in chain.from_iterable(by_body.values()):
-        yield Change(f"test {_label(test)} was removed", digests=_digests(test, None))
+        yield Difference(f"test {_label(test)} was removed", digests=_digests(test, None))
 
 
-def _witnesses(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
+def _witnesses(then: QuestionRecord, now: QuestionRecord) -> Iterator[Difference]:
     if then.witnesses == now.witnesses:
         return
     old, new = list(then.witnesses), []
@@ -246,21 +250,21 @@ def _witnesses(then: QuestionRecord, now: QuestionRecord) -> Iterator[Change]:
         else:
             new.append(witness)
     if not old and not new:
-        yield Change("the witnesses run in another order")
+        yield Difference("the witnesses run in another order")
     for before, after in zip_longest(old, new):
         if before and after:
             yield _witness(before, after)
         elif after:
-            yield Change(
+            yield Difference(
                 f"witness `{after.run}` was added",
                 line_diff((), output_lines(after)),
                 witness=after.run,
             )
         else:
-            yield Change(f"witness `{before.run}` was removed", witness=before.run)
+            yield Difference(f"witness `{before.run}` was removed", witness=before.run)
 
 
-def _witness(old: WitnessRecord, new: WitnessRecord) -> Change:
+def _witness(old: WitnessRecord, new: WitnessRecord) -> Difference:
     def described(witness: WitnessRecord) -> list[str]:
         lines = []
         if old.run != new.run:
@@ -278,7 +282,7 @@ def _witness(old: WitnessRecord, new: WitnessRecord) -> Change:
         old.output.sha256 if old.output else "none",
         new.output.sha256 if new.output else "none",
     )
-    return Change(f"witness `{new.run}` changed{where}", diff, digests, witness=new.run)
+    return Difference(f"witness `{new.run}` changed{where}", diff, digests, witness=new.run)
 
 
 def _label(test: TestRecord) -> str:

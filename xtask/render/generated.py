@@ -24,7 +24,7 @@ class Listing(NamedTuple):
     remark: str = ""
 
 
-class Section(NamedTuple):
+class Category(NamedTuple):
     title: str
     meaning: str
     listings: Sequence[Listing]
@@ -44,25 +44,25 @@ def summary(generated: Generated) -> str:
 
 def kills(generated: Generated, question_id: str) -> str:
     """What one question's evidence did to the mutants that it runs."""
-    own = proofs.tried(generated, question_id)
-    killed = Counter(mutant.function for mutant in own if question_id in mutant.killed_by)
-    if not own:
+    mutants = proofs.tried(generated, question_id)
+    killed = Counter(mutant.function for mutant in mutants if question_id in mutant.killed_by)
+    if not mutants:
         return "It runs no mutant that was tried."
     places = [f"{count} in `{function}`" for function, count in killed.items()]
     listed = ", ".join(places[:_FUNCTIONS_NAMED]) + (", …" if places[_FUNCTIONS_NAMED:] else "")
-    text = f"It killed {killed.total()} of the {plural(len(own), 'mutant')} that it runs"
+    text = f"It killed {killed.total()} of the {plural(len(mutants), 'mutant')} that it runs"
     return f"{text}: {listed}." if killed else f"{text}."
 
 
 def survivors(generated: Generated, question_id: str) -> list[Listing]:
     """A few mutants that the question runs, and nothing kills. Those that only it runs lead."""
-    idle = {mutant.id for own in proofs.idle_functions(generated) for mutant in own}
-    own = [m for m in proofs.tried(generated, question_id) if m.status == "survived"]
-    own.sort(key=lambda mutant: (mutant.id not in idle, len(mutant.reached_by)))
-    return list(_listings(own[:_SURVIVORS_PER_QUESTION]))
+    idle = {mutant.id for group in proofs.idle_functions(generated) for mutant in group}
+    mutants = [m for m in proofs.tried(generated, question_id) if m.status == "survived"]
+    mutants.sort(key=lambda mutant: (mutant.id not in idle, len(mutant.reached_by)))
+    return list(_listings(mutants[:_SURVIVORS_PER_QUESTION]))
 
 
-def sections(generated: Generated, dismissals: Sequence[Dismissal]) -> list[Section]:
+def sections(generated: Generated, dismissals: Sequence[Dismissal]) -> list[Category]:
     """All that did not die, by kind."""
 
     def having(status: str) -> list[GeneratedMutant]:
@@ -70,29 +70,29 @@ def sections(generated: Generated, dismissals: Sequence[Dismissal]) -> list[Sect
 
     reasons = {dismissal.id: dismissal.reason for dismissal in dismissals}
     dismissed = [
-        Listing(own.file, own.function, _diff([own]), reasons.get(own.id, ""))
-        for own in having("dismissed")
+        Listing(mutant.file, mutant.function, _diff([mutant]), reasons.get(mutant.id, ""))
+        for mutant in having("dismissed")
     ]
     found = [
-        Section(
+        Category(
             "Survivors",
             "All evidence still passes with any one of these.",
             list(_listings(having("survived"))),
         ),
-        Section(
+        Category(
             "Dismissed", "The author set these aside. A signature covers the reasons.", dismissed
         ),
-        Section(
+        Category(
             "Timed out",
             "These made a run hang, so no test is credited with them.",
             list(_listings(having("timeout"))),
         ),
-        Section(
+        Category(
             "Refused",
             "These destroyed their copy or tried to write outside it, so no test is credited.",
             list(_listings(having("refused"))),
         ),
-        Section(
+        Category(
             "Changed code that no question runs",
             "Nothing here shows that these lines work.",
             list(_unreached(having("unreached"))),
@@ -102,7 +102,7 @@ def sections(generated: Generated, dismissals: Sequence[Dismissal]) -> list[Sect
 
 
 def _listings(mutants: Sequence[GeneratedMutant]) -> Iterator[Listing]:
-    return (Listing(*place, _diff(own)) for place, own in proofs.by_function(mutants).items())
+    return (Listing(*place, _diff(group)) for place, group in proofs.by_function(mutants).items())
 
 
 def _diff(mutants: Sequence[GeneratedMutant]) -> list[str]:
@@ -115,7 +115,7 @@ def _diff(mutants: Sequence[GeneratedMutant]) -> list[str]:
 
 
 def _unreached(mutants: Sequence[GeneratedMutant]) -> Iterator[Listing]:
-    for place, own in proofs.by_function(mutants).items():
-        lines = [f"+{mutant.before}" for mutant in own[:_LINES_PER_FUNCTION]]
-        more = len(own) - len(lines)
+    for place, group in proofs.by_function(mutants).items():
+        lines = [f"+{mutant.before}" for mutant in group[:_LINES_PER_FUNCTION]]
+        more = len(group) - len(lines)
         yield Listing(*place, [*lines, f"@@ and {more} more @@"] if more else lines)

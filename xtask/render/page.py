@@ -117,8 +117,8 @@ def _concerns(playback: Playback) -> Iterator[str]:
             yield f"{name} has {templates.plural(skipped, 'test')} **skipped**."
         if answer.proof and answer.proof.outdated:
             yield f"The proof of {name} is out of date."
-        if answer.proof and answer.proof.flaw:
-            yield f"{name} is **{answer.proof.verdict}**: {escape.stable_prose(answer.proof.flaw)}."
+        if answer.proof and answer.proof.weakness:
+            yield f"{name} is **{answer.proof.verdict}**: {escape.stable_prose(answer.proof.weakness)}."
         elif answer.proof and answer.proof.verdict == "unproven":
             yield f"{name} is **unproven**: at the base commit, {answer.proof.summary}."
     for test in judge.failing_others(playback.receipt):
@@ -179,14 +179,14 @@ def _covered(record: QuestionRecord) -> list[str]:
     for helper in record.helpers:
         names.setdefault(helper.file, {})[helper.name] = None
     lines = []
-    for file, own in names.items():
+    for file, helpers in names.items():
         imports = [
-            escape.code(name.removeprefix(IMPORT)) for name in own if name.startswith(IMPORT)
+            escape.code(name.removeprefix(IMPORT)) for name in helpers if name.startswith(IMPORT)
         ]
-        others = [escape.code(name) for name in own if not name.startswith(IMPORT)]
+        others = [escape.code(name) for name in helpers if not name.startswith(IMPORT)]
         parts = (", ".join(others), f"the import of {', '.join(imports)}" if imports else "")
         listed = f"in {escape.code(file)}: {'; '.join(filter(None, parts))}"
-        lines.append(f"all of {escape.code(file)}" if WHOLE in own else listed)
+        lines.append(f"all of {escape.code(file)}" if WHOLE in helpers else listed)
     return [*lines, *(f"the setting {escape.code(setting)}" for setting in record.settings)]
 
 

@@ -167,16 +167,16 @@ def _typed_objections(seat: Seat) -> list[int]:
 def _helpers(page: Page, record: QuestionRecord) -> list[tuple[str, Helper]]:
     """Each helper with its title. The imports come last, and those of one statement as one."""
     by_source: dict[object, list[Helper]] = {}
-    for helper in sorted(record.helpers, key=lambda own: own.name.startswith(IMPORT)):
+    for helper in sorted(record.helpers, key=lambda helper: helper.name.startswith(IMPORT)):
         by_source.setdefault((helper.file, *page.sources[helper]), []).append(helper)
     return [
         (
-            f"{', '.join(f'`{h.name}`' for h in own)} in {own[0].file}"
-            if own[1:]
-            else own[0].title,
-            own[0],
+            f"{', '.join(f'`{h.name}`' for h in alike)} in {alike[0].file}"
+            if alike[1:]
+            else alike[0].title,
+            alike[0],
         )
-        for own in by_source.values()
+        for alike in by_source.values()
     ]
 
 
@@ -192,7 +192,7 @@ def _facts(witness: WitnessRecord) -> list[Markup]:
     pieces = (fact.replace("`", "").split("\0") for fact in facts)
     code = Markup("<code>{}</code>{}")
     return [
-        escape(first) + Markup().join(code.format(next(rest), own) for own in more)
+        escape(first) + Markup().join(code.format(next(rest), text) for text in more)
         for first, *more in pieces
     ]
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from xtask.cli import wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
-from xtask.commands.signing.sign import Signed, sign, sign_all
-from xtask.commands.signing.sitting import Decision, Signer
+from xtask.commands.signing.sign import Signing, sign, sign_all
+from xtask.commands.signing.sitting import Decision, Signatory
 from xtask.commands.signing.walk_through import Action, Reply, Review
-from xtask.core.model import PLAYBACK_FOLDER, Change, CycleFiles
+from xtask.core.model import PLAYBACK_FOLDER, CycleFiles, Difference
 from xtask.core.outcome import Outcome
 from xtask.core.words import plural
 
@@ -46,7 +46,7 @@ def run(invocation: Invocation) -> None:
     console.say(f"Next: commit what changed in {CycleFiles.of(outcome.cycle).folder}.")
 
 
-def _show(invocation: Invocation, outcome: Outcome[Signed]) -> None:
+def _show(invocation: Invocation, outcome: Outcome[Signing]) -> None:
     if outcome.value is None:
         invocation.tell(outcome)
         return
@@ -74,13 +74,13 @@ class _AtTerminal:
         self._asked = self._questions = 0
         self._has_many = False
 
-    def begin(self, cycles: Sequence[str], signer: Signer, questions: int) -> None:
+    def begin(self, cycles: Sequence[str], signer: Signatory, questions: int) -> None:
         self._questions, self._has_many = questions, len(cycles) > 1
         what = plural(len(cycles), "cycle") if self._has_many else cycles[0]
         who = f"the seat {signer.seat} as {signer.name}"
         self._console.say(f"Signing {what} for {who}: {questions} open.")
 
-    def decide_together(self, reviews: Sequence[Review], changes: Sequence[Change]) -> Action:
+    def decide_together(self, reviews: Sequence[Review], changes: Sequence[Difference]) -> Action:
         self._console.say("")
         self._console.say(f"Since you signed them, {len(reviews)} questions have changed alike:")
         for review in reviews:

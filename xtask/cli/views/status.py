@@ -3,7 +3,7 @@
 from xtask.cli import as_json, wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
-from xtask.commands.status import Standing, Status, status
+from xtask.commands.status import Overview, Standing, status
 from xtask.core.commands import command
 from xtask.core.formats import NEWEST_FORMAT
 from xtask.core.model import Playback
@@ -65,7 +65,9 @@ def _show_in_full(console: Console, standing: Standing) -> None:
         rows.append((question.question_id, result, seats, question.question))
     state = f" ({_state_note(standing)})" if playback.state.label else ""
     console.result(f"{playback.cycle}{state}: {wording.summary(playback)}\n\n{wording.table(rows)}")
-    entries = (own for answer in playback.answers for seat in answer.seats for own in seat.entries)
+    entries = (
+        pair for answer in playback.answers for seat in answer.seats for pair in seat.entries
+    )
     signers = (
         f"{e.seat}: {e.text}, with the key {e.key}"
         for state, e in entries
@@ -84,7 +86,7 @@ def _show_in_full(console: Console, standing: Standing) -> None:
             console.result(f"\n{question_id} is outdated. {text}")
 
 
-def _show_table(console: Console, found: Status) -> None:
+def _show_table(console: Console, found: Overview) -> None:
     rows = [("Cycle", "Questions", "Sign-offs", "Notes"), *map(_row, found.cycles)]
     console.result(wording.table(rows) if found.cycles else "No cycle has a scaffold yet.")
     if found.unadopted:

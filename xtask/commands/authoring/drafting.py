@@ -54,12 +54,12 @@ def opening(
         parts.append(f"sponsors: {_flow_list(seats)}\n")
     elif not has_shared_seats:
         parts.append(f"{_NO_SEATS}\n")
-    if own_files := search.files_named_after(cycle):
-        parts.append("tests:\n" + "".join(f"  - {scalar(path)}\n" for path in own_files))
+    if named_files := search.files_named_after(cycle):
+        parts.append("tests:\n" + "".join(f"  - {scalar(path)}\n" for path in named_files))
     mentioned = [text for text in mentions(design) if digest.visible(text) == text]
     offers = {
         "test files": [
-            path for path in mentioned if path not in own_files and search.is_test_file(path)
+            path for path in mentioned if path not in named_files and search.is_test_file(path)
         ],
         "commands": list(filter(_COMMAND.fullmatch, mentioned))[:_COMMANDS_OFFERED],
     }

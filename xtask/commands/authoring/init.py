@@ -70,7 +70,9 @@ def init(
             extension = _extend(workspace, search, name, placeholder=not choice.all, reword=reword)
         if extension is None:
             why = workspace.repository.read_design(name, None)[0].warnings[-1:]
-            return Outcome(name, Initialised(why_skipped="".join(own.message for own in why)))
+            return Outcome(
+                name, Initialised(why_skipped="".join(problem.message for problem in why))
+            )
         cycle = workspace.cycle(name)
         found = warnings(extension.warnings)
         if alone or list_tests:
@@ -117,7 +119,7 @@ def _extend(
         return _Extension()
     if file and scaffold and design.questions and _is_only_the_placeholder(file, scaffold):
         file = scaffold_edits.without_question(file, scaffold.questions[0].question_id)
-        file = drafting.with_seats(file, _own_seats(repository, design.questions))
+        file = drafting.with_seats(file, _seats_to_name(repository, design.questions))
         scaffold = _read_even_if_empty(repository, file)
     drift = rewording.between(design, scaffold) if scaffold else Drift([*design.questions], [], [])
     if not drift.new and not (scaffold and scaffold.questions):
@@ -138,7 +140,9 @@ def _extend(
     for question in repository.parse_scaffold(file).questions if saved else ():
         is_bare = not (question.tests or question.witnesses or question.manual)
         tests = (
-            tie.namesakes(search, design, [question.question, *question.covers]) if is_bare else []
+            tie.tests_named_as(search, design, [question.question, *question.covers])
+            if is_bare
+            else []
         )
         if tests and not workspace.planner.is_marked(cycle, question.question_id):
             file = tie.with_evidence(repository, file, question.question_id, tests)
@@ -162,11 +166,11 @@ def _with_new(
     new: Sequence[DesignQuestion],
 ) -> tuple[TextFile, list[NewQuestion], list[Problem]]:
     """The scaffold with the new questions, begun if there is none, and warnings about its seats."""
-    shared, own_seats = repository.shared_sponsors, _own_seats(repository, new)
-    seats = scaffold.sponsors if scaffold else own_seats or shared
+    shared, named_seats = repository.shared_sponsors, _seats_to_name(repository, new)
+    seats = scaffold.sponsors if scaffold else named_seats or shared
     added = []
     for number, asked in enumerate(new, _highest_number(repository.root, cycle, scaffold) + 1):
-        tests = tie.namesakes(search, design, [asked.text])
+        tests = tie.tests_named_as(search, design, [asked.text])
         added.append(NewQuestion(f"q-{number:03}", asked.text, _signers(asked, seats), tests))
     begun = file or TextFile(
         CycleFiles.of(cycle).scaffold,
@@ -174,7 +178,7 @@ def _with_new(
             cycle,
             repository.design(cycle, None)[0],
             search,
-            own_seats,
+            named_seats,
             has_shared_seats=bool(shared),
         ),
     )
@@ -201,7 +205,7 @@ def _flags(cycle: str, drift: Drift, file: str, *, reword: bool) -> Iterator[Pro
 
 def _is_only_the_placeholder(file: TextFile, scaffold: Scaffold) -> bool:
     """True if its one question is still just as it was drafted."""
-    untouched = (NewQuestion(own.question_id, _PLACEHOLDER.text) for own in scaffold.questions)
+    untouched = (NewQuestion(q.question_id, _PLACEHOLDER.text) for q in scaffold.questions)
     drafted = drafting.with_questions(TextFile("", ""), list(untouched))
     return len(scaffold.questions) == 1 and file.text.rstrip().endswith(drafted.raw.rstrip())
 
@@ -210,7 +214,7 @@ def _roles(questions: Iterable[DesignQuestion]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(role for question in questions for role in question.roles))
 
 
-def _own_seats(repository: Repository, questions: Iterable[DesignQuestion]) -> tuple[str, ...]:
+def _seats_to_name(repository: Repository, questions: Iterable[DesignQuestion]) -> tuple[str, ...]:
     """The seats that a scaffold must name, since the shared ones lack one of the design's roles."""
     roles = _roles(questions)
     return roles if _lacking(roles, repository.shared_sponsors) else ()
@@ -241,8 +245,8 @@ def _read_back(
 def _signers(question: DesignQuestion, seats: Sequence[str]) -> list[str]:
     """The seats of the question's roles, if each role has one and they are not all the seats."""
     roles = {role.casefold() for role in question.roles}
-    own = [seat for seat in seats if seat.casefold() in roles]
-    return own if len(own) == len(roles) and len(own) < len(seats) else []
+    fitting = [seat for seat in seats if seat.casefold() in roles]
+    return fitting if len(fitting) == len(roles) and len(fitting) < len(seats) else []
 
 
 def _highest_number(root: Path, cycle: str, scaffold: Scaffold | None) -> int:

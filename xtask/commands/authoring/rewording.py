@@ -21,9 +21,11 @@ class Drift(NamedTuple):
 
 def between(design: Design, scaffold: Scaffold) -> Drift:
     asked = {digest.wording(text) for q in design.questions for text in (q.text, q.formerly)} - {""}
-    own = scaffold.questions[: len(scaffold.questions) - bool(scaffold.outcome)]
+    written = scaffold.questions[: len(scaffold.questions) - bool(scaffold.outcome)]
     dropped = [
-        q for q in own if asked and asked.isdisjoint(map(digest.wording, (q.question, *q.covers)))
+        q
+        for q in written
+        if asked and asked.isdisjoint(map(digest.wording, (q.question, *q.covers)))
     ]
     new, reworded = list(judge.uncovered(design, scaffold)), []
     pairs = [(_likeness(old, now), old, now) for old in dropped for now in new]

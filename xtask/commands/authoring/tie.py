@@ -45,9 +45,9 @@ def tie(
     with writer.locked(workspace.root, name):
         cycle = workspace.cycle(name)
         question = _find(cycle, question_id)
-        new_tests = [own for own in dict.fromkeys(tests) if own not in _evidence(question)[0]]
+        new_tests = [test for test in dict.fromkeys(tests) if test not in _evidence(question)[0]]
         runs = dict.fromkeys(map(str.strip, witnesses))
-        new_runs = [own for own in runs if own not in _evidence(question)[1]]
+        new_runs = [run for run in runs if run not in _evidence(question)[1]]
         old = cycle.scaffold_file
         file = with_evidence(workspace.repository, old, question.question_id, new_tests, new_runs)
         tied = workspace.loader.with_scaffold(cycle, file)
@@ -89,8 +89,10 @@ def with_evidence(
 
 def offers(search: TestSearch, cycle: Cycle, question: Question) -> list[str]:
     """The commands that would tie the question's nearest tests to it, the likeliest first."""
-    own = (q for q in cycle.design.questions if q.text in (question.question, *question.covers))
-    title = next((scenario.title for scenario in own), "")
+    scenarios = (
+        q for q in cycle.design.questions if q.text in (question.question, *question.covers)
+    )
+    title = next((scenario.title for scenario in scenarios), "")
     nearest = search.nearest(question.question, title)
     return [command("tie", cycle.name, question.question_id, "--test", test) for test in nearest]
 
@@ -111,13 +113,13 @@ def near_misses(planner: Planner, search: TestSearch, cycle: Cycle) -> list[Diag
     return notes
 
 
-def namesakes(search: TestSearch, design: Design, wordings: Sequence[str]) -> list[str]:
+def tests_named_as(search: TestSearch, design: Design, wordings: Sequence[str]) -> list[str]:
     """Selectors of the tests that are named as a question is.
 
     A scenario's title serves alone if just one scenario and one test have it.
     """
     found = [test for text in wordings for test in search.selectors_for(text)]
-    for title in (own.title for own in design.questions if own.title and own.text in wordings):
+    for title in (q.title for q in design.questions if q.title and q.text in wordings):
         is_unique = [digest.wording(q.title) for q in design.questions].count(
             digest.wording(title)
         ) == 1
@@ -155,7 +157,7 @@ def _refuse_what_matches_nothing(
     if not texts:
         return
     plan, problems = workspace.plan(cycle), []
-    [question] = [own for own in plan.scaffold.questions if own.question_id == question_id]
+    [question] = [q for q in plan.scaffold.questions if q.question_id == question_id]
     for selector in question.tests[-len(texts) :]:
         alone = plan.scaffold._replace(questions=(question._replace(tests=(selector,)),))
         for test in workspace.discovery.declared(alone, plan.scope).by_question[question_id]:

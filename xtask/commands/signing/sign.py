@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xtask.commands.choice import Choice, choose
 from xtask.commands.signing import walk_through
-from xtask.commands.signing.sitting import Decision, Signer, Sitting, one_visible_line
+from xtask.commands.signing.sitting import Decision, SeatSession, Signatory, one_visible_line
 from xtask.commands.signing.walk_through import Sponsor
 from xtask.core import digest
 from xtask.core.errors import InputError, Unmet, did_you_mean
@@ -25,11 +25,11 @@ _NO_TERMINAL = (
 )
 
 
-class Signed(NamedTuple):
+class Signing(NamedTuple):
     """The cycle after signing. `decisions` are those for named ids: none after a walk-through."""
 
     playback: Playback
-    signer: Signer
+    signer: Signatory
     decisions: Sequence[Decision]
 
 
@@ -43,7 +43,7 @@ def sign(
     key: str | None = None,
     objection: str | None = None,
     sponsor: Sponsor | None = None,
-) -> Outcome[Signed]:
+) -> Outcome[Signing]:
     """Approves or objects to the questions with these ids. With none, asks the `sponsor`."""
     cycle = workspace.cycle(workspace.repository.resolve(cycle_name))
     seat = _find_seat(cycle.scaffold, seat)
@@ -55,12 +55,16 @@ def sign(
         )
     if not ids and not sponsor:
         raise InputError(_NO_TERMINAL)
-    sitting = Sitting(workspace, cycle, Signer(seat, _checked_name(workspace.root, name)), key)
+    sitting = SeatSession(
+        workspace, cycle, Signatory(seat, _checked_name(workspace.root, name)), key
+    )
     if sitting.is_too_late:
         remedy = closed_record.REOPEN if reason else f"It needs nothing more from {seat}."
         raise Unmet(f"The cycle is closed. {remedy}", cycle.paths.closed)
     assert sitting.playback.receipt
-    evidence = {own.question_id: own.reference for own in sitting.playback.receipt.questions}
+    evidence = {
+        record.question_id: record.reference for record in sitting.playback.receipt.questions
+    }
     decisions = [Decision(question_id, evidence[question_id], reason) for question_id in ids]
     if sponsor and not decisions:
         walk_through.walk([sitting], sponsor, grouping=False)
@@ -76,19 +80,19 @@ def sign_all(
     name: str | None = None,
     key: str | None = None,
     sponsor: Sponsor | None = None,
-) -> Iterator[Outcome[Signed]]:
+) -> Iterator[Outcome[Signing]]:
     """Walks through every cycle that waits for the seat. Errors come first."""
     if sponsor is None:
         raise InputError(_NO_TERMINAL)
     signer_name, sittings = _checked_name(workspace.root, name), []
     seats: set[str] = set()
 
-    def sit(cycle_name: str) -> Outcome[Signed]:
+    def sit(cycle_name: str) -> Outcome[Signing]:
         cycle = workspace.cycle(cycle_name)
         seats.update(cycle.scaffold.sponsors)
         if digest.one_line(seat).casefold() in map(str.casefold, cycle.scaffold.sponsors):
-            signer = Signer(_find_seat(cycle.scaffold, seat), signer_name)
-            sittings.append(Sitting(workspace, cycle, signer, key))
+            signer = Signatory(_find_seat(cycle.scaffold, seat), signer_name)
+            sittings.append(SeatSession(workspace, cycle, signer, key))
         return Outcome(cycle_name)
 
     for cycle_name in choose(workspace.loader, Choice())[0]:
@@ -104,8 +108,8 @@ def sign_all(
     yield from (_outcome(sitting, ()) for sitting in waiting)
 
 
-def _outcome(sitting: Sitting, decisions: Sequence[Decision]) -> Outcome[Signed]:
-    signed = Signed(sitting.playback, sitting.signer, decisions)
+def _outcome(sitting: SeatSession, decisions: Sequence[Decision]) -> Outcome[Signing]:
+    signed = Signing(sitting.playback, sitting.signer, decisions)
     return Outcome(sitting.cycle.name, signed, warnings(entry_wording.hints(sitting.playback)))
 
 

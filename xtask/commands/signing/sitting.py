@@ -17,7 +17,7 @@ from xtask.core.model import (
     Playback,
     Problem,
     Ruling,
-    Statement,
+    SignedStatement,
 )
 from xtask.cycle import assessment, publish, staleness
 from xtask.cycle.cycle import Cycle
@@ -31,7 +31,7 @@ from xtask.store import records
 from xtask.system.files import TextFile
 
 
-class Signer(NamedTuple):
+class Signatory(NamedTuple):
     """Who signs. A seat that is listed among the signers has a `key`."""
 
     seat: str
@@ -47,10 +47,12 @@ class Decision(NamedTuple):
     objection: str = ""
 
 
-class Sitting:
+class SeatSession:
     """`playback` is the cycle as it stands. `key` is what `--key` names, if anything."""
 
-    def __init__(self, workspace: Workspace, cycle: Cycle, signer: Signer, key: str | None) -> None:
+    def __init__(
+        self, workspace: Workspace, cycle: Cycle, signer: Signatory, key: str | None
+    ) -> None:
         self._workspace, self.root, self.cycle = workspace, workspace.root, cycle
         self.signer = signer._replace(key=self._find_key(signer.seat, key))
         receipt = staleness.current_receipt(workspace.planner, cycle)
@@ -103,7 +105,7 @@ class Sitting:
         )
         answers = {answer.question.question_id: answer for answer in draft.playback.answers}
         shown, problems = self._shown(), []
-        for question_id, evidence, _ in (own for own in decisions if not own.objection):
+        for question_id, evidence, _ in (d for d in decisions if not d.objection):
             answer = answers[question_id]
             if obstacle := _obstacle(cycle, answer, shown):
                 problems.append(obstacle)
@@ -120,7 +122,7 @@ class Sitting:
         assert key and playback.receipt
         recorded = {record.question_id: record for record in playback.receipt.questions}
         earlier = self._workspace.signoffs.statements(playback.cycle)
-        unsigned = Statement(
+        unsigned = SignedStatement(
             seat=seat,
             name=name,
             questions=tuple(recorded),

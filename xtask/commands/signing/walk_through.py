@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from xtask.commands.signing.sitting import Decision, Signer, Sitting, one_visible_line
+from xtask.commands.signing.sitting import Decision, SeatSession, Signatory, one_visible_line
 from xtask.core.errors import Refusal, Unmet
-from xtask.core.model import OUTCOME, Answer, Change, Problem, SinceSigning
+from xtask.core.model import OUTCOME, Answer, Difference, Problem, SinceSigning
 from xtask.cycle import since_signing
 from xtask.render import causes
 
@@ -33,16 +33,18 @@ class Reply(NamedTuple):
 class Sponsor(Protocol):
     """The person in a walk-through."""
 
-    def begin(self, cycles: Sequence[str], signer: Signer, questions: int) -> None: ...
+    def begin(self, cycles: Sequence[str], signer: Signatory, questions: int) -> None: ...
 
     def decide(self, review: Review) -> Reply: ...
 
-    def decide_together(self, reviews: Sequence[Review], changes: Sequence[Change]) -> Action: ...
+    def decide_together(
+        self, reviews: Sequence[Review], changes: Sequence[Difference]
+    ) -> Action: ...
 
     def recorded(self, decision: Decision, *, saved: bool) -> None: ...
 
 
-def walk(sittings: Sequence[Sitting], sponsor: Sponsor, *, grouping: bool) -> None:
+def walk(sittings: Sequence[SeatSession], sponsor: Sponsor, *, grouping: bool) -> None:
     """Saves each decision as it is made. With a key, each cycle's are signed at the end."""
     by_cycle = {sitting.cycle.name: sitting for sitting in sittings}
     reviews = [review for sitting in sittings for review in _reviews(sitting)]
@@ -77,7 +79,7 @@ def walk(sittings: Sequence[Sitting], sponsor: Sponsor, *, grouping: bool) -> No
         raise Unmet(problems)
 
 
-def _reviews(sitting: Sitting) -> Iterator[Review]:
+def _reviews(sitting: SeatSession) -> Iterator[Review]:
     playback = sitting.playback
     for answer in sitting.waiting():
         since = since_signing.since_signing(sitting.root, playback, answer)
@@ -111,11 +113,15 @@ def _replies(
                 yield [(review, reason)]
 
 
-def _changes(review: Review, seat: str) -> Sequence[Change]:
+def _changes(review: Review, seat: str) -> Sequence[Difference]:
     """What changed since the seat signed, if that is known and is all that stands in the way."""
-    own = next(s for s in review.answer.seats if s.sponsor.casefold() == seat.casefold())
-    if review.obstacle or own.state != "outdated" or review.answer.question.question_id == OUTCOME:
+    standing = next(s for s in review.answer.seats if s.sponsor.casefold() == seat.casefold())
+    if (
+        review.obstacle
+        or standing.state != "outdated"
+        or review.answer.question.question_id == OUTCOME
+    ):
         return ()
-    last = [entry for state, entry in own.entries if state == "outdated"][-1]
+    last = [entry for state, entry in standing.entries if state == "outdated"][-1]
     known = (since for since in review.since if since.reference == last.reference)
     return () if last.caveat else next((since.changes for since in known), ())
