@@ -3,51 +3,24 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable
+from importlib import import_module
 
 from xtask.cli.invocation import Invocation
-from xtask.cli.views import (
-    close,
-    init,
-    mcp,
-    next_step,
-    playback,
-    prove,
-    replay,
-    report,
-    schema,
-    sign,
-    status,
-    tie,
-    verify,
-)
 from xtask.core import errors
 from xtask.system import interrupts
 
-_COMMANDS: dict[str, Callable[[Invocation], None]] = {
-    "next": next_step.run,
-    "tie": tie.run,
-    "mcp": mcp.run,
-    "init": init.run,
-    "playback": playback.run,
-    "verify": verify.run,
-    "sign": sign.run,
-    "close": close.run,
-    "status": status.run,
-    "report": report.run,
-    "replay": replay.run,
-    "prove": prove.run,
-    "schema": schema.run,
-}
+# Any other command's view has its name.
+_VIEWS = {"next": "next_step"}
 
 
 def run(args: argparse.Namespace) -> int:
     """Runs one command, and returns its exit code."""
+    view = import_module(f"xtask.cli.views.{_VIEWS.get(args.command, args.command)}")
     try:
         with interrupts.handled():
             invocation = Invocation(args)
             with invocation.reporting_errors():
-                _COMMANDS[args.command](invocation)
+                view.run(invocation)
             return invocation.finish()
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

@@ -1,11 +1,11 @@
-"""Which cycles a command is to work on."""
+"""Which cycles and questions a command is to work on."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from xtask.core.commands import command
-from xtask.core.errors import InputError
-from xtask.core.model import Problem
+from xtask.core.errors import InputError, did_you_mean
+from xtask.core.model import Problem, Question, Scaffold
 from xtask.core.outcome import Diagnostic, explain
 from xtask.cycle.loader import CycleLoader
 
@@ -53,3 +53,12 @@ def choose(
         except InputError as error:
             unknown += explain(error, loader.root)
     return list(dict.fromkeys(names)), unknown
+
+
+def find_question(scaffold: Scaffold, question_id: str) -> Question:
+    questions = {question.question_id.casefold(): question for question in scaffold.questions}
+    if question := questions.get(question_id.casefold()):
+        return question
+    known = [question.question_id for question in scaffold.questions]
+    hint = did_you_mean(question_id, known) or f" The ids are {', '.join(known[:30])}."
+    raise InputError(f"There is no question `{question_id}`.{hint}", scaffold.file)

@@ -184,22 +184,17 @@ def _verdicts(playback: Playback) -> list[object]:
 
 def _why_not_provable(scaffold: Scaffold, base: str | None) -> Problem | None:
     if scaffold.state is CycleState.CLOSED:
-        return Problem(
-            f"The cycle is closed, so it gets no new proof. {closed_record.REOPEN}", scaffold.file
-        )
-    if scaffold.state is CycleState.FROZEN:
-        return Problem(
-            "The cycle is frozen, not re-run. Remove `frozen` to prove it.", scaffold.file
-        )
-    if scaffold.outcome:
-        return Problem(
-            "The cycle falls short, so it has no proof. Its outcome is signed instead.",
-            scaffold.file,
-        )
-    if not (base or scaffold.base or scaffold.mutants):
+        message = f"The cycle is closed, so it gets no new proof. {closed_record.REOPEN}"
+    elif scaffold.state is CycleState.FROZEN:
+        message = "The cycle is frozen, not re-run. Remove `frozen` to prove it."
+    elif scaffold.outcome:
+        message = "The cycle falls short, so it has no proof. Its outcome is signed instead."
+    elif not (base or scaffold.base or scaffold.mutants):
         remedy = "Add `base`, the id of the commit before the change, or `mutants`."
-        return Problem(f"There is nothing to prove. {remedy}", scaffold.file)
-    return None
+        message = f"There is nothing to prove. {remedy}"
+    else:
+        return None
+    return Problem(message, scaffold.file)
 
 
 def _try(workspace: Workspace, cycle: Cycle, request: _Request) -> _Trials:

@@ -465,6 +465,7 @@ class Difference(NamedTuple):
     diff: tuple[str, ...] = ()
     digests: tuple[str, str] | None = None
     witness: str = ""
+    question_id: str = ""
 
 
 class SinceSigning(NamedTuple):

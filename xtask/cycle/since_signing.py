@@ -47,9 +47,9 @@ def _since(root: Path, playback: Playback, answer: Answer, signed: Reference) ->
         then = next((record for record in old.questions if sought in record.reference), None)
         if then and playback.receipt and answer.record:
             lines = SourcesAt(root, commit).lines, SourcesAt(root).lines
-            found = changes.between_questions(old, then, playback.receipt, answer.record, *lines)
-            if signed.digest:
-                found += changes.beyond_the_id(old, then, playback.receipt, answer.record, *lines)
+            found = changes.between_questions(
+                old, then, playback.receipt, answer.record, *lines, with_digest=bool(signed.digest)
+            )
             return SinceSigning(signed, commit, tuple(found))
     return SinceSigning(signed, "", ())
 

@@ -107,13 +107,5 @@ class CycleCommits:
     def _uncommitted(self) -> list[str]:
         if self._revision:
             return []
-        arguments = (
-            "diff",
-            "-z",
-            "--name-only",
-            "--relative",
-            "HEAD",
-            "--",
-            CycleFiles.of("*").folder,
-        )
-        return git.ask(self._root, *arguments).split("\0")
+        diff = ("diff", "-z", "--name-only", "--relative", "HEAD")
+        return git.ask(self._root, *diff, "--", CycleFiles.of("*").folder).split("\0")

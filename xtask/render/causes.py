@@ -20,8 +20,7 @@ def _replacements(change: Difference) -> Iterator[tuple[str, str]]:
         for sign in "-+"
     )
     if old == new:
-        # Without the id of its question.
-        yield re.sub(r"^[\w.-]+: ", "", change.summary), " ".join(change.digests or ())
+        yield change.summary.removeprefix(f"{change.question_id}: "), " ".join(change.digests or ())
     for kind, *ends in SequenceMatcher(None, old, new).get_opcodes():
         if kind != "equal":
             yield " ".join(old[ends[0] : ends[1]]), " ".join(new[ends[2] : ends[3]])

@@ -12,6 +12,7 @@ from xtask.core.model import OUTCOME, Difference
 
 # Gives the source of a helper or a test.
 Lines = Callable[[Helper | TestRecord], Sequence[str]]
+_Comparison = Callable[[QuestionRecord, QuestionRecord], Iterator[Difference]]
 
 
 def _no_lines(_: Helper | TestRecord) -> Sequence[str]:
@@ -26,18 +27,18 @@ def between_receipts(old: Receipt, new: Receipt) -> list[Difference]:
         for record in new.questions
     ]
     found = [*_setup_and_inputs(old, new), *_tests(old.other_tests, new.other_tests, renames=True)]
-    for compare in (_wording, _tests_and_renames, _witnesses, _results):
+    comparisons: list[_Comparison] = [_wording, _tests_and_renames, _witnesses, _results]
+    for compare in [*comparisons, _leaned_on] if min(old.format, new.format) > 1 else comparisons:
         found += [
-            change._replace(summary=f"{now.question_id}: {change.summary}")
+            change._replace(
+                summary=f"{now.question_id}: {change.summary}", question_id=now.question_id
+            )
             for then, now in pairs
             for change in compare(then, now)
         ]
-    for then, now in pairs if min(old.format, new.format) > 1 else ():
-        found += [
-            change._replace(summary=f"{now.question_id}: {change.summary}")
-            for change in _leaned_on(then, now, _no_lines, _no_lines)
-        ]
-    return found + [Difference(f"{name}: the question is gone") for name in before]
+    return found + [
+        Difference(f"{name}: the question is gone", question_id=name) for name in before
+    ]
 
 
 def between_questions(
@@ -47,27 +48,17 @@ def between_questions(
     now: QuestionRecord,
     lines_then: Lines,
     lines_now: Lines,
-) -> list[Difference]:
-    """The differences between two records of a question that bear on its evidence id."""
-    tests = _tests(then.tests, now.tests, lines_then, lines_now, renames=False)
-    return [
-        *_wording(then, now),
-        *_setup_and_inputs(old, new),
-        *tests,
-        *_witnesses(then, now),
-        *_results(then, now),
-    ]
-
-
-def beyond_the_id(
-    old: Receipt,
-    then: QuestionRecord,
-    new: Receipt,
-    now: QuestionRecord,
-    lines_then: Lines,
-    lines_now: Lines,
+    *,
+    with_digest: bool,
 ) -> Iterator[Difference]:
-    """The differences between two records of a question that bear on its digest alone."""
+    """The differences between two records of a question that bear on its evidence id or digest."""
+    yield from _wording(then, now)
+    yield from _setup_and_inputs(old, new)
+    yield from _tests(then.tests, now.tests, lines_then, lines_now, renames=False)
+    yield from _witnesses(then, now)
+    yield from _results(then, now)
+    if not with_digest:
+        return
     if new.format < old.format:
         yield Difference(f"the receipt went back to format {new.format}: upgrade it again")
         return
@@ -133,7 +124,10 @@ def witness_facts(witness: WitnessRecord, code: Callable[[str], str]) -> list[st
 
 
 def _leaned_on(
-    then: QuestionRecord, now: QuestionRecord, lines_then: Lines, lines_now: Lines
+    then: QuestionRecord,
+    now: QuestionRecord,
+    lines_then: Lines = _no_lines,
+    lines_now: Lines = _no_lines,
 ) -> Iterator[Difference]:
     if then.settings != now.settings:
         yield Difference("the settings changed", line_diff(then.settings, now.settings))

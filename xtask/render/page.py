@@ -1,11 +1,12 @@
 """Renders `playback.md` as new cycles have it.
 
-The Markdown is as mdformat would write it: no table, and no backslash escape.
+The Markdown is as mdformat would write it: no table, and no backslash escape. Format 1 shares the
+public functions.
 """
 
 import posixpath
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from urllib.parse import quote
 
 from jinja2 import Template
@@ -30,7 +31,9 @@ from xtask.core.model import (
     Playback,
     Seat,
     SeatState,
+    Span,
 )
+from xtask.core.words import plural
 from xtask.judge import judge, proofs
 from xtask.render import changes, escape, generated, templates
 
@@ -54,16 +57,6 @@ _KILLERS_NAMED = 5
 
 
 def render(playback: Playback) -> str:
-    folder = CycleFiles.of(playback.cycle).folder
-
-    def link(path: str) -> str:
-        return quote(posixpath.relpath(f"/{path}", f"/{folder}"), errors="surrogateescape")
-
-    def pinned(pin: Pin) -> str:
-        if not pin.sha256:
-            return f"**missing**: {escape.code(pin.path)}"
-        return f"[{escape.code(pin.path)}]({link(pin.path)}), SHA-256 `{pin.sha256[:12]}`"
-
     assert playback.receipt
     return _template().render(
         playback=playback,
@@ -73,14 +66,25 @@ def render(playback: Playback) -> str:
         command=command_on_page("playback", playback.cycle),
         concerns=list(_concerns(playback)),
         mutants=generated,
-        link=link,
-        pinned=pinned,
+        link=partial(link, playback.cycle),
+        pinned=partial(pinned, playback.cycle),
     )
 
 
 def paste_line(seat: str, reference: Reference) -> str:
     """The line that a sponsor pastes into the sign-off file to approve."""
     return f"- [x] {seat}: {NAME_PLACEHOLDER}, {reference}"
+
+
+def link(cycle: str, path: str) -> str:
+    relative = posixpath.relpath(f"/{path}", f"/{CycleFiles.of(cycle).folder}")
+    return quote(relative, errors="surrogateescape")
+
+
+def pinned(cycle: str, pin: Pin) -> str:
+    if not pin.sha256:
+        return f"**missing**: {escape.code(pin.path)}"
+    return f"[{escape.code(pin.path)}]({link(cycle, pin.path)}), SHA-256 `{pin.sha256[:12]}`"
 
 
 @cache
@@ -91,12 +95,12 @@ def _template() -> Template:
         prose=escape.stable_prose,
         code=escape.code,
         fence=escape.fence,
-        passages=_passages,
-        test=_test,
+        passages=partial(passages_text, escape.stable_spans),
+        test=test_text,
         witness=_witness,
-        before=_before,
+        before=before_text,
         covered=_covered,
-        mutant=_mutant,
+        mutant=mutant_text,
         listing=_listing,
         standing=_standing,
         signoff=_signoff,
@@ -114,20 +118,21 @@ def _concerns(playback: Playback) -> Iterator[str]:
             yield f"{name} {state}: {escape.stable_prose(answer.question.question)}"
         tests = answer.record.tests if answer.record and answer.result == "pass" else ()
         if skipped := sum(test.status == "skipped" for test in tests):
-            yield f"{name} has {templates.plural(skipped, 'test')} **skipped**."
+            yield f"{name} has {plural(skipped, 'test')} **skipped**."
         if answer.proof and answer.proof.outdated:
             yield f"The proof of {name} is out of date."
         if answer.proof and answer.proof.weakness:
-            yield f"{name} is **{answer.proof.verdict}**: {escape.stable_prose(answer.proof.weakness)}."
+            why = escape.stable_prose(answer.proof.weakness)
+            yield f"{name} is **{answer.proof.verdict}**: {why}."
         elif answer.proof and answer.proof.verdict == "unproven":
             yield f"{name} is **unproven**: at the base commit, {answer.proof.summary}."
     for test in judge.failing_others(playback.receipt):
-        yield f"A test that answers no question is {_test(test)}."
+        yield f"A test that answers no question is {test_text(test)}."
     for question in playback.uncovered:
         yield f"The design asks, and **nothing answers**: {escape.stable_text(question.text)}"
     mutants = playback.proof.mutants if playback.proof else ()
     if survivors := sum(mutant.status == "survived" for mutant in mutants):
-        yield f"{templates.plural(survivors, 'declared mutant')} **survived**."
+        yield f"{plural(survivors, 'declared mutant')} **survived**."
     if playback.proof and playback.proof.generated:
         for first, *_ in proofs.idle_functions(playback.proof.generated):
             yield f"**No mutant died** in {_place(first.function, first.file)}."
@@ -139,7 +144,7 @@ def _concerns(playback: Playback) -> Iterator[str]:
             yield f"**Nothing is proven**: {proofs.NOTHING_REACHED}."
 
 
-def _passages(passages: Sequence[Passage]) -> str:
+def passages_text(spans: Callable[[Sequence[Span]], str], passages: Sequence[Passage]) -> str:
     written = ""
     for previous, passage in zip((None, *passages), passages, strict=False):
         if previous:
@@ -147,24 +152,29 @@ def _passages(passages: Sequence[Passage]) -> str:
         if passage.kind == "code":
             written += escape.fence(passage.text.split("\n"))
         else:
-            written += ("- " if passage.kind == "item" else "") + escape.stable_spans(passage.spans)
+            written += ("- " if passage.kind == "item" else "") + spans(passage.spans)
     return written
 
 
-def _test(test: TestRecord) -> str:
+def test_text(test: TestRecord) -> str:
     where = f" in {escape.code(test.file)}" if test.file not in ("", test.name) else ""
     return f"**{test.status}**: {escape.code(test.name)}{where}"
 
 
 def _witness(witness: WitnessRecord) -> str:
+    return witness_text(witness, changes.witness_facts(witness, escape.code))
+
+
+def witness_text(witness: WitnessRecord, facts: Sequence[str]) -> str:
     """The rest of the line that opens with "Witness", then the command and its output."""
-    facts = [f"**{witness.status}**", *changes.witness_facts(witness, escape.code)]
+    facts = [f"**{witness.status}**", *facts]
     first, *more = witness.run.split("\n")
     session = [f"$ {first}", *(f"> {line}" for line in more), *changes.output_lines(witness)]
     return f"{', '.join(facts)}\n\n{escape.fence(session, 'console')}"
 
 
-def _before(before: WitnessRecord, now: WitnessRecord) -> str:
+def before_text(before: WitnessRecord, now: WitnessRecord) -> str:
+    """How a witness at the base commit compares with the same witness now."""
     if before == now:
         return "At the base commit it gave the same."
     summary = f"At the base commit: {changes.outcome(before)}."
@@ -200,7 +210,7 @@ def _place(function: str, file: str) -> str:
     return f"{escape.code(function)} of {escape.code(file)}"
 
 
-def _mutant(mutant: MutantRecord) -> str:
+def mutant_text(mutant: MutantRecord, *more_facts: str) -> str:
     facts = [f"**{mutant.status}**: a change to {escape.code(mutant.file)}"]
     if mutant.question_id:
         facts.append(f"aimed at `{mutant.question_id}`")
@@ -209,22 +219,26 @@ def _mutant(mutant: MutantRecord) -> str:
         facts.append(f"by {', '.join(map(escape.code, killers[:_KILLERS_NAMED]))}{more}")
     old, new = (text.removesuffix("\n").split("\n") for text in (mutant.find, mutant.replace))
     lines = [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
-    return f"{', '.join(facts)}\n\n{escape.fence(lines, 'diff')}"
+    return f"{', '.join([*facts, *more_facts])}\n\n{escape.fence(lines, 'diff')}"
 
 
 # Two seats that sign on two branches both render this page. So that it merges, a seat's state has
 # lines of its own, below a line with its name that never changes.
 
 
-def _standing(playback: Playback) -> str:
-    """The summary of sign-offs: for each seat, its questions by state, the most urgent first."""
+def ids_by_state(playback: Playback) -> dict[str, dict[SeatState, list[str]]]:
     ids: dict[str, dict[SeatState, list[str]]] = {seat: {} for seat in playback.scaffold.sponsors}
     for answer in playback.answers:
         for seat in (seat for seat in answer.seats if seat.counts):
             in_state = ids.setdefault(seat.sponsor, {}).setdefault(seat.state, [])
             in_state.append(f"`{answer.question.question_id}`")
+    return ids
+
+
+def _standing(playback: Playback) -> str:
+    """The summary of sign-offs: for each seat, its questions by state, the most urgent first."""
     lines = []
-    for name, states in ids.items():
+    for name, states in ids_by_state(playback).items():
         if states:
             lines.append(f"- {_seat_name(name)}")
             lines += [

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from xtask.core.model import Playback
-from xtask.core.words import plural as plural
+from xtask.core.words import plural
 from xtask.judge import judge
 from xtask.render import changes
 

@@ -43,12 +43,8 @@ def run(invocation: Invocation) -> None:
 
 
 def _show(invocation: Invocation, played: Played) -> None:
-    console, judged, diff, written = (
-        invocation.console,
-        played.playback,
-        played.diff,
-        played.written,
-    )
+    console, judged = invocation.console, played.playback
+    diff, written = played.diff, played.written
     console.diff(diff)
     invocation.record(judged, up_to_date=not diff, diff=diff, written=written)
     state = "out of date" if diff else "up to date"

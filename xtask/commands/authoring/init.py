@@ -12,7 +12,7 @@ from xtask.commands.authoring.drafting import NewQuestion
 from xtask.commands.authoring.rewording import Drift
 from xtask.commands.choice import Choice, choose
 from xtask.core.commands import command
-from xtask.core.errors import InputError, Unmet
+from xtask.core.errors import InputError
 from xtask.core.model import CycleFiles, Design, DesignQuestion, Playback, Problem, Scaffold
 from xtask.core.outcome import Outcome, attempt, warnings
 from xtask.cycle import assessment, unanswered
@@ -40,14 +40,7 @@ class Initialised(NamedTuple):
     tied: Sequence[str] = ()
     reworded: Sequence[str] = ()
     why_skipped: str = ""
-
-
-class _Extension(NamedTuple):
-    added: Sequence[NewQuestion] = ()
-    created: bool = False
     warnings: Sequence[Problem] = ()
-    tied: Sequence[str] = ()
-    reworded: Sequence[str] = ()
 
 
 def init(
@@ -91,15 +84,7 @@ def init(
                     f"`--witness COMMAND`, and run `{then}`."
                 )
         playback = assessment.judged(workspace, cycle, None, signoffs, None)
-        done = Initialised(
-            playback,
-            extension.added,
-            extension.created,
-            declared,
-            next_step,
-            extension.tied,
-            extension.reworded,
-        )
+        done = extension._replace(playback=playback, declared=declared, next_step=next_step)
         return Outcome(name, done, found)
 
     for name in names:
@@ -108,7 +93,7 @@ def init(
 
 def _extend(
     workspace: Workspace, search: TestSearch, cycle: str, *, placeholder: bool, reword: bool
-) -> _Extension | None:
+) -> Initialised | None:
     """Brings the scaffold up to date with the design and the tests. None if it has no question."""
     repository = workspace.repository
     saved = file = repository.scaffold_file(cycle)
@@ -116,7 +101,7 @@ def _extend(
     as_format_1 = records.stored_format(repository.root, cycle) == 1
     design, _ = repository.read_design(cycle, scaffold, as_format_1=as_format_1)
     if scaffold and not scaffold.state.is_run:
-        return _Extension()
+        return Initialised()
     if file and scaffold and design.questions and _is_only_the_placeholder(file, scaffold):
         file = scaffold_edits.without_question(file, scaffold.questions[0].question_id)
         file = drafting.with_seats(file, _seats_to_name(repository, design.questions))
@@ -147,13 +132,9 @@ def _extend(
         if tests and not workspace.planner.is_marked(cycle, question.question_id):
             file = tie.with_evidence(repository, file, question.question_id, tests)
             tied.append(question.question_id)
-    try:
-        if file != saved:
-            write = writer.Write(file.path, file.data, saved.data if saved else None, True)
-            writer.commit(repository.root, [write])
-    except writer.SavedMeanwhile:
-        raise Unmet("This was saved meanwhile. Run `init` again.", file.path) from None
-    return _Extension(added, not saved, problems, tied, [old.question_id for old, _ in reworded])
+    tie.save(repository.root, saved, file, "init")
+    ids = [old.question_id for old, _ in reworded]
+    return Initialised(None, added, not saved, tied=tied, reworded=ids, warnings=problems)
 
 
 def _with_new(

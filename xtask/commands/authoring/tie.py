@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from xtask.commands.choice import find_question
 from xtask.core import digest
 from xtask.core.commands import command
-from xtask.core.errors import InputError, Unmet, did_you_mean
+from xtask.core.errors import InputError, Unmet
 from xtask.core.model import Design, Playback, Problem, Question, Scaffold
 from xtask.core.outcome import Diagnostic, Outcome
 from xtask.cycle import assessment, closed_record
@@ -52,14 +54,18 @@ def tie(
         file = with_evidence(workspace.repository, old, question.question_id, new_tests, new_runs)
         tied = workspace.loader.with_scaffold(cycle, file)
         _refuse_what_matches_nothing(workspace, tied, question.question_id, new_tests)
-        try:
-            if file != old:
-                writer.commit(workspace.root, [writer.Write(file.path, file.data, old.data, True)])
-        except writer.SavedMeanwhile:
-            raise Unmet("This was saved meanwhile. Run `tie` again.", file.path) from None
+        save(workspace.root, old, file, "tie")
     playback = assessment.judged(workspace, tied, None, Signoffs(), None)
     added = [*new_tests, *new_runs]
     return Outcome(name, Tied(playback, workspace.plan(tied).declared, question.question_id, added))
+
+
+def save(root: Path, old: TextFile | None, new: TextFile, verb: str) -> None:
+    try:
+        if new != old:
+            writer.commit(root, [writer.Write(new.path, new.data, old.data if old else None, True)])
+    except writer.SavedMeanwhile:
+        raise Unmet(f"This was saved meanwhile. Run `{verb}` again.", new.path) from None
 
 
 def with_evidence(
@@ -143,12 +149,7 @@ def _find(cycle: Cycle, question_id: str) -> Question:
     if label := cycle.state.label:
         remedy = closed_record.REOPEN if label == "closed" else "Remove `frozen` first."
         raise InputError(f"The cycle is {label}. {remedy}", scaffold.file)
-    questions = {question.question_id.casefold(): question for question in scaffold.questions}
-    if question := questions.get(question_id.casefold()):
-        return question
-    known = [question.question_id for question in scaffold.questions]
-    hint = did_you_mean(question_id, known) or f" The ids are {', '.join(known[:30])}."
-    raise InputError(f"There is no question `{question_id}`.{hint}", scaffold.file)
+    return find_question(scaffold, question_id)
 
 
 def _refuse_what_matches_nothing(

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask.commands.choice import Choice, choose
+from xtask.commands.choice import Choice, choose, find_question
 from xtask.commands.signing import walk_through
 from xtask.commands.signing.sitting import Decision, SeatSession, Signatory, one_visible_line
 from xtask.commands.signing.walk_through import Sponsor
 from xtask.core import digest
-from xtask.core.errors import InputError, Unmet, did_you_mean
+from xtask.core.errors import InputError, Unmet
 from xtask.core.model import Playback, Scaffold
 from xtask.core.outcome import Outcome, attempt, warnings
 from xtask.cycle import closed_record
@@ -123,14 +123,8 @@ def _find_seat(scaffold: Scaffold, name: str) -> str:
 
 def _find_questions(scaffold: Scaffold, ids: Sequence[str], seat: str) -> list[str]:
     """The ids as the scaffold spells them, once each. All must be the seat's to sign."""
-    questions = {question.question_id.casefold(): question for question in scaffold.questions}
     found = []
-    for question_id in ids:
-        question = questions.get(question_id.casefold())
-        if question is None:
-            known = [question.question_id for question in scaffold.questions]
-            hint = did_you_mean(question_id, known) or f" The ids are {', '.join(known[:30])}."
-            raise InputError(f"There is no question `{question_id}`.{hint}", scaffold.file)
+    for question in (find_question(scaffold, question_id) for question_id in ids):
         if seat not in question.sponsors:
             seats = " and ".join(question.sponsors)
             message = f"{question.question_id} is for {seats} to sign, not {seat}. Leave it out."
