@@ -70,7 +70,7 @@ def document(text, version):
         record = replace(record, digest="1" * 64, helpers=helpers, settings=(line,))
     receipt = model.Receipt({}, (record,), (text,), (), tests, format=version)
     entries = [
-        model.Entry(name, seat, True, line, "", "", 1, 1)
+        model.TypedLine(question_id=name, seat=seat, ticked=True, text=line, line=1, last_line=1)
         for name, seat in (("q1", "Sponsor 1"), ("q1", line), (line, line))
     ]
     mutant = model.MutantRecord(line, "", text, text, "killed", killed_by=(text,))
@@ -118,8 +118,7 @@ def test_normalising_twice_equals_once(data):
 
 
 def said(file):
-    entries = read_signoffs(file, SCAFFOLD.sponsors, SCAFFOLD.questions).entries
-    return [entry._replace(line=0, last_line=0) for entry in entries if not entry.empty]
+    return read_signoffs(file, SCAFFOLD.sponsors, SCAFFOLD.questions).said
 
 
 @given(made_of(SIGNOFF_PARTS))
@@ -141,7 +140,7 @@ def test_appending_and_signing_never_alter_what_is_there(text):
         reject()
     assert new.data.startswith(old.data)
     assert said(new) == said(old)
-    [added] = [entry for entry in said(signed) if entry.evidence == "f" * 12]
+    [added] = [entry for entry in said(signed) if entry.reference.evidence == "f" * 12]
     assert (added.question_id, added.seat, added.text) == ("q1", "Sponsor 1", "New")
     assert [entry for entry in said(signed) if entry != added] == said(old)
 

@@ -14,7 +14,7 @@ from benchmark.measure import Command, run
 from keys import SIGNERS, Key
 from support import Repo
 
-from xtask.core.model import Ruling, Statement
+from xtask.core.model import Ruling, SignedStatement
 from xtask.inputs.statements import text_of
 from xtask.render.page import GENERATED_NOTE
 
@@ -174,7 +174,9 @@ def signatures(bench):
         for question, (seat, key) in product(cycle["questions"], keys.items()):
             name, evidence, digest = (question[k] for k in ("question_id", "evidence", "digest"))
             text = text_of(
-                Statement(seat, "Sample", ("q1", "q2", "q3"), (), (Ruling(name, evidence, digest),))
+                SignedStatement(
+                    seat, "Sample", ("q1", "q2", "q3"), (), (Ruling(name, evidence, digest),)
+                )
             )
             keyed.write({f"{folder}/approvals/{name}-{seat[-1]}.txt": text + key.sign(text)})
             lines.append(

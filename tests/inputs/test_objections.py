@@ -10,7 +10,7 @@ from xtask.cycle.workspace import Workspace
 from xtask.inputs import signoff_edits
 from xtask.inputs.signoff_edits import NewEntry
 from xtask.inputs.signoffs import read_signoffs
-from xtask.judge import gate, judge
+from xtask.judge import entry_wording, gate, judge
 from xtask.render import render
 from xtask.system.files import TextFile
 
@@ -70,9 +70,9 @@ OBJECTIONS = {
 @pytest.mark.parametrize("form", OBJECTIONS)
 def test_text_that_is_no_approval_holds_the_gate_and_is_shown(form):
     playback = judged(f"{SIGNED}{OBJECTIONS[form]}\n")
-    points = gate.unmet(playback, allow_untied=True)
+    points = [b.problem for b in gate.blockers(gate.Facts(playback), gate.Policy(True))]
     assert points
-    for point in (*points, *gate.hints(playback)):
+    for point in (*points, *entry_wording.hints(playback)):
         assert "HTML comment" in point.message
         assert point.line > SIGNED.count("\n")
     assert "misleads" in render.render(playback)
@@ -100,7 +100,7 @@ def test_text_that_is_no_approval_holds_the_gate_and_is_shown(form):
     ],
 )
 def test_what_says_nothing_holds_nothing(text):
-    assert gate.unmet(judged(f"{SIGNED}{text}\n"), allow_untied=False) == []
+    assert gate.blockers(gate.Facts(judged(f"{SIGNED}{text}\n")), gate.Policy()) == []
 
 
 @pytest.mark.parametrize(

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from keys import HardwareKey, Key, armoured, keygen, strings
 
 from xtask.core.errors import InputError
-from xtask.core.model import Ruling, Statement
+from xtask.core.model import Ruling, SignedStatement
 from xtask.inputs import ssh
 from xtask.inputs.signers import read_signers
 from xtask.inputs.statements import read_statement, text_of
 from xtask.system.files import TextFile
 
 RULINGS = (Ruling("q1", "a" * 12, "b" * 64, "", 6), Ruling("q2", "c" * 12, "d" * 64, "No: é", 7))
-STATEMENT = Statement("Human", "Sample", ("q1", "q2"), (), RULINGS)
+STATEMENT = SignedStatement("Human", "Sample", ("q1", "q2"), (), RULINGS)
 TEXT = text_of(STATEMENT)
 KINDS = ["ed25519", "ecdsa -b 256", "ecdsa -b 384", "ecdsa -b 521", "rsa -b 2048", "sk ed25519", "sk ecdsa"]  # fmt: skip
 
@@ -118,7 +118,7 @@ def test_a_corrupt_statement_has_a_flaw_or_says_the_same(signed, data):
     whole = read_statement("", (TEXT + armour).encode())
     assert whole == STATEMENT._replace(id=whole.id, key=key.fingerprint)
     read = read_statement("", data.draw(corruptions((TEXT + armour).encode())))
-    assert read == whole or (read.flaw and not read.key)
+    assert read == whole or (read.defect and not read.key)
 
 
 def test_a_corrupt_statement_is_flawed_even_if_it_is_well_signed(signed):
@@ -126,7 +126,7 @@ def test_a_corrupt_statement_is_flawed_even_if_it_is_well_signed(signed):
     text = f"{TEXT}and a line of another kind\n"
     assert (
         "not a statement"
-        in read_statement("", (text + signed["ed25519"][0].sign(text)).encode()).flaw
+        in read_statement("", (text + signed["ed25519"][0].sign(text)).encode()).defect
     )
 
 

@@ -47,7 +47,7 @@ def read_proof(root: Path, cycle: str) -> Proof | None:
     return codec.loads(Proof, file, remedy) if file else None
 
 
-def read_closure(root: Path, cycle: str) -> ClosedRecord | None:
+def read_closed_record(root: Path, cycle: str) -> ClosedRecord | None:
     file = files.read_text(root, CycleFiles.of(cycle).closed)
     remedy = "Restore it from git, or delete it to reopen the cycle."
     return codec.loads(ClosedRecord, file, remedy) if file else None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xtask.core.errors import Unmet
 from xtask.core.formats import TOP_LEVEL, Generated, Pin, Probed
 from xtask.core.model import Problem
+from xtask.core.words import plural
 from xtask.cycle import coverage
 from xtask.evidence.plan import Plan
 from xtask.history.sources_at import SourcesAt
@@ -21,7 +22,6 @@ from xtask.proof.generated.sources import Sources
 from xtask.proof.generated.trials import Trials
 from xtask.proof.generated.worker import Worker
 from xtask.proof.mutants import Observation
-from xtask.render.templates import plural
 
 _ASSERTION = re.compile(r"assert|expect|should|raises|>>>|\bt\.(?!test|end)\w+\(", re.I)
 _NOT_LOADED = (
