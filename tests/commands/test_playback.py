@@ -219,7 +219,7 @@ def test_a_receipt_may_be_reflowed_but_not_edited(repo):
         repo.write({repo.receipt: flat.replace(old, new, 1)})
         assert "to record it again" in repo.status(code=2).err
     repo.playback(code=3)
-    repo.edit(repo.receipt, '"format": 2', '"format": 3')
+    repo.edit(repo.receipt, '"format": 3', '"format": 99')
     assert "Upgrade xtask" in repo.playback(code=2).err
 
 
