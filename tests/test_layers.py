@@ -8,7 +8,8 @@ from support import PROJECT, environment
 
 PLANTED = {
     "Imports point down the layers": ("core/limits.py", "from xtask.system import files"),
-    "No circles": ("parsing/syntax.py", "from xtask.parsing import language"),
+    "No circles": ("parsing/syntax.py", "from xtask.parsing import grammar"),
+    "Shared code imports no language": ("proof/carry.py", "import xtask.languages.rust.graft"),
     "Reading and rendering run nothing": ("inputs/keys.py", "from xtask.system import git"),
     "Judging and rendering are pure": ("judge/gate.py", "from xtask.system import files"),
     "One module starts processes": ("judge/judge.py", "from subprocess import run"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from xtask.core import digest, model
+from xtask.core import digest, formats
 from xtask.discovery.source import read_source
 
 
@@ -109,17 +109,17 @@ def test_golden_fingerprints(path, source, canonical):
 
 def test_golden_evidence_id():
     """A change here outdates users' signatures."""
-    output = model.Output(digest.of_text("hi\n"), ("hi",))
-    record = model.QuestionRecord(
+    output = formats.Output(digest.of_text("hi\n"), ("hi",))
+    record = formats.QuestionRecord(
         "q1",
         "Does it wörk?",
         note="Mostly.",
         tests=(
-            model.TestRecord("a.rs", "b", "pass", "f2"),
-            model.TestRecord("a.rs", "a", "skipped", "f1"),
+            formats.TestRecord("a.rs", "b", "pass", "f2"),
+            formats.TestRecord("a.rs", "a", "skipped", "f1"),
         ),
-        witnesses=(model.WitnessRecord("echo hi", "pass", {"sort": True}, 0, output=output),),
-        files=(model.Pin("out/a.png", "d1"),),
+        witnesses=(formats.WitnessRecord("echo hi", "pass", {"sort": True}, 0, output=output),),
+        files=(formats.Pin("out/a.png", "d1"),),
     )
     assert output.sha256 == "98ea6e4f216f2fb4b69fff9b3a44842c38686ca685f3f55dc48c5d3fb1107be4"
-    assert digest.evidence_id(record, ["make"], [model.Pin("prompt.txt", "d2")]) == "096a4d9b28f7"
+    assert digest.evidence_id(record, ["make"], [formats.Pin("prompt.txt", "d2")]) == "096a4d9b28f7"

@@ -9,7 +9,7 @@ import re
 import pytest
 from support import CARGO_TOML, Repo
 
-from xtask.core import model
+from xtask.core import formats
 from xtask.cycle.workspace import Workspace
 from xtask.discovery import doc_tests
 from xtask.parsing.declarations import DOC
@@ -283,8 +283,8 @@ def leaned_on(root, files):
     discovery = Workspace(root).discovery
     source = discovery.sources[next(iter(files))]
     [cited] = [test for test in source.declarations if test.path[-1].endswith("cited")]
-    record = model.TestRecord(source.path, source.name(cited.path), "pass", cited.fingerprint)
-    return discovery.reach.of_test(record)
+    record = formats.TestRecord(source.path, source.name(cited.path), "pass", cited.fingerprint)
+    return discovery.helpers.of_test(record)
 
 
 @pytest.mark.parametrize(
@@ -374,7 +374,7 @@ def test_a_witness_leans_on_the_test_code_that_it_names(tmp_path, command, cover
         {"test_a.py": "def test_a(rig): pass", "conftest.py": "@fixture\ndef rig(): pass"}
     )
     (tmp_path / "tests/wide.js").write_text("a", encoding="utf-16")
-    helpers = Workspace(tmp_path).discovery.reach.of_command(command, with_folders=True)
+    helpers = Workspace(tmp_path).discovery.helpers.of_command(command, with_folders=True)
     assert {helper.file for helper in helpers} == covered
 
 
@@ -392,8 +392,8 @@ def test_a_doc_test_leans_on_the_test_code_that_it_imports(tmp_path, path, text,
     Repo(tmp_path).write({"docs/design/c1.md": "", "Cargo.toml": CARGO_TOML, **files})
     discovery = Workspace(tmp_path).discovery
     [example] = discovery.sources[path + DOC].declarations
-    record = model.TestRecord(path, "module (doc)", "pass", example.fingerprint, doc=True)
-    assert [own.file for own in discovery.reach.of_test(record)[0]] == [helper]
+    record = formats.TestRecord(path, "module (doc)", "pass", example.fingerprint, doc=True)
+    assert [own.file for own in discovery.helpers.of_test(record)[0]] == [helper]
 
 
 @pytest.mark.parametrize(

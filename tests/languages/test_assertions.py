@@ -8,7 +8,7 @@ import pytest
 from support import CARGO_TOML, NODE_TEST, environment, path_with, tool
 
 from xtask.cycle.workspace import Workspace
-from xtask.evidence.batches import Batcher, Task
+from xtask.evidence.batches import Batcher, FileTask
 from xtask.evidence.session import Options, open_session
 from xtask.parsing.declarations import DOC
 from xtask.runners.assertions import is_a_crash
@@ -354,7 +354,7 @@ def test_a_warm_vitest_keeps_the_rule(repo):
     repo.with_node_modules().write({**CODE, path: source})
     with started(repo, [path]) as (batcher, [(runner, job)]), closing(Warm()) as warm:
         only = frozenset(re.findall(ENDING, source)) | {"a > hook_asserted", "b > hook_broke"}
-        tested = batcher.run([Task(runner, job._replace(only=only, warm=warm))])[path]
+        tested = batcher.run([FileTask(runner, job._replace(only=only, warm=warm))])[path]
         assert warm._running
     assert_kinds(tested, source)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from xtask.discovery.mutations import finder, statements
-from xtask.discovery.mutations.walk import Code
+from xtask.discovery.mutations.walk import MutableFile
 
 SOURCES = {
     "a.py": "def f(a):\n    if a < 3:\n        g(a + a)\n    return a",
@@ -14,7 +14,7 @@ SOURCES = {
 
 
 def found(path, text, *skip_calls):
-    return finder.find(Code(path, text.encode(), skip_calls))
+    return finder.find(MutableFile(path, text.encode(), skip_calls))
 
 
 @pytest.mark.parametrize("path", SOURCES)
@@ -127,4 +127,4 @@ def test_the_sort_that_steadies_a_hash_table_stays():
     ],
 )
 def test_what_no_probe_may_precede_is_no_statement(path, text):
-    assert statements.split(Code(path, text.encode())) == []
+    assert statements.split(MutableFile(path, text.encode())) == []

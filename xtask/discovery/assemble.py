@@ -3,33 +3,22 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from xtask.core import digest
 from xtask.core.model import Problem
-from xtask.languages.javascript import definitions as in_javascript
-from xtask.languages.javascript import outline as javascript
-from xtask.languages.python import definitions as in_python
-from xtask.languages.python import outline as python
-from xtask.languages.rust import definitions as in_rust
-from xtask.languages.rust import outline as rust
 from xtask.parsing import markers, syntax
 from xtask.parsing.canonical import CanonicalText
 from xtask.parsing.declarations import Declaration, SourceFile
 from xtask.parsing.definitions import Builder
+from xtask.parsing.groups import grouped
 from xtask.parsing.markers import Marker
-from xtask.parsing.syntax import Found
+from xtask.parsing.syntax import Found, Outline
 from xtask.system import memory
 
 # A syntax tree takes about 60 times the size of its source.
 _LARGE_BYTES = 100_000
-_DEFINE = {
-    javascript.LANGUAGE: in_javascript.define,
-    python.LANGUAGE: in_python.define,
-    rust.LANGUAGE: in_rust.define,
-}
 
 
 class _Lines:
@@ -51,69 +40,51 @@ class _Lines:
         return self.number(offset), len(before.encode("utf-16-le")) // 2 + 1
 
 
-class _Reading(NamedTuple):
-    """All that is needed of a syntax tree. `tied` has markers by the index of what was `found`."""
-
-    source: SourceFile
-    found: list[Found]
-    tied: dict[int, list[Marker]]
-    canonical: CanonicalText
-    builder: Builder
-    is_unsure: bool
-
-
 def assemble(source: SourceFile, data: bytes) -> SourceFile:
     """The file with all that it declares. Its language must have a grammar."""
-    lines = _Lines(data)
-    source, found, tied, canonical, builder, is_unsure = _read_tree(source, data, lines)
-    if len(data) > _LARGE_BYTES:
-        memory.release()
-    texts = [
-        builder.text(item.start, item.end)
-        + (builder.text(*item.definition) if item.definition else "")
-        for item in found
-    ]
-    return source._replace(
-        declarations=_declarations(found, tied, canonical, lines),
-        text=canonical.between(0, len(data)),
-        code=builder.finished(texts, builder.text(0, len(data)) if is_unsure else ""),
-    )
-
-
-def _read_tree(source: SourceFile, data: bytes, lines: _Lines) -> _Reading:
     assert source.language.outline
-    outline = source.language.outline(source.path, data)
+    outline, lines = source.language.outline(source.path, data), _Lines(data)
     found = sorted(outline.found, key=lambda item: (item.start, -item.end))
     nesting = syntax.Nesting(source.path, data)
     for item in found:
         nesting.enter(item.start, item.end)
+    tied, whole_file, unattached = _tied_markers(outline, found, lines)
+    canonical = CanonicalText(data, outline.rewrites)
+    builder = Builder(CanonicalText(data, outline.finest) if outline.finer else canonical, found)
+    if define := source.language.define:
+        define(outline.root, builder)
+    is_unsure, imports = outline.is_unsure or not define, outline.imports
+    warnings = tuple(_syntax_warnings(source.path, outline.root, lines))
+    del outline
+    if len(data) > _LARGE_BYTES:
+        memory.release()
+    return source._replace(
+        declarations=_declarations(found, tied, canonical, lines),
+        text=canonical.between(0, len(data)),
+        markers=tuple(whole_file),
+        unattached_markers=tuple(unattached),
+        imports=imports,
+        warnings=warnings,
+        code=builder.finished(builder.text(0, len(data)) if is_unsure else ""),
+    )
+
+
+def _tied_markers(
+    outline: Outline, found: list[Found], lines: _Lines
+) -> tuple[dict[int, list[Marker]], list[Marker], list[Marker]]:
+    """The markers by the index of what was `found`, those of the whole file, and the rest."""
     starts = [item.start for item in found]
-    tied: dict[int, list[Marker]] = {}
-    whole_file, unattached_markers = [], []
+    tied: list[tuple[int, Marker]] = []
+    whole_file, unattached = [], []
     for comment, marker in _markers(outline.comments, lines):
         inner = syntax.text(comment).startswith(("//!", "/*!"))
         if not marker.question_id or (inner and comment.parent == outline.root):
             whole_file.append(marker)
-            continue
-        targets = _targets(comment, found, starts, lines, inner)
-        if not targets:
-            unattached_markers.append(marker)
-        for index in targets:
-            tied.setdefault(index, []).append(marker)
-    canonical = finer = CanonicalText(data, outline.rewrites)
-    if outline.finer:
-        replaced = {(start, end) for start, end, _ in outline.finer if start < end}
-        kept = (own for own in outline.rewrites if (own.start, own.end) not in replaced)
-        finer = CanonicalText(data, [*kept, *outline.finer])
-    builder = Builder(finer, found)
-    _DEFINE[source.language](outline.root, builder)
-    source = source._replace(
-        markers=tuple(whole_file),
-        unattached_markers=tuple(unattached_markers),
-        imports=outline.imports,
-        warnings=tuple(_syntax_warnings(source.path, outline.root, lines)),
-    )
-    return _Reading(source, found, tied, canonical, builder, outline.is_unsure)
+        elif targets := _targets(comment, found, starts, lines, inner):
+            tied += [(index, marker) for index in targets]
+        else:
+            unattached.append(marker)
+    return grouped(tied), whole_file, unattached
 
 
 def _declarations(
@@ -125,9 +96,7 @@ def _declarations(
         while enclosing and found[enclosing[-1]].end <= item.start:
             enclosing.pop()
         outer = declarations[enclosing[-1]] if enclosing else None
-        text = canonical.between(item.start, item.end)
-        if item.definition:
-            text += canonical.between(*item.definition)
+        text = canonical.of(item)
         declarations.append(
             Declaration(
                 kind=item.kind,

@@ -53,7 +53,8 @@ def join(source: SourceFile, report: FileReport) -> list[Test]:
             if report.cut_short and (declaration.repeats or declaration.dynamic):
                 more = builder.from_declaration(declaration, "not-run", report.detail)
                 tests.append(more._replace(aliases=more.aliases | names_of[index]))
-        elif declaration.kind == "test" or _may_hide_tests(declaration, report):
+        # A macro call may visibly make tests, which a run that broke could not name.
+        elif declaration.kind == "test" or (declaration.repeats and report.rest == "error"):
             status, detail = _explain(source, declaration, states, report)
             tests.append(builder.from_declaration(declaration, status, detail))
     undeclared = report.cut_short and None in generated
@@ -78,11 +79,6 @@ def declared(source: SourceFile) -> list[Test]:
         record = TestRecord(source.path, source.path, "not-run", source.fingerprint)
         tests.append(Test(record, frozenset(), source.markers, (("", ""),)))
     return tests
-
-
-def _may_hide_tests(macro: Declaration, report: FileReport) -> bool:
-    """True if a macro call visibly makes tests, and the run broke before it could name them."""
-    return macro.repeats and report.rest == "error"
 
 
 def _explain(

@@ -43,14 +43,11 @@ class Matcher:
         else:
             return self._macros_for(path)
         twins = [self._all[index] for index in found]
-        if not (
-            case.flat or any(twin.repeats or twin.dynamic or twin.conditional for twin in twins)
-        ):
-            # Tests of one name report in the order in which they stand. In Python the last wins.
-            unused = (
-                [] if self._last_wins else [index for index in found if index not in self._used]
-            )
-            found = unused[:1] or found[-1:]
+        may_vary = any(twin.repeats or twin.dynamic or twin.conditional for twin in twins)
+        if not (case.flat or may_vary):
+            # Tests of one name report in the order in which they stand, unless the last wins.
+            unused = [index for index in found if index not in self._used]
+            found = unused[:1] if unused and not self._last_wins else found[-1:]
         self._used.update(found)
         return found
 

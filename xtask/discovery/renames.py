@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xtask.core.formats import Receipt, TestRecord
 from xtask.core.model import Scaffold, Selector
-from xtask.discovery.selectors import Index, Scope
+from xtask.discovery.selectors import Scope, TestIndex
 from xtask.languages.registry import language_of
 
 
@@ -20,7 +20,7 @@ class Rename(NamedTuple):
 
 
 def find(
-    scaffold: Scaffold, scope: Scope, receipt: Receipt, index_of: Callable[[str], Index]
+    scaffold: Scaffold, scope: Scope, receipt: Receipt, index_of: Callable[[str], TestIndex]
 ) -> list[Rename]:
     recorded = {question.question_id: question.tests for question in receipt.questions}
     # A test that answers two questions is recorded twice, and is one test.
@@ -39,7 +39,9 @@ def find(
     return found
 
 
-def _new_text(selector: Selector, recorded: Sequence[TestRecord], indexes: dict[str, Index]) -> str:
+def _new_text(
+    selector: Selector, recorded: Sequence[TestRecord], indexes: dict[str, TestIndex]
+) -> str:
     name = selector.name
     if not name or "*" in name:
         return ""

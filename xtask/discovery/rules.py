@@ -10,7 +10,7 @@ _FLAKY = "It failed, and passed only when it was tried again."
 
 def applied(cases: Sequence[Case], declared: Sequence[Sequence[Declaration]]) -> list[Case]:
     """The cases with their true states. `declared` has the declarations that each may be."""
-    judged = [_of_one(case, own) for case, own in zip(cases, declared, strict=True)]
+    judged = [_of_one(case, candidates) for case, candidates in zip(cases, declared, strict=True)]
     # The innermost first, so that a skip or a failed assertion carries upwards.
     inside: dict[tuple[str, ...], set[str]] = {}
     asserted_inside: set[tuple[str, ...]] = set()
@@ -33,11 +33,9 @@ def stray_only(source: SourceFile, report: FileReport) -> str:
     marked = (d for d in source.declarations if d.focused and not d.conditional)
     if first := next(marked, None):
         return f"The `only` on line {first.line} keeps other tests from running. Remove it."
-    return (
-        "An `only` in this file keeps other tests from running. Remove it."
-        if report.focused
-        else ""
-    )
+    if report.focused:
+        return "An `only` in this file keeps other tests from running. Remove it."
+    return ""
 
 
 def _of_one(case: Case, declared: Sequence[Declaration]) -> Case:

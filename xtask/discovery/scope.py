@@ -3,18 +3,18 @@
 import os
 import posixpath
 import re
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
 
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.globs import covered
 from xtask.core.model import Problem, Scaffold, Selector
-from xtask.discovery import doc_tests, join, selectors, source
-from xtask.discovery.helpers.reach import Reach
-from xtask.discovery.selectors import Index, Scope, Selection
+from xtask.discovery import join, selectors, source
+from xtask.discovery.helpers.finder import HelperFinder
+from xtask.discovery.selectors import Scope, Selection, TestIndex
 from xtask.discovery.source import Sources
 from xtask.languages.registry import PARSED_EXTENSIONS, language_of
-from xtask.languages.rust import outline as rust
 from xtask.parsing import markers
 from xtask.parsing.declarations import DOC, SourceFile
 from xtask.parsing.markers import Marker
@@ -31,8 +31,8 @@ class Discovery:
         self.root = root
         self.tree = Tree(root)
         self.sources = Sources(root)
-        self.reach = Reach(root, self.sources, self.tree)
-        self._declared: dict[str, Index] = {}
+        self.helpers = HelperFinder(root, self.sources, self.tree)
+        self._index = cache(lambda path: TestIndex(join.declared(self.sources[path])))
 
     @cached_property
     def source_files(self) -> list[str]:
@@ -63,20 +63,12 @@ class Discovery:
                 return selector
             return folders.get(selector, selector)
 
-        questions = (
-            question._replace(tests=tuple(map(resolved, question.tests)))
-            for question in scaffold.questions
-        )
-        return scaffold._replace(questions=tuple(questions))
+        return _with_selectors(scaffold, resolved)
 
     def with_doc_tests(self, scaffold: Scaffold) -> Scaffold:
         """The scaffold, with each selector that means doc tests pointed at those."""
-        questions = (
-            question._replace(tests=tuple(map(self._for_doc_tests, question.tests)))
-            for question in scaffold.questions
-        )
-        own = tuple(map(self._for_doc_tests, scaffold.tests))
-        return scaffold._replace(tests=own, questions=tuple(questions))
+        tests = tuple(map(self._for_doc_tests, scaffold.tests))
+        return _with_selectors(scaffold._replace(tests=tests), self._for_doc_tests)
 
     def refuse_doc_tests(self, scaffold: Scaffold, remedy: str) -> None:
         for selector in _selectors(scaffold):
@@ -102,21 +94,13 @@ class Discovery:
     def markers_in(self, path: str, names: frozenset[str]) -> list[Marker]:
         file = self.sources[path]
         tied = {marker for declaration in file.declarations for marker in declaration.markers}
-        return sorted(
-            marker
-            for marker in (*file.markers, *file.unattached_markers, *tied)
-            if marker.cycle in names
-        )
-
-    def _index(self, path: str) -> Index:
-        if path not in self._declared:
-            self._declared[path] = Index(join.declared(self.sources[path]))
-        return self._declared[path]
+        every = (*file.markers, *file.unattached_markers, *tied)
+        return sorted(marker for marker in every if marker.cycle in names)
 
     def _for_doc_tests(self, selector: Selector) -> Selector:
         """A selector means doc tests if it says so, or names their item and no other test."""
         path, name = selector.file or "", selector.name
-        if language_of(path) not in doc_tests.FINDERS or self.tree.expand(path) != [path]:
+        if not language_of(path).doc_tests or self.tree.expand(path) != [path]:
             return selector
         if not _DOC_NAME.search(name or ""):
             if self._may_mean_other_tests(path, name):
@@ -129,13 +113,13 @@ class Discovery:
         declarations = self.sources[path].declarations
         if name is None or "*" in name:
             # pytest's own `--doctest-modules` may be what a Python file is cited for.
-            is_rust = language_of(path) is rust.LANGUAGE
-            return not is_rust or any(own.kind != "suite" for own in declarations)
-        if any(name in own.text for own in declarations if own.kind == "macro"):
+            examples = language_of(path).doc_tests
+            run_apart = examples and examples.run_apart
+            return not run_apart or any(declared.kind != "suite" for declared in declarations)
+        if any(name in declared.text for declared in declarations if declared.kind == "macro"):
             return True
-        return any(own.kind == "test" for own in declarations) and bool(
-            self._index(path).named(name)
-        )
+        has_tests = any(declared.kind == "test" for declared in declarations)
+        return has_tests and bool(self._index(path).named(name))
 
     def _folder(self, selector: Selector, scaffold: Scaffold) -> Selector | None:
         """A selector that was read as a name, read as a folder instead, if one with tests fits."""
@@ -167,9 +151,7 @@ class Discovery:
         return list(filter(holds_tests, found))
 
     def _check_markers(self, paths: list[str], names: frozenset[str], scaffold: Scaffold) -> None:
-        ids = {
-            question.question_id.casefold(): question.question_id for question in scaffold.questions
-        }
+        ids = {q.question_id.casefold(): q.question_id for q in scaffold.questions}
         problems = []
         for path in paths:
             for marker in self.markers_in(path, names):
@@ -191,8 +173,8 @@ class Discovery:
         while pending:
             path = pending.pop()
             for module in self.sources[path].declarations:
-                own = tuple(marker for marker in module.markers if marker.cycle in names)
-                tied = (*own, *inherited.get(path, ()))
+                above = tuple(marker for marker in module.markers if marker.cycle in names)
+                tied = (*above, *inherited.get(path, ()))
                 for child in (f for file in module.files if tied for f in self.tree.expand(file)):
                     if new := tuple(set(tied) - set(inherited.get(child, ()))):
                         inherited[child] = (*inherited.get(child, ()), *new)
@@ -205,8 +187,11 @@ def _selectors(scaffold: Scaffold) -> list[Selector]:
     return [*scaffold.tests, *(selector for q in scaffold.questions for selector in q.tests)]
 
 
+def _with_selectors(scaffold: Scaffold, changed: Callable[[Selector], Selector]) -> Scaffold:
+    questions = (q._replace(tests=tuple(map(changed, q.tests))) for q in scaffold.questions)
+    return scaffold._replace(questions=tuple(questions))
+
+
 def _may_hold_tests(file: SourceFile) -> bool:
-    declares = any(
-        declaration.kind != "suite" or not declaration.files for declaration in file.declarations
-    )
+    declares = any(d.kind != "suite" or not d.files for d in file.declarations)
     return declares or source.named_like_a_test(file.path)

@@ -10,30 +10,15 @@ from xtask.core.errors import InputError
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import named_like_a_test
 from xtask.languages.registry import language_of
+from xtask.parsing.groups import grouped
 
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?)/")
 # The words of `0031-lru-cache` or `DX-046-cache`, as a number and a slug.
 _NUMBERED = re.compile(r"((?:[a-z]+ )?\d{3,}\w*) (.+)")
-_IDLE_WORDS = {
-    *(
-        "a",
-        "an",
-        "the",
-        "is",
-        "are",
-        "it",
-        "its",
-        "does",
-        "do",
-        "can",
-        "be",
-        "of",
-        "to",
-        "in",
-        "on",
-    ),
-    *("and", "for", "with", "given", "when", "then", "should", "shall", "test", "that"),
-}
+_IDLE_WORD = re.compile(
+    "a|an|the|is|are|it|its|does|do|can|be|of|to|in|on|and|for|with"
+    "|given|when|then|should|shall|test|that"
+)
 _NEAREST = 3
 
 
@@ -56,10 +41,7 @@ class TestSearch:
         The words of a scenario's `title` count double.
         """
         wanted = Counter(_stems(question)) + Counter(_stems(title))
-        shared: dict[str, list[str]] = {}
-        for stem in wanted:
-            for selector in self._by_stem.get(stem, ()):
-                shared.setdefault(selector, []).append(stem)
+        shared = grouped((test, stem) for stem in wanted for test in self._by_stem.get(stem, ()))
 
         def score(selector: str) -> float:
             total = len(self._stems_of) + 1
@@ -71,7 +53,9 @@ class TestSearch:
         def is_near(selector: str) -> bool:
             return len(shared[selector]) > 1 or min(len(wanted), len(self._stems_of[selector])) <= 2
 
-        return sorted(filter(is_near, shared), key=lambda own: (-score(own), own))[:_NEAREST]
+        return sorted(filter(is_near, shared), key=lambda selector: (-score(selector), selector))[
+            :_NEAREST
+        ]
 
     def files_named_after(self, cycle: str) -> list[str]:
         found = {path for name in _names_of(cycle) for path in self._by_file_name.get(name, ())}
@@ -99,24 +83,16 @@ class TestSearch:
 
     @cached_property
     def _stems_of(self) -> dict[str, set[str]]:
-        selectors = {selector for own in self._by_wording.values() for selector in own}
+        selectors = {selector for alike in self._by_wording.values() for selector in alike}
         return {selector: _stems(selector.partition("::")[2]) for selector in selectors}
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for selector, stems in self._stems_of.items():
-            for stem in stems:
-                found.setdefault(stem, []).append(selector)
-        return found
+        return grouped((stem, test) for test, stems in self._stems_of.items() for stem in stems)
 
     @cached_property
     def _by_file_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self._candidates:
-            for name in _names_in(path):
-                found.setdefault(name, []).append(path)
-        return found
+        return grouped((name, path) for path in self._candidates for name in _names_in(path))
 
     @cached_property
     def _by_wording(self) -> dict[str, list[str]]:
@@ -127,11 +103,7 @@ class TestSearch:
                 if test.kind != "test" or test.pieces[-1]:
                     continue
                 name = test.path[-1]
-                forms = (
-                    name,
-                    name.replace("`", ""),
-                    name.removeprefix(source.language.test_prefix),
-                )
+                forms = name, name.replace("`", ""), name.removeprefix(source.language.test_prefix)
                 for wording in set(map(digest.wording, forms)) - {""}:
                     found.setdefault(wording, []).append(f"{path}::{name}")
         return found
@@ -139,9 +111,8 @@ class TestSearch:
 
 def _stems(text: str) -> set[str]:
     words = digest.wording(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)).split()
-    return {
-        re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in words if word not in _IDLE_WORDS
-    }
+    telling = (word for word in words if not _IDLE_WORD.fullmatch(word))
+    return {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in telling}
 
 
 def _names_of(cycle: str) -> set[str]:

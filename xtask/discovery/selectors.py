@@ -9,6 +9,7 @@ from xtask.core.errors import did_you_mean
 from xtask.core.formats import TestRecord
 from xtask.core.model import Scaffold, Selector
 from xtask.parsing.declarations import DOC, Declaration, SourceFile
+from xtask.parsing.groups import grouped
 from xtask.parsing.markers import Marker
 
 
@@ -40,16 +41,13 @@ class Selection(NamedTuple):
     others: tuple[TestRecord, ...]
 
 
-class Index:
+class TestIndex:
     """Tests by name."""
 
     def __init__(self, tests: Iterable[Test]) -> None:
         self.tests = list(tests)
         self._unresolved = [test for test in self.tests if test.shapes]
-        self._by_alias: dict[str, list[Test]] = {}
-        for test in self.tests:
-            for alias in test.aliases:
-                self._by_alias.setdefault(alias, []).append(test)
+        self._by_alias = grouped((alias, test) for test in self.tests for alias in test.aliases)
 
     def named(self, name: str | None) -> list[Test]:
         if name is None:
@@ -77,14 +75,14 @@ class Index:
 
 
 def select(
-    scaffold: Scaffold, scope: Scope, index_of: Callable[[str], Index], *, before_a_run: bool
+    scaffold: Scaffold, scope: Scope, index_of: Callable[[str], TestIndex], *, before_a_run: bool
 ) -> Selection:
     """Deals the tests out among the questions.
 
     `before_a_run`, a selector also takes the declarations whose cases it might match.
     """
 
-    def matches(selector: Selector, indexes: list[Index]) -> list[Test]:
+    def matches(selector: Selector, indexes: list[TestIndex]) -> list[Test]:
         found = [test for index in indexes for test in index.named(selector.name)]
         if before_a_run or not found:
             found = found + [test for index in indexes for test in index.maybe_named(selector.name)]
@@ -93,13 +91,13 @@ def select(
     def in_files(selector: Selector) -> list[Test]:
         return matches(selector, [index_of(path) for path in scope.expansions[selector.file or ""]])
 
-    own = [test for selector in scaffold.tests for test in in_files(selector)]
+    of_the_cycle = [test for selector in scaffold.tests for test in in_files(selector)]
     marked: dict[str, list[Test]] = {}
     for marker, test in _marked(scope, index_of):
-        own.append(test)
+        of_the_cycle.append(test)
         marked.setdefault(marker.question_id.casefold(), []).append(test)
-    own = _distinct(own)
-    pool = Index(test for test in own if test.record.status != "missing")
+    of_the_cycle = _distinct(of_the_cycle)
+    pool = TestIndex(test for test in of_the_cycle if test.record.status != "missing")
     by_question = {}
     answering: set[int] = set()
     for question in scaffold.questions:
@@ -108,16 +106,17 @@ def select(
             tests += in_files(selector) if selector.file else matches(selector, [pool])
         answering.update(map(id, tests))
         by_question[question.question_id] = _records(tests)
-    return Selection(by_question, _records(test for test in own if id(test) not in answering))
+    others = (test for test in of_the_cycle if id(test) not in answering)
+    return Selection(by_question, _records(others))
 
 
-def cycle_pool(scaffold: Scaffold, scope: Scope, index_of: Callable[[str], Index]) -> Index:
+def cycle_pool(scaffold: Scaffold, scope: Scope, index_of: Callable[[str], TestIndex]) -> TestIndex:
     """The declared tests among which a bare name selects: the cycle's own, and marked ones."""
     tests = [test for _, test in _marked(scope, index_of)]
     for selector in scaffold.tests:
         for index in map(index_of, scope.expansions[selector.file or ""]):
             tests += index.named(selector.name) + index.maybe_named(selector.name)
-    return Index(tests)
+    return TestIndex(tests)
 
 
 def aliases(source: SourceFile, *paths: tuple[str, ...]) -> frozenset[str]:
@@ -138,8 +137,8 @@ def shapes(source: SourceFile, declaration: Declaration) -> tuple[tuple[str, ...
         pieces or (name,) for name, pieces in zip(declaration.path, declaration.pieces, strict=True)
     ]
     if after := source.language.case_separator:
-        own, full = declaration.path[-1], source.name(declaration.path)
-        return ((own + after, ""), (full + after, ""))
+        short, full = declaration.path[-1], source.name(declaration.path)
+        return ((short + after, ""), (full + after, ""))
     if not declaration.dynamic:
         return ()
     full_shape = list(names[0])
@@ -163,7 +162,7 @@ def fits(pieces: Sequence[str], name: str) -> bool:
     return position <= end
 
 
-def _marked(scope: Scope, index_of: Callable[[str], Index]) -> Iterator[tuple[Marker, Test]]:
+def _marked(scope: Scope, index_of: Callable[[str], TestIndex]) -> Iterator[tuple[Marker, Test]]:
     """Each marker of the cycle, with each test that it ties."""
     for path in scope.files if scope.marker_names else ():
         for test in index_of(path).tests:
@@ -172,7 +171,7 @@ def _marked(scope: Scope, index_of: Callable[[str], Index]) -> Iterator[tuple[Ma
                     yield marker, test
 
 
-def _missing(selector: Selector, indexes: list[Index], *, hint: bool) -> Test:
+def _missing(selector: Selector, indexes: list[TestIndex], *, hint: bool) -> Test:
     names = {alias for index in indexes for test in index.tests for alias in test.aliases}
     if not indexes:
         detail = "There is no such file."

@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from xtask.core import limits
@@ -23,18 +23,17 @@ class Sources:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._read: dict[str, SourceFile] = {}
+        self._read = cache(self._parse)
 
     def __getitem__(self, key: str) -> SourceFile:
-        if key not in self._read:
-            path = key.removesuffix(DOC)
-            data = files.read_bytes(self._root, path, limits.TEST_FILE_BYTES)
-            if data is None:
-                raise InputError("This test file is gone. Restore it, or run again.", path)
-            self._read[key] = (
-                read_source(path, data) if key == path else doc_tests.read(path, normalised(data))
-            )
-        return self._read[key]
+        return self._read(key)
+
+    def _parse(self, key: str) -> SourceFile:
+        path = key.removesuffix(DOC)
+        data = files.read_bytes(self._root, path, limits.TEST_FILE_BYTES)
+        if data is None:
+            raise InputError("This test file is gone. Restore it, or run again.", path)
+        return read_source(path, data) if key == path else doc_tests.read(path, normalised(data))
 
 
 # A report, a proof and a replay meet the same bytes again, and a syntax tree is large.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xtask.core.errors import InputError
 from xtask.core.model import Problem
 from xtask.discovery.join import join
-from xtask.discovery.selectors import Index
+from xtask.discovery.selectors import TestIndex
 from xtask.evidence import normalise
 from xtask.evidence.masks import Masks
 from xtask.parsing.cases import FileReport
@@ -21,7 +21,7 @@ from xtask.system import interrupts
 _FILES_AT_ONCE = 500
 
 
-class Task(NamedTuple):
+class FileTask(NamedTuple):
     """A file to test, with the runner that takes it."""
 
     runner: Runner
@@ -32,7 +32,7 @@ class TestedFile(NamedTuple):
     """A runner's report of a file, and its tests once that is joined to the source."""
 
     report: FileReport
-    tests: Index
+    tests: TestIndex
     warnings: Sequence[Problem] = ()
 
     @property
@@ -49,19 +49,18 @@ class Batcher(NamedTuple):
     workers: int
     progress: Callable[[str], None]
 
-    def run(self, tasks: Sequence[Task]) -> dict[str, TestedFile | InputError]:
+    def run(self, tasks: Sequence[FileTask]) -> dict[str, TestedFile | InputError]:
         """By key, each file's result, or the error that its runner is not installed."""
         batches = self._plan(tasks)
         shared = [batch for batch in batches if len(batch) > 1]
         results: dict[str, TestedFile | InputError] = {}
-        doubted: list[tuple[Task, TestedFile | None]] = [
+        doubted: list[tuple[FileTask, TestedFile | None]] = [
             (batch[0], None) for batch in batches if len(batch) == 1
         ]
-        for batch, tested in zip(
-            shared, interrupts.map_in_threads(self._together, shared, self.workers), strict=True
-        ):
+        together = interrupts.map_in_threads(self._together, shared, self.workers)
+        for batch, tested in zip(shared, together, strict=True):
             for task, file in zip(batch, tested, strict=True):
-                if file.is_clean or not task.runner.SHARES_A_PROCESS:
+                if file.is_clean or not task.runner.shares_a_process:
                     results[task.job.source.key] = file
                 else:
                     doubted.append((task, file))
@@ -70,8 +69,8 @@ class Batcher(NamedTuple):
             task.job.source.key: file for (task, _), file in zip(doubted, alone, strict=True)
         }
 
-    def _plan(self, tasks: Sequence[Task]) -> list[list[Task]]:
-        groups: dict[object, list[Task]] = {}
+    def _plan(self, tasks: Sequence[FileTask]) -> list[list[FileTask]]:
+        groups: dict[object, list[FileTask]] = {}
         for task in sorted(tasks, key=lambda task: task.job.source.path):
             runner, job = task
             key = (runner, job.settings, runner.program(job), runner.project(job))
@@ -79,12 +78,12 @@ class Batcher(NamedTuple):
         batches = []
         for group in groups.values():
             runner = group[0].runner
-            parts = self.workers if runner.SHARES_A_PROCESS and not runner.HAS_WORKERS else 1
+            parts = self.workers if runner.shares_a_process and not runner.has_workers else 1
             size = min(math.ceil(len(group) / parts), _FILES_AT_ONCE)
             batches += [group[start : start + size] for start in range(0, len(group), size)]
         return batches
 
-    def _together(self, batch: Sequence[Task]) -> list[TestedFile]:
+    def _together(self, batch: Sequence[FileTask]) -> list[TestedFile]:
         runner, jobs = batch[0].runner, [task.job for task in batch]
         self.progress(f"testing {jobs[0].source.path} and {len(jobs) - 1} more")
         warnings = []
@@ -98,7 +97,7 @@ class Batcher(NamedTuple):
         pairs = zip(jobs, reports, strict=True)
         return [self._joined(job, report)._replace(warnings=warnings) for job, report in pairs]
 
-    def _alone(self, task: Task, in_batch: TestedFile | None) -> TestedFile | InputError:
+    def _alone(self, task: FileTask, in_batch: TestedFile | None) -> TestedFile | InputError:
         runner, job = task
         self.progress(f"testing {job.source.path}")
         try:
@@ -137,4 +136,4 @@ class Batcher(NamedTuple):
             for case in report.cases
         ]
         report = report._replace(cases=cases, detail=said(report.detail))
-        return TestedFile(report, Index(join(job.source, report)))
+        return TestedFile(report, TestIndex(join(job.source, report)))

@@ -54,8 +54,8 @@ def for_commands(caller: Mapping[str, str], scaffold: Scaffold, active: str) -> 
     """The environment in which a cycle's commands run. `active` is that cycle's `identity`."""
     inherited = {name: caller[name] for name in INHERITED if name in caller}
     marks = " ".join([*caller.get(ACTIVE, "").split(), active])
-    own = {**PINNED, **_passed(caller, scaffold), **scaffold.env, ACTIVE: marks}
-    return {"PATH": os.defpath, **inherited, **own}
+    chosen = {**PINNED, **_passed(caller, scaffold), **scaffold.env, ACTIVE: marks}
+    return {"PATH": os.defpath, **inherited, **chosen}
 
 
 def outside_pre_commit(caller: Mapping[str, str]) -> dict[str, str]:
@@ -64,11 +64,11 @@ def outside_pre_commit(caller: Mapping[str, str]) -> dict[str, str]:
     if "PRE_COMMIT" not in caller or not any(hook.glob(".install_state_*")):
         return dict(caller)
     folders = [f for f in caller.get("PATH", "").split(os.pathsep) if Path(f) != hook / "bin"]
-    own = {name: value for name, value in caller.items() if name != "VIRTUAL_ENV"}
+    restored = {name: value for name, value in caller.items() if name != "VIRTUAL_ENV"}
     if folders and (Path(folders[0]).parent / "pyvenv.cfg").exists():
-        own["VIRTUAL_ENV"] = str(Path(folders[0]).parent)
+        restored["VIRTUAL_ENV"] = str(Path(folders[0]).parent)
     # Last, for a command that runs xtask itself.
-    return own | {"PATH": os.pathsep.join([*folders, str(hook / "bin")])}
+    return restored | {"PATH": os.pathsep.join([*folders, str(hook / "bin")])}
 
 
 def secrets(caller: Mapping[str, str], scaffold: Scaffold) -> tuple[str, ...]:

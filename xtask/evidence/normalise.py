@@ -11,11 +11,14 @@ from typing import IO, NamedTuple
 
 from xtask.core import digest, limits
 from xtask.core.formats import Output
-from xtask.evidence import noise, terminal, traces
+from xtask.evidence import terminal, traces
 from xtask.evidence.masks import Masks
+from xtask.languages.registry import LANGUAGES
+from xtask.runners import noise
 
 _BLOCK = limits.MIB
 _SAMPLE = 1 << 17
+_KNOWN = [dialect for language in LANGUAGES for dialect in language.noise]
 
 
 class Captured(NamedTuple):
@@ -29,7 +32,7 @@ class Captured(NamedTuple):
 def normalise(data: bytes, masks: Masks, command: str = "") -> str:
     """Normalises output that fits in memory."""
     text = _plain(data, masks, command)
-    return noise.quieten(text, noise.recognise(text))
+    return noise.quieten(text, noise.recognise(text, _KNOWN))
 
 
 def capture(
@@ -55,7 +58,7 @@ def capture(
     def blocks() -> Iterator[str]:
         for data, last in _blocks(stream, size):
             text = _plain(data, masks, command, ended=last)
-            block_dialects = noise.recognise(text) if dialects is None else dialects
+            block_dialects = noise.recognise(text, _KNOWN) if dialects is None else dialects
             text = noise.quieten(text, block_dialects)
             totals.extend(noise.totals(text, block_dialects))
             unredacted.feed(text)
@@ -110,7 +113,7 @@ def _dialects(stream: IO[bytes], size: int) -> list[noise.Dialect]:
     for offset in (0, size - _SAMPLE):
         stream.seek(offset)
         ends.append(stream.read(_SAMPLE).decode(errors="replace"))
-    return noise.recognise(terminal.settle(terminal.without_colour("\n".join(ends))))
+    return noise.recognise(terminal.settle(terminal.without_colour("\n".join(ends))), _KNOWN)
 
 
 def _blocks(stream: IO[bytes], size: int) -> Iterator[tuple[bytes, bool]]:

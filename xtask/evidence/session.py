@@ -4,17 +4,18 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from xtask import runners
 from xtask.core import digest
 from xtask.core.errors import InputError
 from xtask.core.formats import Pin, WitnessRecord
 from xtask.core.memo import Memo
 from xtask.core.model import Problem, Question, Scaffold
+from xtask.discovery import runners
 from xtask.discovery.join import join
+from xtask.discovery.paths import is_test_code
 from xtask.discovery.scope import Discovery
-from xtask.discovery.selectors import Index
+from xtask.discovery.selectors import TestIndex
 from xtask.evidence import environment, pins
-from xtask.evidence.batches import Batcher, Task, TestedFile
+from xtask.evidence.batches import Batcher, FileTask, TestedFile
 from xtask.evidence.masks import Masks
 from xtask.evidence.plan import Plan
 from xtask.evidence.shell import CommandFailed, Shell, witness_settings
@@ -50,7 +51,7 @@ class Evidence(NamedTuple):
     witnesses: dict[str, tuple[WitnessRecord, ...]]
     results: dict[str, tuple[Pin, ...]]
 
-    def index_of(self, path: str) -> Index:
+    def index_of(self, path: str) -> TestIndex:
         return self.tests[path].tests
 
     @property
@@ -114,14 +115,13 @@ class Session:
         masks = Masks(paths, str(self._scratch.folder), environment.secrets(caller, scaffold))
         return Shell(self._root, scaffold, env, masks, self._scratch)
 
-    def task(self, shell: Shell, path: str) -> Task:
+    def task(self, shell: Shell, path: str) -> FileTask:
         scaffold, source = shell.scaffold, self._discovery.sources[path]
         memo = self._group(scaffold).memo
         runner, settings = runners.choose(self._root, source, scaffold.runners)
-        return Task(
-            runner,
-            Job(self._root, source, settings, shell.env, scaffold.timeout, self._scratch, memo),
-        )
+        env, timeout = shell.env, scaffold.timeout
+        job = Job(self._root, source, settings, env, timeout, self._scratch, memo, is_test_code)
+        return FileTask(runner, job)
 
     def _set_up(self, plan: Plan, shell: Shell) -> CommandFailed | None:
         try:
@@ -132,10 +132,10 @@ class Session:
             return failure
         return None
 
-    def _test(self, plan: Plan, shell: Shell, own: Sequence[Task]) -> dict[str, TestedFile]:
+    def _test(self, plan: Plan, shell: Shell, planned: Sequence[FileTask]) -> dict[str, TestedFile]:
         """The results of the plan's files. Those of later, like cycles run with them."""
         group = self._group(plan.scaffold)
-        if tasks := [task for task in own if task.job.source.key not in group.results]:
+        if tasks := [task for task in planned if task.job.source.key not in group.results]:
             for path in sorted(group.expected - {*group.results, *plan.scope.files}):
                 # What is wrong with another cycle's file is raised again when that cycle comes.
                 with suppress(InputError):
@@ -186,4 +186,4 @@ def open_session(discovery: Discovery, options: Options) -> Iterator[Session]:
 
 def _not_set_up(job: Job) -> TestedFile:
     report = FileReport.broken("The setup failed.", unbuilt=True)
-    return TestedFile(report, Index(join(job.source, report)))
+    return TestedFile(report, TestIndex(join(job.source, report)))

@@ -1,14 +1,20 @@
-"""The table of languages."""
+"""The table of languages. Nothing else knows their folders, or asks which language it has."""
 
 from functools import lru_cache
+from importlib import import_module
 
-from xtask.languages.javascript import outline as javascript
-from xtask.languages.python import outline as python
-from xtask.languages.rust import outline as rust
-from xtask.parsing.language import UNKNOWN, Language
+from xtask.languages.base import UNKNOWN, Language
 
-LANGUAGES = (rust.LANGUAGE, javascript.LANGUAGE, python.LANGUAGE)
-PARSED_EXTENSIONS = tuple(extension for language in LANGUAGES for extension in language.extensions)
+# Each is a folder beside this file, whose `language.py` holds the record.
+NAMES = ("rust", "javascript", "python")
+
+LANGUAGES: tuple[Language, ...] = tuple(
+    import_module(f"xtask.languages.{name}.language").LANGUAGE for name in NAMES
+)
+PARSED_EXTENSIONS = tuple(
+    extension for language in LANGUAGES if language.is_parsed for extension in language.extensions
+)
+RUNNERS = dict(sorted(named for language in LANGUAGES for named in language.runners.items()))
 
 
 @lru_cache(maxsize=4096)

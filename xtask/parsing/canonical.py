@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from xtask.parsing.syntax import Rewrite
+from xtask.parsing.syntax import Found, Rewrite
 
 _SPACE = re.compile(r"\s+")
 # A space that parts no two words, and no two signs as in `a - -b`.
@@ -28,6 +28,10 @@ class CanonicalText:
                 self._rewrites.append(rewrite)
                 reached = rewrite.end
         self._starts = [rewrite.start for rewrite in self._rewrites]
+
+    def of(self, item: Found) -> str:
+        made_by = self.between(*item.definition) if item.definition else ""
+        return self.between(item.start, item.end) + made_by
 
     def between(self, start: int, end: int) -> str:
         parts = []

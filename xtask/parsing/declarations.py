@@ -6,7 +6,7 @@ from xtask.core import digest
 from xtask.core.formats import TestRecord
 from xtask.core.model import Problem
 from xtask.parsing.definitions import Code
-from xtask.parsing.language import Language
+from xtask.parsing.grammar import Grammar
 from xtask.parsing.markers import Marker
 from xtask.parsing.syntax import Kind
 
@@ -34,10 +34,10 @@ class Declaration(NamedTuple):
     pieces: tuple[tuple[str, ...], ...]
     head: tuple[tuple[int, int], tuple[int, int]]
     fingerprint: str
-    markers: tuple[Marker, ...]
-    conditional: bool
-    repeats: bool
-    parent: int | None
+    markers: tuple[Marker, ...] = ()
+    conditional: bool = False
+    repeats: bool = False
+    parent: int | None = None
     text: str = ""
     files: tuple[str, ...] = ()
     focused: bool = False
@@ -60,7 +60,7 @@ class SourceFile(NamedTuple):
     """
 
     path: str
-    language: Language
+    language: Grammar
     declarations: tuple[Declaration, ...]
     text: str
     markers: tuple[Marker, ...] = ()

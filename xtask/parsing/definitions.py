@@ -54,7 +54,7 @@ class Definition(NamedTuple):
 class Code:
     """A file's definitions. `tests` has one for each of the file's declarations, in their order.
 
-    `unsure` is all of its canonical text, if the grammar could not read some of it.
+    `unsure` is all of its canonical text, if some was not read, or not split into definitions.
     """
 
     def __init__(
@@ -170,11 +170,10 @@ class Builder:
         for index in self.tests_in(start, end):
             self._scopes[index] = scope
 
-    def finished(self, texts: Sequence[str], unsure: str) -> Code:
-        """The file's code. `texts` are those of its tests and suites."""
+    def finished(self, unsure: str) -> Code:
         tests = [
-            Definition(item.name, text, (item.start, item.end), scope)
-            for item, text, scope in zip(self.found, texts, self._scopes, strict=True)
+            Definition(item.name, self._canonical.of(item), (item.start, item.end), scope)
+            for item, scope in zip(self.found, self._scopes, strict=True)
         ]
         return Code(list(_numbered(self.definitions)), tests, unsure)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import limits
+from xtask.parsing.groups import grouped
 
 # `@playback 0031-cache/q-001`, `@playback 0031`
 PATTERN = re.compile(r"(?<![\w`])@playback[ \t]+(\w(?:[\w.+-]*\w)?)(?:/([\w.-]*\w))?")
@@ -23,11 +24,7 @@ class Marker(NamedTuple):
 
 def files_by_cycle(root: Path, paths: Iterable[str]) -> dict[str, list[str]]:
     """Which files seem to name which cycle. Nothing is parsed, so a hit may be in a string."""
-    found: dict[str, list[str]] = {}
-    for path in paths:
-        for cycle in _named_in(f"{root}/{path}"):
-            found.setdefault(cycle, []).append(path)
-    return found
+    return grouped((cycle, path) for path in paths for cycle in _named_in(f"{root}/{path}"))
 
 
 def _named_in(place: str) -> set[str]:

@@ -1,8 +1,9 @@
-"""What the languages' operators share, and the Protocol that each language's module satisfies."""
+"""What the languages' operators share, and the class that each language's extends."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Set
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -59,43 +60,59 @@ class Site(NamedTuple):
         return cls(node.start_byte, node.end_byte, opening, closing)
 
 
-class Dialect(Protocol):
-    # The types of the nodes that are functions, and of the loops that run until told otherwise.
-    FUNCTIONS: set[str]
-    LOOPS: set[str]
-    # What joins the name of a function to those round it.
-    SEPARATOR: str
-    # Matches the line of a statement that only connects modules.
-    WIRING: str
-    # True if `with_probes` reports that a file is loaded.
-    REPORTS_LOADING: bool
+class Mutator(ABC):
+    """One language's operators and probes."""
 
+    # The types of the nodes that are functions, and of the loops that run until told otherwise.
+    FUNCTIONS: Set[str]
+    LOOPS: Set[str]
+    # The types of the nodes that are calls, and of those that only wrap their first child.
+    CALL = "call_expression"
+    WRAPPERS: tuple[str, ...] = ("expression_statement", "await_expression")
+    # What joins the name of a function to those round it.
+    SEPARATOR = "."
+    # Matches the line of a statement that only connects modules.
+    WIRING = "(?!)"
+    # True if `with_probes` reports that a file is loaded.
+    REPORTS_LOADING = False
+
+    @abstractmethod
     def name_of(self, node: Node) -> str:
         """The name that the node adds to those of the functions in it, if any."""
 
+    @abstractmethod
     def is_left_alone(self, node: Node) -> bool:
         """True of tests, types, imports and the like."""
 
-    def is_switchable(self, node: Node) -> bool:
-        """True if the compiler may leave the node out."""
-
-    def callee(self, node: Node) -> str:
-        """What the node calls, if it is a call or a statement that is only one."""
-
+    @abstractmethod
     def site(self, node: Node, data: bytes) -> Site | None:
         """How a probe goes before the node, if one can."""
 
+    @abstractmethod
     def edits(self, node: Node) -> Iterator[Edit]:
         """The faults for this node, but not for those inside it."""
 
+    @abstractmethod
     def probe(self, marker: str) -> str:
         """Code that makes the folder `marker` when it first runs, and can raise nothing."""
 
+    def is_switchable(self, node: Node) -> bool:
+        """True if the compiler may leave the node out."""
+        return False
+
+    def callee(self, node: Node) -> str:
+        """What the node calls, if it is a call or a statement that is only one."""
+        if node.type in self.WRAPPERS and node.named_children:
+            return self.callee(node.named_children[0])
+        return syntax.field(node, "function") if node.type == self.CALL else ""
+
     def with_probes(self, path: str, data: bytes, loaded: str) -> bytes:
         """A file that holds probes, with all that those need. It makes `loaded` as it loads."""
+        return data
 
     def lenient(self, path: str, data: bytes) -> bytes:
         """An edited file, with whatever keeps a mere lint from failing its build."""
+        return data
 
 
 def statements(block: Node) -> list[Node]:
@@ -118,7 +135,8 @@ def parent_type(node: Node) -> str:
     return parent.type if (parent := node.parent) else ""
 
 
-def forced(condition: Node, *values: str) -> Iterator[Edit]:
+def forced(condition: Node, false: str, true: str, *, of_a_loop: bool) -> Iterator[Edit]:
+    values = (false,) if of_a_loop else (false, true)
     if syntax.text(condition).lower() not in ("true", "false", "0", "1"):
         yield from (Edit("force a condition", condition, value) for value in values)
 

@@ -57,6 +57,11 @@ class Outline(NamedTuple):
     harmless: Sequence[tuple[int, int]] = ()
 
     @property
+    def finest(self) -> list[Rewrite]:
+        replaced = {(start, end) for start, end, _ in self.finer if start < end}
+        return [*(rewrite for rewrite in self.rewrites if rewrite[:2] not in replaced), *self.finer]
+
+    @property
     def is_unsure(self) -> bool:
         """True if the grammar may have misread where statements begin and end."""
         pending = [self.root]
@@ -67,6 +72,14 @@ class Outline(NamedTuple):
             elif not any(a <= node.start_byte and node.end_byte <= b for a, b in self.harmless):
                 return True
         return False
+
+
+class DocTest(NamedTuple):
+    """An example. `path` names the item that it documents, and `text` is canonical."""
+
+    path: tuple[str, ...]
+    line: int
+    text: str
 
 
 class Nesting:
@@ -109,6 +122,13 @@ def by_keyword(root: Node, keyword: bytes, types: Set[str]) -> Iterator[Node]:
         word = root.descendant_for_byte_range(offset, offset + len(keyword))
         if word and word.parent and word.parent.type in types:
             yield word.parent
+
+
+def outwards(node: Node | None) -> Iterator[Node]:
+    """The node, and each one around it."""
+    while node:
+        yield node
+        node = node.parent
 
 
 def text(node: Node | None) -> str:

@@ -9,11 +9,7 @@ from typing import NamedTuple
 from xtask.discovery.paths import belongs_to_tests
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Options
-from xtask.languages.javascript import graft as vitest_graft
-from xtask.languages.javascript import outline as javascript
 from xtask.languages.registry import language_of
-from xtask.languages.rust import graft as rust_graft
-from xtask.languages.rust import outline as rust
 from xtask.parsing.declarations import DOC
 from xtask.proof import checkout
 from xtask.proof.clones import Clone
@@ -39,8 +35,8 @@ class Carried(NamedTuple):
 def carry_tests(
     today: Clone, base: Clone, plan: Plan, pinned: Sequence[str], options: Options
 ) -> Carried:
-    own_root = today.origin.working_root
-    present = set(checkout.working_files(own_root))
+    users_root = today.origin.working_root
+    present = set(checkout.working_files(users_root))
     for path in set(filter(belongs_to_tests, git.paths(base.root, "ls-files"))) - present:
         checkout.make_room(base.root, path)
     # A doc test stands in the code, so it is run as the base has it.
@@ -49,7 +45,7 @@ def carry_tests(
     carried, cited = Carried(new, []), set(plan.scope.files) - docs
     for path in sorted({*filter(belongs_to_tests, present), *cited, *pinned}):
         # From the user's files where it can be: a command may have changed the copy's.
-        source = own_root if path in present else today.root
+        source = users_root if path in present else today.root
         if path in cited and not belongs_to_tests(path):
             _carry_from_source_file(source, base.root, path, carried)
         elif os.path.lexists(source / path):
@@ -57,23 +53,25 @@ def carry_tests(
     with today.session(options) as session:
         shell = session.shell(plan.cycle, plan.scaffold)
         for path in sorted(cited):
-            is_rust = language_of(path) is rust.LANGUAGE
-            if is_rust and not rust_graft.graft(session.task(shell, path).job, today.top, base.top):
-                carried.absent.add(path)
+            if graft := language_of(path).graft_files:
+                job = session.task(shell, path).job
+                if not graft(job, today.top, base.top, checkout.write):
+                    carried.absent.add(path)
     return carried
 
 
 def _carry_from_source_file(source: Path, base: Path, path: str, carried: Carried) -> None:
-    """Carries a cited file that may hold code too. Rust is left for its own grafter."""
-    if language_of(path) is rust.LANGUAGE or not (source / path).is_file():
+    """Carries a cited file that may hold code too, unless `graft_files` will."""
+    language = language_of(path)
+    if language.graft_files or not (source / path).is_file():
         return
     new = (source / path).read_bytes()
     old = (base / path).read_bytes() if (base / path).is_file() else None
-    if language_of(path) is javascript.LANGUAGE and vitest_graft.has_tests(path, new):
+    if language.graft_text and (grafted := language.graft_text(path, old or b"", new)):
         if old is None:
             carried.absent.add(path)
         else:
-            checkout.write(base, path, vitest_graft.grafted(path, old, new))
+            checkout.write(base, path, grafted)
         return
     checkout.copy(source, base, path)
     if not _NAMED_FOR_TESTS.search(Path(path).stem) and _code(path, new) != _code(path, old or b""):

@@ -1,7 +1,6 @@
 """Throwaway clones. They are not worktrees, because install scripts write git config."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -13,7 +12,8 @@ from xtask.core.model import Scaffold
 from xtask.cycle.workspace import Workspace
 from xtask.evidence import environment
 from xtask.evidence.session import Options, Session, open_session
-from xtask.languages.rust.folders import CargoFolders
+from xtask.languages.base import CloneFolders
+from xtask.languages.registry import LANGUAGES
 from xtask.proof import checkout, links
 from xtask.proof.checkout import Submodule
 from xtask.system import git, process
@@ -94,20 +94,18 @@ class Clone(NamedTuple):
         caller = dict(options.caller)
         if str(self.origin.top) != caller.get("HOME"):
             for name in _SEARCH_PATHS & set(caller):
-                caller[name] = os.pathsep.join(map(self._moved, caller[name].split(os.pathsep)))
-        caller |= self._cargo.redirected(caller)
-        env = {**(options.env or {}), **self._cargo.over_projects_config()}
-        if editable := os.pathsep.join(self._editable_installs(caller.get("PATH", ""))):
-            env["PYTHONPATH"] = editable
-            if "PYTHONPATH" in caller:
-                caller["PYTHONPATH"] += os.pathsep + editable
+                places = caller[name].split(os.pathsep)
+                caller[name] = os.pathsep.join(map(self._folders.moved, places))
+        env = dict(options.env or {})
+        for language in LANGUAGES:
+            language.redirect(self._folders, caller, env)
         return options._replace(env=env, caller=caller, aliases=())
 
     def install(self, cycle: str, scaffold: Scaffold, options: Options) -> None:
         """Makes the clone ready for a cycle's commands. Raises CommandFailed if `install` fails."""
         links.redirect(self.top, self.origin.top)
-        self._cargo.check(scaffold)
-        self._cargo.override_users_config({**options.caller, **scaffold.env})
+        for language in LANGUAGES:
+            language.prepare(self._folders, scaffold, options.caller)
         if not scaffold.install:
             return
         network = {
@@ -121,26 +119,8 @@ class Clone(NamedTuple):
                 session.shell(cycle, scaffold).run(command, network)
 
     @property
-    def _cargo(self) -> CargoFolders:
-        return CargoFolders(self.top, self.root, self.origin.top)
-
-    def _editable_installs(self, path: str) -> list[str]:
-        """The clone's own folders, where `pip install -e` points a Python on PATH back home."""
-        top, found = re.escape(str(self.origin.top)), []
-        for folder in filter(os.path.isabs, path.split(os.pathsep)):
-            for site in Path(folder).parent.glob("lib/python3*/site-packages"):
-                for file in sorted([*site.glob("*.pth"), *site.glob("__editable__*.py")]):
-                    text = file.read_text(errors="replace")
-                    # A `.pth` names folders to search, and a finder the packages themselves.
-                    found += re.findall(rf"^{top}(?:/.*)?$", text, re.M)
-                    found += map(os.path.dirname, re.findall(rf"'({top}/[^']+)'", text))
-        return list(dict.fromkeys(map(self._moved, found)))
-
-    def _moved(self, place: str) -> str:
-        real = Path(os.path.realpath(place))
-        if os.path.isabs(place) and real.is_relative_to(self.origin.top):
-            return str(self.top / real.relative_to(self.origin.top))
-        return place
+    def _folders(self) -> CloneFolders:
+        return CloneFolders(self.top, self.root, self.origin.top)
 
 
 @contextmanager

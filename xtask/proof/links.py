@@ -5,18 +5,21 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from xtask.languages.registry import LANGUAGES
 from xtask.system import git, index
 
-_CACHES = {".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}
+_CACHES = {
+    name: caches for language in LANGUAGES for name, caches in language.package_caches.items()
+}
 
 
 def redirect(top: Path, users_top: Path) -> None:
-    """Points links to the user's checkout at the clone, and a linked `target` at a new folder."""
+    """Points links to the user's checkout at the clone, and linked builds at a new folder."""
     for link in list(_links(top)):
         real = Path(os.path.realpath(link))
         if real.is_relative_to(top):
             continue
-        if link.name == "target" and (link.parent / "Cargo.toml").exists():
+        if any(language.is_build_folder(link) for language in LANGUAGES):
             builds_of(top).mkdir(exist_ok=True)
             _point(link, Path(tempfile.mkdtemp(dir=builds_of(top))))
         elif real.is_relative_to(users_top):
@@ -24,18 +27,18 @@ def redirect(top: Path, users_top: Path) -> None:
 
 
 def builds_of(top: Path) -> Path:
-    """Where the clone's linked `target` folders lead."""
+    """Where the clone's linked build folders lead."""
     return top.with_name(f"{top.name}.builds")
 
 
 def borrow_packages(top: Path) -> None:
-    """Makes a linked `node_modules` a folder of links, so that tools keep their caches in here."""
-    for link in [link for link in _links(top) if link.name == "node_modules" and link.is_dir()]:
+    """Makes linked packages a folder of links, so that tools keep their caches in here."""
+    for link in [link for link in _links(top) if link.name in _CACHES and link.is_dir()]:
         real = Path(os.path.realpath(link))
         if not real.is_relative_to(top):
             link.unlink()
             link.mkdir()
-            for name in set(os.listdir(real)) - _CACHES:
+            for name in set(os.listdir(real)) - _CACHES[link.name]:
                 (link / name).symlink_to(real / name)
 
 

@@ -1,9 +1,9 @@
-"""The Protocol that every runner module satisfies, and what it is given to work with."""
+"""The record of a runner, and what it is given to work with."""
 
 import shutil
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from xtask.core import limits
 from xtask.core.errors import InputError
@@ -14,22 +14,6 @@ from xtask.parsing.declarations import SourceFile
 from xtask.runners.warm import Warm
 from xtask.system import process
 from xtask.system.scratch import Scratch
-
-
-class Runner(Protocol):
-    # True if `run` starts one process for all of its jobs, which may then disturb each other.
-    SHARES_A_PROCESS: bool
-    # True if that process runs several files at once, on workers of its own.
-    HAS_WORKERS: bool
-
-    def program(self, job: "Job") -> str:
-        """The program to start. Raises InputError, with the remedy, if it is not installed."""
-
-    def project(self, job: "Job") -> Hashable:
-        """A value that is equal for jobs which `run` can take together."""
-
-    def run(self, jobs: Sequence["Job"]) -> list[FileReport]:
-        """A report for each job. All have the same project and settings. May raise RunFailed."""
 
 
 class RunFailed(Exception):
@@ -72,6 +56,7 @@ class Job(NamedTuple):
     timeout: float
     scratch: Scratch
     memo: Memo
+    is_test_code: Callable[[str], bool]
     only: frozenset[str] | None = None
     warm: Warm | None = None
 
@@ -110,15 +95,32 @@ class Job(NamedTuple):
             return RunnerExit(done.exit, done.read().decode(errors="backslashreplace"))
 
 
-def one_by_one(run: Callable[[Job], FileReport], jobs: Sequence[Job]) -> list[FileReport]:
-    """The reports of a runner that starts a process for each file, where one's fault is its own."""
-    reports = []
-    for job in jobs:
+class Runner(NamedTuple):
+    # The program to start. Raises InputError, with the remedy, if it is not installed.
+    program: Callable[[Job], str]
+    # A report for each job. All have the same project and settings. May raise RunFailed.
+    run: Callable[[Sequence[Job]], list[FileReport]]
+    # A value that is equal for jobs which `run` can take together.
+    project: Callable[[Job], Hashable] = lambda job: job.file
+    # True if `run` starts one process for all of its jobs, which may then disturb each other.
+    shares_a_process: bool = False
+    # True if that process runs several files at once, on workers of its own.
+    has_workers: bool = False
+    # What its test files import. For those, it is chosen and set up under its `alias` too.
+    module: str | None = None
+    alias: str | None = None
+
+
+def one_by_one(run: Callable[[Job], FileReport]) -> Callable[[Sequence[Job]], list[FileReport]]:
+    """The `run` of a runner that starts a process for each file, where one's fault is its own."""
+
+    def report(job: Job) -> FileReport:
         try:
-            reports.append(run(job))
+            return run(job)
         except RunFailed as failure:
-            reports.append(failure.report())
-    return reports
+            return failure.report()
+
+    return lambda jobs: list(map(report, jobs))
 
 
 def read_report(path: Path, ran: RunnerExit) -> bytes:

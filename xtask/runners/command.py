@@ -2,45 +2,30 @@
 
 import re
 import shlex
-from collections.abc import Hashable, Sequence
+from functools import partial
 from pathlib import Path
 
-from xtask.languages.rust import nextest
-from xtask.languages.rust import outline as rust
 from xtask.parsing.cases import FileReport
 from xtask.runners import junit, placing
-from xtask.runners.base import Job, RunFailed, RunnerExit, one_by_one
+from xtask.runners.base import Job, RunFailed, Runner, RunnerExit, one_by_one
 from xtask.system import process
 
-SHARES_A_PROCESS = False
-HAS_WORKERS = False
-
 _NOT_FOUND = 127
-# Where a language's reports can be placed more surely than by their names.
-_PLACERS = {rust.LANGUAGE: nextest.place}
 # mocha reports a hook's failure as a case of its own, and leaves the tests as they were.
 _HOOK = re.compile(r'"(?:before|after) \w+" hook')
 
 
-def program(job: Job) -> str:
-    return job.which("bash", "Install bash.")
+def runner(place: placing.Placer) -> Runner:
+    return Runner(lambda job: job.which("bash", "Install bash."), one_by_one(partial(_run, place)))
 
 
-def project(job: Job) -> Hashable:
-    return job.file
-
-
-def run(jobs: Sequence[Job]) -> list[FileReport]:
+def _run(place: placing.Placer, job: Job) -> FileReport:
     """With `{files}` the command runs once for each file, and without, once for them all."""
-    return one_by_one(_run, jobs)
-
-
-def _run(job: Job) -> FileReport:
     if "{files}" in job.settings.command:
         reported, ran = _execute(job)
     else:
         reported, ran = job.memo.get(("command", job.settings), lambda: _execute(job))
-    cases, unplaced, why_none = _PLACERS.get(job.source.language, placing.place)(job, reported)
+    cases, unplaced, why_none = place(job, reported)
     hooks = [case for case in cases if _HOOK.search(case.path[-1])]
     if ran.exit and not any(result.failed for result in reported):
         detail = f"The command exited {ran.exit}, though no test failed.\n{ran.tail}"
@@ -65,9 +50,8 @@ def _execute(job: Job) -> tuple[list[junit.Reported], RunnerExit]:
         lambda slot: shlex.quote(values[slot[2]]),
         job.settings.command.strip(),
     )
-    ran = job.execute(
-        process.shell(" ".join([command, *map(shlex.quote, job.settings.args)])), job.root
-    )
+    argv = process.shell(" ".join([command, *map(shlex.quote, job.settings.args)]))
+    ran = job.execute(argv, job.root)
     if ran.exit == _NOT_FOUND and not (report.is_file() and report.stat().st_size):
         raise job.not_installed(f"A program of the runner is missing ({ran.tail})", "Install it.")
     if _predates(report, began):

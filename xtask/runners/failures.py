@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from xtask.discovery.paths import is_test_code
 from xtask.runners import assertions
 from xtask.runners.base import Job
 
@@ -45,7 +44,7 @@ def asserted(job: Job, failures: Iterable[Failure], cwd: Path | None = None) -> 
 def _stands_in_tests(job: Job, cwd: Path, files: Sequence[str]) -> bool:
     innermost = next(filter(None, (_in_project(job.root, cwd, file) for file in files)), "")
     is_the_test_file = innermost == job.source.path and not job.source.doc
-    return not innermost or is_the_test_file or is_test_code(innermost)
+    return not innermost or is_the_test_file or job.is_test_code(innermost)
 
 
 def _in_project(root: Path, cwd: Path, file: str) -> str:

@@ -72,9 +72,8 @@ def read(report: Path, ran: RunnerExit) -> list[Reported]:
                 Reported("", "".join(suites[-1:]), suites, file, "error", _message(element))
             )
         else:
-            counted_failures |= any(
-                element.get(key, "").strip("0") for key in ("errors", "failures")
-            )
+            counts = (element.get(key, "") for key in ("errors", "failures"))
+            counted_failures |= any(count.strip("0") for count in counts)
             suites = (*suites[-63:], name) if element.tag == "testsuite" else suites
             pending += [(child, suites, file) for child in reversed(element)]
     if counted_failures and all(result.status == "pass" for result in found):

@@ -4,7 +4,7 @@ A pass counts only where it is surely this file's. A failure counts unless it is
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -30,6 +30,9 @@ class Placed(NamedTuple):
     why_none: str = ""
 
 
+Placer = Callable[[Job, Sequence[Reported]], Placed]
+
+
 def place(job: Job, reported: Sequence[Reported]) -> Placed:
     names, alone = _Names(job.source), "{files}" in job.settings.command
     cases, unplaced = [], []
@@ -52,13 +55,13 @@ def _by_label(job: Job, result: Reported) -> _Owner | None:
             return "this"
         is_a_rival = result.failed and any(_is_file(job, file, path) for path in _rivals(job))
         return "other" if is_a_rival else "unknown"
-    own = _is_class_of(result.classname, job.source.path)
-    if own and "{files}" in job.settings.command:
+    is_this = _is_class_of(result.classname, job.source.path)
+    if is_this and "{files}" in job.settings.command:
         return "this"
     if result.classname and "{files}" not in job.settings.command:
         rivals = any(_is_class_of(result.classname, path) for path in _rivals(job))
-        if own or rivals:
-            return "other" if not own else "shared" if rivals else "this"
+        if is_this or rivals:
+            return "other" if not is_this else "shared" if rivals else "this"
     return None
 
 
@@ -121,8 +124,8 @@ class _Names:
         mark = self._source.language.case_separator
         function = result.name.partition(mark)[0] if mark else ""
         declared_as = (function,) if function not in ("", result.name) else None
-        own = path or (result.name,)
-        return Case(own, result.status, None, result.detail, declared_as, flat=not path)
+        names = path or (result.name,)
+        return Case(names, result.status, None, result.detail, declared_as, flat=not path)
 
     def declares(self, result: Reported) -> bool:
         return self._path(result) is not None

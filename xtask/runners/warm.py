@@ -55,8 +55,12 @@ class Warm:
     def _start(self, key: object, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
         self.close()
         folder = self._cleanup.enter_context(process.scratch_folder())
-        own = {**env, "TMPDIR": str(folder), "PWD": str(cwd)}
-        self._running = key, self._cleanup.enter_context(process.resident(argv, cwd, own)), folder
+        variables = {**env, "TMPDIR": str(folder), "PWD": str(cwd)}
+        self._running = (
+            key,
+            self._cleanup.enter_context(process.resident(argv, cwd, variables)),
+            folder,
+        )
         # An empty request is answered once it is ready, which no run's time limit is to include.
         self._answer({}, _START_SECONDS)
 

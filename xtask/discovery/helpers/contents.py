@@ -9,6 +9,7 @@ from contextlib import suppress
 from xtask.core import digest
 from xtask.core.formats import TestRecord
 from xtask.discovery.paths import is_test_code
+from xtask.languages.registry import language_of
 from xtask.parsing.definitions import Code
 from xtask.system import files
 
@@ -53,14 +54,14 @@ def of_data(path: str, data: bytes) -> str:
 def snapshot_patterns(test: TestRecord, strings: Iterable[str]) -> Iterator[str]:
     """Globs of the files that may hold the test's snapshots. insta may name one by a string."""
     folder, name = posixpath.split(test.file)
-    stem, own = name.rpartition(".")[0], test.name.rpartition("::")[2].removeprefix("test_")
+    stem, function = name.rpartition(".")[0], test.name.rpartition("::")[2].removeprefix("test_")
     yield posixpath.join(folder, "__snapshots__", f"{name}.snap")
     yield posixpath.join(folder, "__snapshots__", f"{stem}.ambr")
     yield f"{test.file}.snapshot"
     yield f"tap-snapshots/{test.file}.test.cjs"
-    if own.isidentifier():
-        yield posixpath.join(folder, "snapshots", f"*__{{,test_}}{own}{{,-*}}.snap")
-    for string in sorted(strings) if name.endswith(".rs") else ():
+    if function.isidentifier():
+        yield posixpath.join(folder, "snapshots", f"*__{{,test_}}{function}{{,-*}}.snap")
+    for string in sorted(strings) if language_of(name).names_snapshots else ():
         if re.fullmatch(r"[\w -]{1,100}", string):
             yield posixpath.join(folder, "snapshots", f"*__{string}.snap")
 

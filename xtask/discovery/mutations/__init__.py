@@ -1,1 +1,1 @@
-"""Finds the small faults that can be put into source code. One module a language."""
+"""Finds the small faults that can be put into source code. Each language has its `Mutator`."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 from xtask.core import digest
 from xtask.core.model import Operator
-from xtask.discovery.mutations.walk import Code, Context, dialect_of
+from xtask.discovery.mutations.walk import Context, MutableFile, mutator_of
 from xtask.languages.registry import language_of
 from xtask.parsing import syntax
 from xtask.parsing.operators import Edit, Site
@@ -36,11 +36,11 @@ class Mutation(NamedTuple):
     switchable: bool
 
 
-def find(code: Code) -> list[Mutation]:
+def find(code: MutableFile) -> list[Mutation]:
     """The mutations that the operators make, in source order."""
     seen: Counter[tuple[str, str]] = Counter()
     found, spans = [], set()
-    edits = ((edit, where) for node, where in code.nodes for edit in code.dialect.edits(node))
+    edits = ((edit, where) for node, where in code.nodes for edit in code.mutator.edits(node))
     for edit, where in edits:
         start, end = edit.node.start_byte + edit.kept, edit.node.end_byte
         known_by = edit.context or edit.node
@@ -84,15 +84,15 @@ def applied(mutation: Mutation, data: bytes) -> bytes:
     lost = data.count(b"\n", mutation.start, mutation.end) if language.has_inline_tests else 0
     head, tail = data[: mutation.start], b"\n" * lost + data[mutation.end :]
     edited = _joined([head, mutation.text.encode(), tail])
-    return dialect_of(mutation.file).lenient(mutation.file, edited)
+    return mutator_of(mutation.file).lenient(mutation.file, edited)
 
 
 def probed(path: str, data: bytes, markers: Mapping[Site, str], loaded: str) -> bytes:
     """The file with a probe at each site, which makes the folder that is its marker."""
-    dialect = dialect_of(path)
+    mutator = mutator_of(path)
     insertions = []
     for site, marker in markers.items():
-        opening = site.opening.replace("{}", dialect.probe(marker))
+        opening = site.opening.replace("{}", mutator.probe(marker))
         # At one offset, closings come first, the innermost leading; then openings, the outermost.
         insertions += [
             (site.start, 1, -site.end, opening),
@@ -103,7 +103,7 @@ def probed(path: str, data: bytes, markers: Mapping[Site, str], loaded: str) -> 
         parts += [data[position:offset], text.encode()]
         position = offset
     whole = _joined([*parts, data[position:]])
-    return dialect.lenient(path, dialect.with_probes(path, whole, loaded))
+    return mutator.lenient(path, mutator.with_probes(path, whole, loaded))
 
 
 def _joined(parts: Sequence[bytes]) -> bytes:

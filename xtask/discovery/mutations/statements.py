@@ -9,14 +9,15 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from xtask.core.formats import TOP_LEVEL
-from xtask.discovery.mutations.walk import Code
+from xtask.discovery.mutations.walk import MutableFile
+from xtask.parsing.groups import grouped
 from xtask.parsing.operators import Site
 
 _TYPES = {"type", "type_annotation", "type_arguments", "type_parameters"}
 Range = tuple[int, int]
 
 
-class Statement(NamedTuple):
+class SitedStatement(NamedTuple):
     """Code that a probe can stand before.
 
     `pieces` are its canonical text, less the statements and functions in it, and the first ends
@@ -40,29 +41,29 @@ class Alignment(NamedTuple):
     """By the site of a statement of today: those that are `untouched`, and what others replaced."""
 
     untouched: set[Site]
-    replaced: dict[Site, Statement]
+    replaced: dict[Site, SitedStatement]
 
 
-def split(code: Code) -> list[Statement]:
+def split(code: MutableFile) -> list[SitedStatement]:
     """The statements that do something: no definition, import, docstring or logging."""
-    dialect = code.dialect
-    functions = [node for node, _ in code.nodes if node.type in dialect.FUNCTIONS]
-    sited = [(node, where) for node, where in code.nodes if dialect.site(node, code.data)]
-    idle = (node for node in code.skipped if dialect.site(node, code.data))
+    mutator = code.mutator
+    functions = [node for node, _ in code.nodes if node.type in mutator.FUNCTIONS]
+    sited = [(node, where) for node, where in code.nodes if mutator.site(node, code.data)]
+    idle = (node for node in code.skipped if mutator.site(node, code.data))
     inner = sorted({*map(_range, [*functions, *idle, *(node for node, _ in sited)])})
     types = sorted(_range(node) for node in code.skipped if node.type in _TYPES)
     starts, skipped = sorted(node.start_byte for node in functions), set(code.skipped)
-    found: list[Statement] = []
-    outer: list[Statement] = []
+    found: list[SitedStatement] = []
+    outer: list[SitedStatement] = []
     for node, where in sited:
         assert where.site
         start, end = _range(node)
         holds_a_function = bisect_left(starts, start) < bisect_left(starts, end)
-        is_a_definition = node.type in dialect.FUNCTIONS or (
+        is_a_definition = node.type in mutator.FUNCTIONS or (
             where.function == TOP_LEVEL and holds_a_function
         )
         is_prose = node.type == "expression_statement" and set(node.named_children) <= skipped
-        if is_a_definition or is_prose or re.match(dialect.WIRING, code.shown(start, start)):
+        if is_a_definition or is_prose or re.match(mutator.WIRING, code.shown(start, start)):
             continue
         parts = list(_outside(inner, start, end))
         pieces = tuple(
@@ -72,7 +73,7 @@ def split(code: Code) -> list[Statement]:
         outer = [o for o in outer if o.site.end > start and o.function == where.function]
         within = tuple(statement.key for statement in outer)
         found.append(
-            Statement(
+            SitedStatement(
                 where.function, where.site, node.type, pieces, parts[0][1], within, where.switchable
             )
         )
@@ -80,19 +81,19 @@ def split(code: Code) -> list[Statement]:
     return found
 
 
-def functions(code: Code) -> dict[str, Range]:
+def functions(code: MutableFile) -> dict[str, Range]:
     """Where each named function stands. One whose name is not unique is left out."""
     places: dict[str, list[Range]] = {}
     for node, where in code.nodes:
-        if node.type in code.dialect.FUNCTIONS and code.dialect.name_of(node):
+        if node.type in code.mutator.FUNCTIONS and code.mutator.name_of(node):
             places.setdefault(where.function, []).append(_range(node))
     return {name: ranges[0] for name, ranges in places.items() if len(ranges) == 1}
 
 
-def align(old: Sequence[Statement], new: Sequence[Statement]) -> Alignment:
+def align(old: Sequence[SitedStatement], new: Sequence[SitedStatement]) -> Alignment:
     """Compares two versions of a file, function by function. Twins differ by what is round them."""
-    alignment, before = Alignment(set(), {}), _by_function(old)
-    for function, now in _by_function(new).items():
+    alignment, before = Alignment(set(), {}), grouped((each.function, each) for each in old)
+    for function, now in grouped((each.function, each) for each in new).items():
         then = before.get(function, [])
         placed = ([(each.within, each.key) for each in side] for side in (then, now))
         for kind, olds, news in _runs(then, now, *placed):
@@ -103,7 +104,9 @@ def align(old: Sequence[Statement], new: Sequence[Statement]) -> Alignment:
     return alignment
 
 
-def _align_by_text(old: Sequence[Statement], new: Sequence[Statement], into: Alignment) -> None:
+def _align_by_text(
+    old: Sequence[SitedStatement], new: Sequence[SitedStatement], into: Alignment
+) -> None:
     for kind, olds, news in _runs(old, new, *([s.key for s in side] for side in (old, new))):
         if kind == "equal":
             into.untouched.update(statement.site for statement in news)
@@ -117,25 +120,18 @@ def _align_by_text(old: Sequence[Statement], new: Sequence[Statement], into: Ali
                     unpaired.remove(nearest)
 
 
-def _likeness(one: Statement, other: Statement) -> float:
+def _likeness(one: SitedStatement, other: SitedStatement) -> float:
     return SequenceMatcher(None, one.key, other.key).quick_ratio()
 
 
 def _runs(
-    old: Sequence[Statement],
-    new: Sequence[Statement],
+    old: Sequence[SitedStatement],
+    new: Sequence[SitedStatement],
     old_keys: Sequence[object],
     new_keys: Sequence[object],
-) -> Iterator[tuple[str, Sequence[Statement], Sequence[Statement]]]:
+) -> Iterator[tuple[str, Sequence[SitedStatement], Sequence[SitedStatement]]]:
     for kind, a, b, c, d in SequenceMatcher(None, old_keys, new_keys, False).get_opcodes():
         yield kind, old[a:b], new[c:d]
-
-
-def _by_function(statements: Sequence[Statement]) -> dict[str, list[Statement]]:
-    groups: dict[str, list[Statement]] = {}
-    for statement in statements:
-        groups.setdefault(statement.function, []).append(statement)
-    return groups
 
 
 def _outside(holes: Sequence[Range], start: int, end: int) -> Iterator[Range]:

@@ -5,8 +5,8 @@ from collections import Counter
 
 from xtask.core import digest
 from xtask.discovery.mutations.finder import Mutation, id_of
-from xtask.discovery.mutations.statements import Range, Statement
-from xtask.discovery.mutations.walk import Code
+from xtask.discovery.mutations.statements import Range, SitedStatement
+from xtask.discovery.mutations.walk import MutableFile
 
 # In canonical text, a name that is no member and no part of a literal.
 _NAME = re.compile(r'(?<![\w."])[^\W\d]\w*')
@@ -15,23 +15,23 @@ _NAME = re.compile(r'(?<![\w."])[^\W\d]\w*')
 class Undoer:
     """Makes those of one file, which is `now` what it was `before`."""
 
-    def __init__(self, before: Code, now: Code) -> None:
+    def __init__(self, before: MutableFile, now: MutableFile) -> None:
         self._before, self._now = before, now
         self._names = set(re.findall(r"\w+", now.canonical.between(0, len(now.data))))
         self._seen: Counter[tuple[str, str]] = Counter()
 
-    def statement(self, old: Statement, new: Statement) -> Mutation | None:
+    def statement(self, old: SitedStatement, new: SitedStatement) -> Mutation | None:
         """None if more than the head differs, or if the old text would only miss a name."""
         words = set(_NAME.findall(old.pieces[0]))
         if "".join(old.pieces[1:]) != "".join(new.pieces[1:]) or not words <= self._names:
             return None
         return self._mutation(new, (old.site.start, old.head_end), (new.site.start, new.head_end))
 
-    def function(self, first: Statement, old: Range, new: Range) -> Mutation:
+    def function(self, first: SitedStatement, old: Range, new: Range) -> Mutation:
         """It runs whenever the `first` statement of the function does."""
         return self._mutation(first, old, new)
 
-    def _mutation(self, statement: Statement, old: Range, new: Range) -> Mutation:
+    def _mutation(self, statement: SitedStatement, old: Range, new: Range) -> Mutation:
         now, function, start = self._now, statement.function, new[0]
         end = start + len(now.data[start : new[1]].rstrip())
         text = self._before.data[slice(*old)].rstrip().decode(errors="replace")

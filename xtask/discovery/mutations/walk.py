@@ -1,7 +1,7 @@
 """Walks the code of a file that may be mutated, and knows where each node stands."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -9,23 +9,11 @@ from tree_sitter import Node
 
 from xtask.core import digest
 from xtask.core.formats import TOP_LEVEL
-from xtask.languages.javascript import mutations as javascript_dialect
-from xtask.languages.javascript import outline as javascript
-from xtask.languages.python import mutations as python_dialect
-from xtask.languages.python import outline as python
 from xtask.languages.registry import language_of
-from xtask.languages.rust import mutations as rust_dialect
-from xtask.languages.rust import outline as rust
-from xtask.parsing import operators as model
-from xtask.parsing import syntax
+from xtask.parsing import operators, syntax
 from xtask.parsing.canonical import CanonicalText
-from xtask.parsing.operators import Dialect, Site
+from xtask.parsing.operators import Mutator, Site
 
-_DIALECTS: Mapping[object, Dialect] = {
-    rust.LANGUAGE: rust_dialect,
-    javascript.LANGUAGE: javascript_dialect,
-    python.LANGUAGE: python_dialect,
-}
 # Logging, assertions and hints: `self._logger.info`, `console.debug`, `tracing::warn!`, `debug`.
 _IDLE_CALL = re.compile(
     r"(?:^|[._:#])(?:log|logger|logging|tracing)(?:\.|::)"
@@ -47,7 +35,7 @@ class Context(NamedTuple):
     counters: frozenset[str] = frozenset()
 
 
-class Code:
+class MutableFile:
     """A parsed file with LF line ends.
 
     `nodes` may be mutated, and are in source order. The `skipped` are left alone, with all in them.
@@ -57,7 +45,7 @@ class Code:
         read = language_of(path).outline
         assert read
         outline = read(path, data)
-        self.path, self.data, self.dialect = path, data, dialect_of(path)
+        self.path, self.data, self.mutator = path, data, mutator_of(path)
         self.canonical = CanonicalText(data, outline.rewrites)
         self._readable = bytearray(data + b"\n")
         for comment in outline.comments:
@@ -75,40 +63,42 @@ class Code:
         return text if len(text) <= _SHOWN_LENGTH else f"{text[:_SHOWN_LENGTH]}…"
 
     def _walk(self, root: Node, skip_calls: Sequence[str]) -> Iterator[tuple[Node, Context]]:
-        dialect, pending = self.dialect, [(root, Context())]
+        mutator, pending = self.mutator, [(root, Context())]
         while pending:
             node, where = pending.pop()
             if node.is_extra:
                 continue
-            if dialect.is_left_alone(node) or _is_idle(dialect, node, skip_calls):
+            if mutator.is_left_alone(node) or _is_idle(mutator, node, skip_calls):
                 self.skipped.append(node)
                 continue
-            if name := "".join(dialect.name_of(node).split("\n")):
+            if name := "".join(mutator.name_of(node).split("\n")):
                 where = where._replace(names=(*where.names, name))
-                if node.type in dialect.FUNCTIONS:
-                    function = dialect.SEPARATOR.join(where.names)
+                if node.type in mutator.FUNCTIONS:
+                    function = mutator.SEPARATOR.join(where.names)
                     where = Context(where.names, function, None, where.switchable)
-            if dialect.is_switchable(node):
+            if mutator.is_switchable(node):
                 where = where._replace(site=None, switchable=True)
-            if node.type in dialect.LOOPS:
+            if node.type in mutator.LOOPS:
                 words = re.findall(r"\w+", syntax.field(node, "condition"))
                 where = where._replace(counters=frozenset(words))
-            where = where._replace(site=dialect.site(node, self.data) or where.site)
+            where = where._replace(site=mutator.site(node, self.data) or where.site)
             yield node, where
             pending += [(child, where) for child in reversed(node.named_children)]
 
 
-def dialect_of(path: str) -> Dialect:
-    return _DIALECTS[language_of(path)]
+def mutator_of(path: str) -> Mutator:
+    mutator = language_of(path).mutator
+    assert mutator
+    return mutator
 
 
-def _is_idle(dialect: Dialect, node: Node, skip_calls: Sequence[str]) -> bool:
+def _is_idle(mutator: Mutator, node: Node, skip_calls: Sequence[str]) -> bool:
     """True of a call that is left alone, and of an `if` that does nothing else."""
-    if called := "".join(dialect.callee(node).split()):
+    if called := "".join(mutator.callee(node).split()):
         names = {called, called.rstrip("!"), re.split(r"\.|::", called.rstrip("!"))[-1]}
         is_listed = any(fnmatchcase(name, pattern) for name in names for pattern in skip_calls)
         return is_listed or bool(_IDLE_CALL.search(called))
     is_a_lone_if = node.type.startswith("if_") and not node.child_by_field_name("alternative")
     body = node.child_by_field_name("consequence") if is_a_lone_if else None
-    inside = body and (model.statements(body) if body.type.endswith("block") else [body])
-    return bool(inside) and all(_is_idle(dialect, inner, skip_calls) for inner in inside or ())
+    inside = body and (operators.statements(body) if body.type.endswith("block") else [body])
+    return bool(inside) and all(_is_idle(mutator, inner, skip_calls) for inner in inside or ())

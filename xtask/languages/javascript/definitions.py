@@ -10,6 +10,7 @@ from xtask.parsing.definitions import ANY, TOP, Builder, Definition, Link, Role
 
 _VARIABLES = {"lexical_declaration", "variable_declaration"}
 _FUNCTIONS = {"arrow_function", "function_expression", "generator_function", "class"}
+_CALLS = {"call_expression", "await_expression", "new_expression"}
 _INERT = {"comment", "empty_statement", "hash_bang_line", "ambient_declaration"}
 # `require('./a')`, `await import('./a')`, `require('./a').b`
 _LOAD = re.compile(
@@ -150,11 +151,8 @@ def _specifiers(statement: Node, listing: Node, module: str, scope: int, builder
 def _variable(declarator: Node, scope: int, builder: Builder) -> None:
     target, value = (declarator.child_by_field_name(name) for name in ("name", "value"))
     assert target
-    loaded = (
-        _LOAD.fullmatch(syntax.text(value))
-        if value and value.end_byte - value.start_byte < 300
-        else None
-    )
+    is_short = value and value.end_byte - value.start_byte < 300
+    loaded = _LOAD.fullmatch(syntax.text(value)) if is_short else None
     picked = _picked(target)
     if loaded and picked:
         for name, path in picked.items():
@@ -165,10 +163,7 @@ def _variable(declarator: Node, scope: int, builder: Builder) -> None:
     names = tuple(_bound_names(target))
     definition = builder.of(declarator, ", ".join(names), scope)
     has_effects = bool(value and value.type not in _FUNCTIONS and _has_effects(definition))
-    is_a_call = bool(
-        value and value.type in ("call_expression", "await_expression", "new_expression")
-    )
-    role: Role = "call" if is_a_call else "code"
+    role: Role = "call" if value and value.type in _CALLS else "code"
     builder.add(definition._replace(names=names, always=has_effects, role=role))
 
 

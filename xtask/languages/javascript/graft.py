@@ -5,21 +5,18 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from xtask.languages.javascript import outline as javascript
+from xtask.languages.javascript import outline
 from xtask.parsing import syntax
 
 
-def has_tests(path: str, data: bytes) -> bool:
-    return b"import.meta.vitest" in data and bool(_blocks(javascript.parse(path, data)))
-
-
-def grafted(path: str, old: bytes, new: bytes) -> bytes:
+def grafted(path: str, old: bytes, new: bytes) -> bytes | None:
     """The old code with the new tests in place of its own, and the imports that those need."""
-    for _, body in reversed(_blocks(javascript.parse(path, old))):
+    if b"import.meta.vitest" not in new or not _blocks(root := outline.parse(path, new)):
+        return None
+    for _, body in reversed(_blocks(outline.parse(path, old))):
         old = old[: body.start_byte] + b"{}" + old[body.end_byte :]
-    root = javascript.parse(path, new)
     tests = b"\n".join(new[block.start_byte : body.end_byte] for block, body in _blocks(root))
-    needed = _names(javascript.parse(path, tests)) - _names(javascript.parse(path, old))
+    needed = _names(outline.parse(path, tests)) - _names(outline.parse(path, old))
     imports = [line.encode() for name, line in _imports(root) if name in needed]
     return b"\n".join([old, *imports, tests, b""])
 

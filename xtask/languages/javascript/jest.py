@@ -13,11 +13,13 @@ from xtask.core.formats import TestStatus
 from xtask.languages.javascript import npm
 from xtask.languages.javascript.npm import Start
 from xtask.parsing.cases import Case, FileReport
+from xtask.parsing.groups import grouped
 from xtask.runners import failures
 from xtask.runners.base import (
     CannotBatch,
     Job,
     RunFailed,
+    Runner,
     RunnerExit,
     folders_above,
     read_report,
@@ -25,9 +27,6 @@ from xtask.runners.base import (
 )
 from xtask.runners.batch import Batch
 from xtask.runners.failures import Failure
-
-SHARES_A_PROCESS = True
-HAS_WORKERS = True
 
 _STATES: dict[str, TestStatus] = {
     "passed": "pass",
@@ -110,14 +109,11 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
 
 def _read(jobs: Sequence[Job], report: Path, ran: RunnerExit) -> dict[str, FileReport]:
     """The reports by real path. A file has several results if several projects take it."""
-    results: dict[str, list[dict[str, Any]]] = {}
     by_path = {os.path.realpath(job.file): job for job in jobs}
     try:
-        for result in json.loads(read_report(report, ran))["testResults"]:
-            results.setdefault(os.path.realpath(result["name"]), []).append(result)
-        reports = [
-            _file_report(by_path.get(path, jobs[0]), found) for path, found in results.items()
-        ]
+        listed = json.loads(read_report(report, ran))["testResults"]
+        results = grouped((os.path.realpath(result["name"]), result) for result in listed)
+        reports = [_file_report(by_path.get(path, jobs[0]), results[path]) for path in results]
     except (ValueError, KeyError, TypeError) as error:
         raise RunFailed(f"jest's report is damaged ({error}).\n{ran.tail}") from None
     # jest fails a file that has no test. To us it only has nothing to select.
@@ -159,3 +155,8 @@ def _failures(result: dict[str, Any]) -> Iterator[Failure]:
     for text, properties in zip(map(str, texts), details, strict=False):
         of_a_matcher = isinstance(properties, dict) and "matcherResult" in properties
         yield failures.of_error(text.partition(":")[0], text, text, of_a_matcher=of_a_matcher)
+
+
+RUNNER = Runner(
+    program, run, project, shares_a_process=True, has_workers=True, module="@jest/globals"
+)

@@ -1,27 +1,16 @@
 """node:test, through a reporter of our own: TAP and JUnit lose names, nesting and places."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from xtask.languages.javascript import npm
 from xtask.parsing.cases import FileReport
 from xtask.runners import events
-from xtask.runners.base import CannotBatch, Job, reconciled
+from xtask.runners.base import CannotBatch, Job, Runner, reconciled
 from xtask.runners.batch import Batch
 
-SHARES_A_PROCESS = True
-HAS_WORKERS = True
-
 _SHARING_FLAG = re.compile(r"--[\w-]*test-(?:isolation[ =]none|global-setup|shard|rerun-failures)")
-
-
-def program(job: Job) -> str:
-    return npm.node(job)
-
-
-def project(job: Job) -> Hashable:
-    return npm.package_folder(job)
 
 
 def run(jobs: Sequence[Job]) -> list[FileReport]:
@@ -32,7 +21,7 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
     # Some of a file's tests are run once for each mutant. Without `--test`, that takes one process.
     is_direct = bool(first.only) and not args
     argv = [
-        program(first),
+        npm.node(first),
         f"--require={npm.SCRIPTS / 'node-preload.cjs'}",
         *args,
         *(() if is_direct else ("--test",)),
@@ -40,9 +29,8 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
         f"--test-reporter={(npm.SCRIPTS / 'node-reporter.mjs').as_uri()}",
         *(str(job.file if is_direct else _argument_for(job)) for job in jobs),
     ]
-    ran = batch.execute(
-        argv, npm.package_folder(first), {"XTASK_DIRECT": "1"} if is_direct else None
-    )
+    variables = {"XTASK_DIRECT": "1"} if is_direct else None
+    ran = batch.execute(argv, npm.package_folder(first), variables)
     # With this flag a file's process never runs out of work, which is how we know that it finished.
     forced = [{"finished": True}] if "--test-force-exit" in args else []
     reports = [
@@ -54,7 +42,7 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
 
 def _own_names(job: Job) -> set[str]:
     """The titles of the only tests to run, and of tests round them. A suite's would run it all."""
-    suites = {own.path for own in job.source.declarations if own.kind == "suite"}
+    suites = {declared.path for declared in job.source.declarations if declared.kind == "suite"}
     paths = [tuple(name.split(" > ")) for name in job.only or ()]
     return {
         # A title may hold ` > ` itself.
@@ -73,3 +61,8 @@ def _argument_for(job: Job) -> Path:
     link = job.scratch.new() / f"entry{job.file.suffix}"
     link.symlink_to(job.file)
     return link
+
+
+RUNNER = Runner(
+    npm.node, run, npm.package_folder, shares_a_process=True, has_workers=True, module="node:test"
+)

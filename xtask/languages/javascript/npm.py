@@ -115,8 +115,8 @@ def starts(job: Job, runner: str, settings_in: Callable[[Path], str | None]) -> 
 
     if re.search(_CONFIG_FLAG, " " + " ".join(job.settings.args)):
         folders = folders_above(job.root, job.file)
-        own = next((folder for folder in folders if config_files(folder, f"{runner}.config")), None)
-        return (Start(own or package_folder(job)),)
+        homes = (folder for folder in folders if config_files(folder, f"{runner}.config"))
+        return (Start(next(homes, package_folder(job))),)
     return job.memo.get(("starts", runner, job.file.parent), find)
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 
 import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Node
 
 from xtask.parsing import syntax
-from xtask.parsing.language import Language
 from xtask.parsing.syntax import Found, Kind, Outline, Rewrite
 
 _QUERY = """
@@ -103,12 +103,8 @@ def _formatting(captured: dict[str, list[Node]]) -> Iterator[Rewrite]:
         key for key in captured.get("key", []) if re.fullmatch(r"[A-Za-z_$][\w$]*", _value(key))
     }
     for node in captured.get("literal", []):
-        value = _value(node)
-        yield (
-            Rewrite(node.start_byte, node.end_byte, value)
-            if node in bare
-            else syntax.literal(node, value)
-        )
+        literal = syntax.literal(node, _value(node))
+        yield literal._replace(text=_value(node)) if node in bare else literal
     for node in captured.get("brackets", []):
         yield from syntax.idle_brackets(node, _ENCLOSURES, unless={"sequence_expression"})
     yield from (syntax.mark(node.end_byte, "()") for node in captured.get("bare_new", []))
@@ -222,11 +218,10 @@ def _declaration(
     name, pieces, name_node = _title(first, callback)
     if modifiers & _TABLES:
         pieces = tuple(part for piece in pieces or [name] for part in _TABLE_SLOT.split(piece))
-    around = set(_surroundings(call, callbacks))
-    repeats, conditional = (
-        bool(modifiers & _TABLES or around & _REPEATERS),
-        bool(around & _BRANCHES),
-    )
+    within_its_test = takewhile(lambda n: n.id not in callbacks, syntax.outwards(call.parent))
+    around = {node.type for node in within_its_test}
+    repeats = bool(modifiers & _TABLES or around & _REPEATERS)
+    conditional = bool(around & _BRANCHES)
     if callback:
         callbacks.add(callback.id)
     span = (call.start_byte, call.end_byte, first.start_byte)
@@ -301,14 +296,6 @@ def _title_parts(title: Node) -> Iterator[str | Node]:
             yield node
 
 
-def _surroundings(call: Node, callbacks: set[int]) -> Iterator[str]:
-    """The kinds of node between the call and the enclosing test."""
-    node = call.parent
-    while node and node.id not in callbacks:
-        yield node.type
-        node = node.parent
-
-
 def _value(node: Node) -> str:
     source = syntax.text(node)
     return _unescape(source[1:-1]) if node.type == "string" else source
@@ -324,15 +311,3 @@ def _unescape(source: str) -> str:
         return source
     units = _ESCAPE.sub(character, source).encode("utf-16-le", "surrogatepass")
     return units.decode("utf-16-le", "replace")
-
-
-LANGUAGE = Language(
-    extensions=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"),
-    outline=outline,
-    name_chain=r"(?<![\w.$])(?!\d)[\w$]+(?:\??\.[\w$]+)*",
-    # `test-helpers.js`, `render.test_util.tsx`
-    test_file_name=r".*test[-_.](?:helper|util)s?\.[cm]?[jt]sx?",
-    build_error=r"^SyntaxError: |error TS\d+:",
-    mention=r"\.[cm]?[jt]sx?\b|\bn(?:ode|p[mx])\b",
-    tools=("node",),
-)

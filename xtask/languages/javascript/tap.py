@@ -1,18 +1,15 @@
 """node-tap: `node FILE`, and the nested TAP that it prints."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from xtask.core.formats import TestStatus
 from xtask.languages.javascript import npm, tap_points
 from xtask.parsing.cases import Case, FileReport
 from xtask.runners import failures
-from xtask.runners.base import Job, one_by_one, reconciled
+from xtask.runners.base import Job, Runner, one_by_one, reconciled
 from xtask.runners.failures import Failure
-
-SHARES_A_PROCESS = False
-HAS_WORKERS = False
 
 # `not ok 2 - name # TODO`
 _POINT = re.compile(r"(not )?ok \d+(?: -)?(?: (.*))?")
@@ -42,14 +39,6 @@ class _Open(NamedTuple):
 def program(job: Job) -> str:
     npm.installed(job, "tap")
     return npm.node(job)
-
-
-def project(job: Job) -> Hashable:
-    return job.file
-
-
-def run(jobs: Sequence[Job]) -> list[FileReport]:
-    return one_by_one(_run, jobs)
 
 
 def _run(job: Job) -> FileReport:
@@ -134,3 +123,6 @@ def _close(stack: list[_Open], verdict: Case, asserted: _Judge) -> None:
     closed = stack.pop()
     stack[-1].cases.append(verdict._replace(asserted=asserted(closed.failures)))
     stack[-1].cases.extend(case._replace(path=(*verdict.path, *case.path)) for case in closed.cases)
+
+
+RUNNER = Runner(program, one_by_one(_run), module="tap")

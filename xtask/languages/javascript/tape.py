@@ -1,26 +1,13 @@
 """tape, watched from inside: in its TAP a test's name cannot be told from a comment."""
 
-from collections.abc import Hashable, Sequence
-
 from xtask.languages.javascript import npm
 from xtask.parsing.cases import FileReport
 from xtask.runners import events
-from xtask.runners.base import Job, one_by_one, reconciled
-
-SHARES_A_PROCESS = False
-HAS_WORKERS = False
+from xtask.runners.base import Job, Runner, one_by_one, reconciled
 
 
 def program(job: Job) -> str:
     return npm.installed(job, "tape")
-
-
-def project(job: Job) -> Hashable:
-    return job.file
-
-
-def run(jobs: Sequence[Job]) -> list[FileReport]:
-    return one_by_one(_run, jobs)
 
 
 def _run(job: Job) -> FileReport:
@@ -30,3 +17,6 @@ def _run(job: Job) -> FileReport:
     variables = {"XTASK_TAPE": program(job), "XTASK_REPORT": str(report)}
     ran = job.execute(argv, npm.package_folder(job), variables)
     return reconciled([events.file_report(job, events.read(report, ran), ran)], ran)[0]
+
+
+RUNNER = Runner(program, one_by_one(_run), module="tape", alias="tap")

@@ -8,11 +8,8 @@ from xtask.languages.javascript import npm
 from xtask.languages.javascript.npm import Start
 from xtask.parsing.cases import FileReport
 from xtask.runners import events
-from xtask.runners.base import Job, RunnerExit, TimedOut, reconciled
+from xtask.runners.base import Job, Runner, RunnerExit, TimedOut, reconciled
 from xtask.runners.batch import Batch
-
-SHARES_A_PROCESS = True
-HAS_WORKERS = True
 
 
 def program(job: Job) -> str:
@@ -50,7 +47,7 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     written = [events.read(path, ran) for path in batch.reports]
     taken = [(job, found) for job, found in zip(jobs, written, strict=True) if found]
     reports = iter(reconciled([events.file_report(job, found, ran) for job, found in taken], ran))
-    return [next(reports) if own else None for own in written]
+    return [next(reports) if found else None for found in written]
 
 
 def _run_warm(batch: Batch, start: Start, flags: list[str], only: list[str]) -> RunnerExit | None:
@@ -72,3 +69,6 @@ def _run_warm(batch: Batch, start: Start, flags: list[str], only: list[str]) -> 
         return RunnerExit(code, "")
     batch.reports[0].unlink(missing_ok=True)
     return None
+
+
+RUNNER = Runner(program, run, project, shares_a_process=True, has_workers=True, module="vitest")

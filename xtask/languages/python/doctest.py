@@ -1,25 +1,38 @@
-"""Python's doc tests, through `pytest --doctest-modules`."""
+"""Python's doc tests: found in docstrings, and run through `pytest --doctest-modules`."""
 
-from collections.abc import Hashable, Sequence
+import ast
+import re
+import textwrap
+from collections.abc import Iterator
 
 from xtask.languages.python import pytest
+from xtask.languages.python.outline import is_valid
 from xtask.parsing.cases import FileReport
-from xtask.runners.base import Job, one_by_one
+from xtask.parsing.syntax import DocTest
+from xtask.runners.base import Job, Runner, one_by_one
 
-SHARES_A_PROCESS = False
-HAS_WORKERS = False
-
-
-def program(job: Job) -> str:
-    return pytest.program(job)
-
-
-def project(job: Job) -> Hashable:
-    return job.file
+# From a `>>>` line to the next blank one.
+_PYTHON_EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", re.M)
+# The comment of `>>> add(1, 2)  # small`, unless it is a directive or may lie in a string.
+_PYTHON_COMMENT = re.compile(
+    r"""^(?!.*(?:"{3}|'{3}|doctest:))( *>>>(?:[^#"'\n]|"[^"\\\n]*"|'[^'\\\n]*')*?) *#.*""", re.M
+)
 
 
-def run(jobs: Sequence[Job]) -> list[FileReport]:
-    return one_by_one(_run, jobs)
+def find(data: bytes) -> Iterator[DocTest]:
+    """One for each docstring that holds examples, as doctest runs them together."""
+    if not is_valid(data):
+        return
+    pending: list[tuple[ast.AST, tuple[str, ...]]] = [(ast.parse(data), ())]
+    while pending:
+        node, path = pending.pop()
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            path = path if isinstance(node, ast.Module) else (*path, node.name)
+            if examples := _PYTHON_EXAMPLE.findall(ast.get_docstring(node) or ""):
+                text = _PYTHON_COMMENT.sub(r"\1", "\n".join(map(textwrap.dedent, examples)))
+                yield DocTest(path or ("module",), node.body[0].lineno, text)
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.expr):
+            pending += [(child, path) for child in ast.iter_child_nodes(node)]
 
 
 def _run(job: Job) -> FileReport:
@@ -38,3 +51,6 @@ def _run(job: Job) -> FileReport:
         if path := next((paths[ending] for ending in endings if ending in paths), None):
             cases.append(case._replace(path=path))
     return report._replace(cases=cases)
+
+
+RUNNER = Runner(pytest.program, one_by_one(_run))

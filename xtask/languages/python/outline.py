@@ -8,7 +8,6 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from xtask.parsing import syntax
-from xtask.parsing.language import Language
 from xtask.parsing.syntax import Found, Outline
 
 _QUERY = """
@@ -76,8 +75,8 @@ def _finer(captured: dict[str, list[Node]]) -> Iterator[syntax.Rewrite]:
         prefix = max(prefix for prefix, _, _ in parts)
         # Plain text without braces means the same in an f-string.
         if all(
-            own == prefix or (prefix == "f" and not re.search("[{}]", text))
-            for own, _, text in parts
+            kind == prefix or (prefix == "f" and not re.search("[{}]", text))
+            for kind, _, text in parts
         ):
             yield syntax.literal(node, f"{prefix}:{''.join(text for _, _, text in parts)}")
 
@@ -148,25 +147,10 @@ def _value(node: Node) -> str:
     return f"{prefix.lower()}:{content}"
 
 
-def _is_valid(data: bytes) -> bool:
+def is_valid(data: bytes) -> bool:
     """True if Python's own parser takes it. The grammar is lax about indentation."""
     try:
         ast.parse(data)
     except (SyntaxError, ValueError):
         return False
     return True
-
-
-LANGUAGE = Language(
-    extensions=(".py",),
-    outline=outline,
-    is_valid=_is_valid,
-    separator="::",
-    case_separator="[",
-    test_prefix="test_",
-    last_definition_wins=True,
-    formats_strings=True,
-    name_chain=r"(?<![\w.])[^\W\d]\w*(?:\.\w+)*",
-    test_file_name=r"test_.*\.py|.*_test\.py|conftest\.py",
-    build_error=r"^(?:Syntax|Indentation|Tab)Error: ",
-)

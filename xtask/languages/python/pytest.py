@@ -7,11 +7,16 @@ from typing import Any
 
 from xtask.parsing.cases import Case, FileReport
 from xtask.runners import events
-from xtask.runners.base import Job, RunFailed, RunnerExit, folders_above, nearest, reconciled
+from xtask.runners.base import (
+    Job,
+    RunFailed,
+    Runner,
+    RunnerExit,
+    folders_above,
+    nearest,
+    reconciled,
+)
 from xtask.runners.batch import Batch
-
-SHARES_A_PROCESS = True
-HAS_WORKERS = False
 
 _PLUGINS = Path(__file__).parent / "pytest-plugin"
 _CONFIG_FILES = (
@@ -96,3 +101,6 @@ def _worst_of_each(steps: list[Case]) -> list[Case]:
             cases[step.path] = step
     asserted = {step.path for step in steps if step.asserted}
     return [case._replace(asserted=path in asserted) for path, case in cases.items()]
+
+
+RUNNER = Runner(program, run, project, shares_a_process=True)

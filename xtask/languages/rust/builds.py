@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xtask.languages.rust import crates
-from xtask.languages.rust.crates import Target
+from xtask.languages.rust.crates import CargoTarget
 from xtask.runners.base import Job, RunnerExit
 
 # cargo starts this in place of each binary, which it would start in just this way.
@@ -26,18 +26,18 @@ class Binary(NamedTuple):
     env: Mapping[str, str]
 
 
-def build(job: Job, targets: Sequence[Target]) -> None:
+def build(job: Job, targets: Sequence[CargoTarget]) -> None:
     """Builds targets of one workspace together, as `cargo test` at its root would, if it can."""
     for target in targets:
         build_programs(job, target)
     known = _known(job)
     wanted = [target for target in targets if target.in_default_run and target not in known]
     if len(wanted) > 1:
-        flags = [flag for own in dict.fromkeys(t.flags for t in wanted) for flag in own]
+        flags = [flag for group in dict.fromkeys(t.flags for t in wanted) for flag in group]
         known |= _note_starts(job, wanted, flags, wanted[0].workspace)
 
 
-def binary(job: Job, target: Target) -> Binary:
+def binary(job: Job, target: CargoTarget) -> Binary:
     """The target's binary. If it could not be built, starting it says why."""
     known = _known(job)
     if target not in known:
@@ -45,7 +45,7 @@ def binary(job: Job, target: Target) -> Binary:
     return known[target]
 
 
-def package_flags(job: Job, target: Target) -> list[str]:
+def package_flags(job: Job, target: CargoTarget) -> list[str]:
     """What selects the target's package alone, with the features that the workspace gives it."""
     flags = ["-p", f"{target.package}@{target.version}"]
     if target.in_default_run and (features := _unified_features(job, target)):
@@ -53,7 +53,7 @@ def package_flags(job: Job, target: Target) -> list[str]:
     return flags
 
 
-def build_programs(job: Job, target: Target) -> str:
+def build_programs(job: Job, target: CargoTarget) -> str:
     """Builds all that `cargo test` would, if a test might start a program that is not its own.
 
     For one target, cargo builds no example and no other package's binary, and leaves old ones.
@@ -67,10 +67,8 @@ def _build_programs(job: Job, folder: Path) -> str:
     every, cargo = crates.targets(job), crates.cargo(job)
     kinds = ("example", "bin") if len({target.folder for target in every}) > 1 else ("example",)
     programs = [target for target in every if target.kind in kinds]
-    if (
-        not programs
-        or not job.execute([cargo, "test", "--no-run", *job.settings.args], folder).exit
-    ):
+    build_all = [cargo, "test", "--no-run", *job.settings.args]
+    if not programs or not job.execute(build_all, folder).exit:
         return ""
     # What does not build may be another test, which is no reason to refuse this one.
     flags = ["--bins", "--examples", "--keep-going", "--message-format=json-render-diagnostics"]
@@ -88,11 +86,11 @@ def _build_programs(job: Job, folder: Path) -> str:
     return ""
 
 
-def _known(job: Job) -> dict[Target, Binary]:
+def _known(job: Job) -> dict[CargoTarget, Binary]:
     return job.memo.get(("binaries", job.settings), dict)
 
 
-def _build_alone(job: Job, target: Target) -> Binary:
+def _build_alone(job: Job, target: CargoTarget) -> Binary:
     """Builds one target, so that the errors of others are not its own."""
     if target.in_default_run:
         started = _note_starts(job, [target], target.flags, target.workspace)
@@ -104,8 +102,8 @@ def _build_alone(job: Job, target: Target) -> Binary:
 
 
 def _note_starts(
-    job: Job, targets: Sequence[Target], flags: Sequence[str], folder: Path
-) -> dict[Target, Binary]:
+    job: Job, targets: Sequence[CargoTarget], flags: Sequence[str], folder: Path
+) -> dict[CargoTarget, Binary]:
     notes = job.scratch.new() / "starts"
     notes.touch()
     runner = json.dumps(
@@ -118,12 +116,8 @@ def _note_starts(
     starts = {}
     for line in notes.read_text().splitlines():
         executable, cwd, env = json.loads(line)
-        own = {
-            name: value
-            for name, value in env.items()
-            if name not in ("TMPDIR", "XTASK_FILE", "PWD")
-        }
-        starts[executables.get(executable)] = Binary([executable], Path(cwd), own)
+        variables = {name: env[name] for name in env if name not in ("TMPDIR", "XTASK_FILE", "PWD")}
+        starts[executables.get(executable)] = Binary([executable], Path(cwd), variables)
     keys = {target: (target.root_file, target.name) for target in targets}
     return {target: starts[key] for target, key in keys.items() if key in starts}
 
@@ -133,18 +127,16 @@ def _executables(ran: RunnerExit) -> Iterator[tuple[str, tuple[str, str]]]:
     for line in ran.output.split("\n"):
         if line.startswith('{"reason":"compiler-artifact"') and '"executable":null' not in line:
             artifact = json.loads(line)
-            yield (
-                artifact["executable"],
-                (artifact["target"]["src_path"], artifact["target"]["name"]),
-            )
+            target = artifact["target"]
+            yield artifact["executable"], (target["src_path"], target["name"])
 
 
-def _unified_features(job: Job, target: Target) -> str:
+def _unified_features(job: Job, target: CargoTarget) -> str:
     """The features that the package has when its whole workspace is built."""
     if "--no-default-features" in job.settings.args:
         return ""
     argv = [crates.cargo(job), "tree", "--quiet", "--prefix=none", "--depth=0", "--format={p} {f}"]
     ran = job.memo.get(("features", target.workspace), lambda: job.execute(argv, target.workspace))
-    own = f"{target.package} v{target.version} "
-    lines = (line for line in ran.output.split("\n") if line.startswith(own))
+    opening = f"{target.package} v{target.version} "
+    lines = (line for line in ran.output.split("\n") if line.startswith(opening))
     return next(lines, "").rpartition(") ")[2].strip()

@@ -7,18 +7,10 @@ from xtask.core.formats import TestStatus
 from xtask.languages.rust import builds, crates, libtest, panics
 from xtask.languages.rust.crates import Place
 from xtask.parsing.cases import Case, FileReport
-from xtask.parsing.declarations import SourceFile
-from xtask.runners.base import Job, RunFailed, RunnerExit, one_by_one
-
-SHARES_A_PROCESS = False
-HAS_WORKERS = False
+from xtask.runners.base import Job, RunFailed, Runner, RunnerExit, one_by_one
 
 # Well within the system's limit on a command's arguments.
 _NAMES_AT_ONCE = 2000
-
-
-def program(job: Job) -> str:
-    return crates.cargo(job)
 
 
 def project(job: Job) -> Hashable:
@@ -34,7 +26,7 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
     with suppress(RunFailed):
         targets = (place.target for job in jobs for place in crates.places(job))
         builds.build(jobs[0], [target for target in dict.fromkeys(targets) if target.harness])
-    return one_by_one(_run, jobs)
+    return one_by_one(_run)(jobs)
 
 
 def _run(job: Job) -> FileReport:
@@ -74,12 +66,14 @@ def _run_in(job: Job, place: Place) -> FileReport:
     if old_program := builds.build_programs(job, target):
         return FileReport.broken(old_program, unbuilt=True)
     every = libtest.listed(listing.output)
-    own = {name: case for name in every if (case := place.case(name))}
-    names = [n for n, case in own.items() if not job.only or job.source.name(case.path) in job.only]
+    in_file = {name: case for name in every if (case := place.case(name))}
+    names = [
+        n for n, case in in_file.items() if not job.only or job.source.name(case.path) in job.only
+    ]
     step = len(names) if len(names) == len(every) else _NAMES_AT_ONCE
-    declared = _test_paths(job.source)
+    declared = {test.path for test in job.source.declarations if test.kind == "test"}
     cases = [
-        _declared_as(own[name], declared)._replace(
+        _declared_as(in_file[name], declared)._replace(
             status=status,
             detail=detail,
             asserted=status == "fail" and panics.asserted(job, target, detail),
@@ -126,12 +120,11 @@ def _start(job: Job, place: Place, *harness_flags: str) -> RunnerExit:
     return job.execute([*argv, "--format", "pretty", *harness_flags], folder, env)
 
 
-def _test_paths(source: SourceFile) -> set[tuple[str, ...]]:
-    return {declaration.path for declaration in source.declarations if declaration.kind == "test"}
-
-
 def _declared_as(case: Case, declared: set[tuple[str, ...]]) -> Case:
     """Ties a case to its function, which rstest and its kin turn into a module of cases."""
     outer = (case.path[:depth] for depth in range(len(case.path) - 1, 0, -1))
     function = next((path for path in outer if path in declared), None)
     return case if case.path in declared else case._replace(declared_as=function)
+
+
+RUNNER = Runner(crates.cargo, run, project)

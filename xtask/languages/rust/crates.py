@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from xtask.core import limits
-from xtask.languages.rust import outline as rust
+from xtask.languages.rust import outline
 from xtask.parsing.cases import Case
 from xtask.runners.base import Job, RunFailed, nearest
 
 _SECTIONS = ("bin", "test", "example", "bench")
 
 
-class Target(NamedTuple):
+class CargoTarget(NamedTuple):
     """A crate to test. It is `in_default_run` if a plain `cargo test` at `workspace` takes it."""
 
     package: str
@@ -42,7 +42,7 @@ class Target(NamedTuple):
         return self.package + suffix
 
 
-class Step(NamedTuple):
+class ModStep(NamedTuple):
     """One `mod` item on the way from the target's root: the file it is in, and where."""
 
     file: str
@@ -53,10 +53,10 @@ class Step(NamedTuple):
 class Place(NamedTuple):
     """A file as one target compiles it. `children` are its modules that other files hold."""
 
-    target: Target
+    target: CargoTarget
     file: str
     prefix: tuple[str, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[ModStep, ...]
     conditional: bool
     children: tuple[tuple[str, ...], ...] = ()
 
@@ -90,18 +90,23 @@ def places(job: Job) -> list[Place]:
     return []
 
 
-def targets(job: Job) -> list[Target]:
+def targets(job: Job) -> list[CargoTarget]:
     """Every target of the workspace that the job's file is in. cargo is asked once for each."""
     folder = _package_folder(job)
-    known: dict[Path, list[Target]] = job.memo.get("workspaces", dict)
+    known: dict[Path, list[CargoTarget]] = job.memo.get("workspaces", dict)
     if folder not in known:
         found = _ask_cargo(job, folder)
         known |= dict.fromkeys([folder, *(target.folder for target in found)], found)
     return known[folder]
 
 
-def modules(job: Job, target: Target) -> list[Place]:
+def modules(job: Job, target: CargoTarget) -> list[Place]:
     return job.memo.get(("modules", target), lambda: list(_walk(target)))
+
+
+def read_file(file: Path) -> bytes:
+    is_readable = os.path.isfile(file) and os.path.getsize(file) <= limits.TEST_FILE_BYTES
+    return file.read_bytes() if is_readable else b""
 
 
 def _package_folder(job: Job) -> Path:
@@ -111,7 +116,7 @@ def _package_folder(job: Job) -> Path:
     return folder
 
 
-def _ask_cargo(job: Job, folder: Path) -> list[Target]:
+def _ask_cargo(job: Job, folder: Path) -> list[CargoTarget]:
     ran = job.execute([cargo(job), "metadata", "--no-deps", "--format-version=1", "-q"], folder)
     line = next((line for line in ran.output.split("\n") if line.startswith("{")), None)
     if ran.exit or line is None:
@@ -120,7 +125,7 @@ def _ask_cargo(job: Job, folder: Path) -> list[Target]:
     return [target for package in metadata["packages"] for target in _read(package, metadata)]
 
 
-def _read(package: dict[str, Any], metadata: dict[str, Any]) -> Iterator[Target]:
+def _read(package: dict[str, Any], metadata: dict[str, Any]) -> Iterator[CargoTarget]:
     manifest, workspace = Path(package["manifest_path"]), Path(metadata["workspace_root"])
     # A package with cargo settings of its own gets them only when cargo starts in its folder.
     in_default_run = package["id"] in metadata.get("workspace_default_members", ()) and (
@@ -139,7 +144,7 @@ def _read(package: dict[str, Any], metadata: dict[str, Any]) -> Iterator[Target]
             table = tables.get("lib", {})
         else:
             table = next((t for t in tables.get(kind, []) if t.get("name") == target["name"]), {})
-        yield Target(
+        yield CargoTarget(
             package["name"],
             package["version"],
             manifest.parent,
@@ -154,7 +159,7 @@ def _read(package: dict[str, Any], metadata: dict[str, Any]) -> Iterator[Target]
         )
 
 
-def _walk(target: Target) -> Iterator[Place]:
+def _walk(target: CargoTarget) -> Iterator[Place]:
     pending = [(Place(target, target.root_file, (), (), False), True)]
     while pending:
         place, owns_folder = pending.pop()
@@ -162,15 +167,13 @@ def _walk(target: Target) -> Iterator[Place]:
         if circular or not os.path.isfile(place.file):
             continue
         file = os.path.realpath(place.file)
-        small = os.path.getsize(file) <= limits.TEST_FILE_BYTES
-        data = Path(file).read_bytes() if small else b""
-        links = rust.module_links(place.file, data, owns_folder)
+        links = outline.module_links(place.file, read_file(Path(file)), owns_folder)
         children = []
         for link in links:
             prefix = (*place.prefix, *link.modules)
             if link.modules != link.item.modules:
                 children.append(prefix)
-            steps = (*place.steps, Step(file, link.item.start, link.only_in_tests))
+            steps = (*place.steps, ModStep(file, link.item.start, link.only_in_tests))
             for child_file in link.files:
                 child = Place(
                     target, child_file, prefix, steps, place.conditional or link.conditional

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from xtask.languages.rust import outline as rust
+from xtask.languages.rust import outline
 from xtask.languages.rust.outline import Item
 from xtask.parsing import syntax
 from xtask.parsing.definitions import ANY, ANY_MACRO, TOP, Builder, Definition, Link
@@ -19,10 +19,10 @@ IMPL_OF = "="
 
 def define(root: Node, builder: Builder) -> None:
     scopes: dict[tuple[str, ...], int] = {(): TOP}
-    test_only = {TOP: rust.item_of(root).only_in_tests}
+    test_only = {TOP: outline.item_of(root).only_in_tests}
     variables = _only_variables(syntax.text(root))
     files = {item.start: item.files for item in builder.found}
-    items = list(rust.items(root))
+    items = list(outline.items(root))
     types = {item.name for item in items if item.node.type in ("struct_item", "enum_item")}
     for item in items:
         node, scope = item.node, scopes[item.modules]
@@ -37,7 +37,7 @@ def define(root: Node, builder: Builder) -> None:
             test_only[inner] = only
             _module(item, whole._replace(inner=inner), files.get(item.start, ()), builder)
         elif node.type == "impl_item":
-            _impl(item, whole, types, builder)
+            _impl(item, whole._replace(role="impl"), types, builder)
         else:
             text = builder.text(*span)
             names = () if item.is_test and item.name in variables else _names(item, text)
@@ -59,7 +59,7 @@ def _only_variables(source: str) -> set[str]:
 
 
 def _use(item: Item, scope: int, builder: Builder, *, test_only: bool) -> None:
-    condition = "".join(own for own in item.attributes if own.startswith("#[cfg"))
+    condition = "".join(mark for mark in item.attributes if mark.startswith("#[cfg"))
     for name, path in _uses(item.node.child_by_field_name("argument"), ()):
         builder.add_import(
             item.node, scope, name, Link(path=path), test_only=test_only, condition=condition
@@ -73,7 +73,7 @@ def _with_local_uses(definition: Definition, node: Node, builder: Builder) -> De
         return definition
     local = builder.local_scope(definition)
     for use in uses:
-        _use(rust.item_of(use), local, builder, test_only=definition.test_only)
+        _use(outline.item_of(use), local, builder, test_only=definition.test_only)
     return definition._replace(local=local)
 
 
@@ -90,11 +90,8 @@ def _names(item: Item, text: str) -> tuple[str, ...]:
 def _module(item: Item, module: Definition, files: tuple[str, ...], builder: Builder) -> None:
     link = None if item.body else Link(files=files)
     builder.add(module._replace(link=link, role="module", trivial=True))
-    if (
-        "#[macro_use]" in item.attributes
-        or module.test_only
-        or not any("src/" in file for file in files)
-    ):
+    is_in_the_sources = any("src/" in file for file in files)
+    if "#[macro_use]" in item.attributes or module.test_only or not is_in_the_sources:
         macros = Link(path=(item.name,))
         builder.add(module._replace(names=(ANY_MACRO,), link=macros, inner=None, trivial=True))
 
@@ -115,23 +112,12 @@ def _impl(item: Item, impl: Definition, own_types: set[str], builder: Builder) -
         if type_name not in own_types:
             names += tuple(f".{syntax.field(member, 'name')}" for member in members)
         text, impl = builder.text(*impl.span), _with_local_uses(impl, node, builder)
-        builder.add(
-            impl._replace(
-                label=f"impl {trait} for {type_name}", text=text, names=names, role="impl"
-            )
-        )
+        builder.add(impl._replace(label=f"impl {trait} for {type_name}", text=text, names=names))
         return
     inner, head = builder.new_scope(), builder.text(item.start, body.start_byte)
-    builder.add(
-        impl._replace(
-            label=f"impl {type_name}",
-            text=head,
-            names=(type_name, IMPL_OF + type_name),
-            inner=inner,
-            role="impl",
-        )
-    )
-    for member in rust.items(body):
+    names = (type_name, IMPL_OF + type_name)
+    builder.add(impl._replace(label=f"impl {type_name}", text=head, names=names, inner=inner))
+    for member in outline.items(body):
         span = (member.start, member.node.end_byte)
         only, label = impl.test_only or member.only_in_tests, f"{type_name}::{member.name}"
         names = (f".{member.name}",)
@@ -152,18 +138,13 @@ def _uses(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[str, tup
     if node.type == "use_list":
         yield from (use for child in node.named_children for use in _uses(child, prefix))
     elif node.type == "scoped_use_list":
-        yield from _uses(
-            node.child_by_field_name("list"), (*prefix, *_parts(syntax.field(node, "path")))
-        )
+        path = (*prefix, *_parts(syntax.field(node, "path")))
+        yield from _uses(node.child_by_field_name("list"), path)
     elif node.type == "use_wildcard":
         yield ANY, (*prefix, *_parts(syntax.text(node)))
     else:
-        path = (
-            *prefix,
-            *_parts(
-                syntax.field(node, "path") if node.type == "use_as_clause" else syntax.text(node)
-            ),
-        )
+        written = syntax.field(node, "path") if node.type == "use_as_clause" else syntax.text(node)
+        path = (*prefix, *_parts(written))
         path = path[:-1] if path[1:] and path[-1] == "self" else path
         if path:
             yield syntax.field(node, "alias") or path[-1], path

@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from xtask.languages.rust import crates
-from xtask.languages.rust import outline as rust
+from xtask.languages.base import Write
+from xtask.languages.rust import crates, outline
 from xtask.languages.rust.crates import Place
 from xtask.languages.rust.outline import Item
-from xtask.proof import checkout
 from xtask.runners.base import Job, RunFailed
 
+_TEST = re.compile(rb"#\[[\w:]*test\b")
 
-def graft(job: Job, today: Path, base: Path) -> bool:
+
+def graft(job: Job, today: Path, base: Path, write: Write) -> bool:
     """Carries the tests of the job's file between two top folders. False if its package is new."""
     try:
         places = crates.places(job)
@@ -22,14 +23,18 @@ def graft(job: Job, today: Path, base: Path) -> bool:
     carried = True
     for place in places:
         if (base / os.path.relpath(place.target.folder, today) / "Cargo.toml").exists():
-            _carry(today, base, place, crates.modules(job, place.target))
+            _carry(today, base, place, crates.modules(job, place.target), write)
         else:
             carried = False
     return carried
 
 
-def _carry(today: Path, base: Path, place: Place, modules: list[Place]) -> None:
+def _carry(today: Path, base: Path, place: Place, modules: list[Place], write: Write) -> None:
     """Carries the tests as one target compiles them. `modules` are all of that target's."""
+
+    def put(file: str, data: bytes) -> None:
+        if not (path := os.path.relpath(file, today)).startswith(".."):
+            write(base, path, data)
 
     def below(file: str, item: Item) -> list[Place]:
         return [m for m in modules if any((s.file, s.start) == (file, item.start) for s in m.steps)]
@@ -39,29 +44,24 @@ def _carry(today: Path, base: Path, place: Place, modules: list[Place]) -> None:
         items = list(_outermost(new, wanted))
         path = os.path.relpath(file, today)
         old = (base / path).read_bytes() if (base / path).is_file() else b""
-        _write(base, path, _grafted(old, new, items, replace_all=replace_all))
+        put(file, _grafted(old, new, items, replace_all=replace_all))
         for item in (item for item in items if item.only_in_tests):
             for module in below(file, item):
-                _write(base, os.path.relpath(module.file, today), Path(module.file).read_bytes())
+                put(module.file, Path(module.file).read_bytes())
 
     for step in place.steps:
 
         def needed(item: Item, file: str = step.file, start: int = step.start) -> bool:
             """The `mod` that leads on, and helpers. Other tests might not build at the base."""
-            sources = [
-                item.node.text or b"",
-                *(Path(m.file).read_bytes() for m in below(file, item)),
-            ]
-            has_tests = item.is_test or any(
-                re.search(rb"#\[[\w:]*test\b", source) for source in sources
-            )
+            sources = [Path(module.file).read_bytes() for module in below(file, item)]
+            has_tests = item.is_test or any(map(_TEST.search, [item.node.text or b"", *sources]))
             return item.start == start or (item.only_in_tests and not has_tests)
 
         carry_from(step.file, needed, replace_all=False)
     data = Path(place.file).read_bytes()
     only_tests = place.target.kind == "test" or re.search(rb"^#!\[cfg\(test\)\]", data, re.M)
     if only_tests or any(step.only_in_tests for step in place.steps):
-        _write(base, os.path.relpath(place.file, today), data)
+        put(place.file, data)
     else:
         carry_from(place.file, lambda item: item.only_in_tests, replace_all=True)
 
@@ -70,14 +70,12 @@ def _grafted(old: bytes, new: bytes, items: list[Item], *, replace_all: bool) ->
     def identity(item: Item) -> tuple[object, ...]:
         return item.modules, item.node.type, item.name or item.node.text
 
-    before = list(rust.items(rust.parse(old)))
+    before = list(outline.items(outline.parse(old)))
     present = {identity(item): item for item in before}
     bodies = {(*item.modules, item.name): body for item in before if (body := item.body)}
     incoming = {identity(item) for item in items if item.only_in_tests}
-    outgoing = list(
-        _outermost(
-            old, lambda item: identity(item) in incoming or (replace_all and item.only_in_tests)
-        )
+    outgoing = _outermost(
+        old, lambda item: identity(item) in incoming or (replace_all and item.only_in_tests)
     )
     edits = [(item.start, _end(old, item), b"") for item in outgoing]
     for item in items:
@@ -107,7 +105,7 @@ def _grafted(old: bytes, new: bytes, items: list[Item], *, replace_all: bool) ->
 
 def _outermost(data: bytes, wanted: Callable[[Item], bool]) -> Iterator[Item]:
     reached = 0
-    for item in rust.items(rust.parse(data)):
+    for item in outline.items(outline.parse(data)):
         if item.start >= reached and wanted(item):
             reached = item.node.end_byte
             yield item
@@ -117,8 +115,3 @@ def _end(data: bytes, item: Item) -> int:
     """The grammar leaves the semicolon out of a macro call."""
     end = item.node.end_byte
     return end + (data[end : end + 1] == b";")
-
-
-def _write(top: Path, path: str, data: bytes) -> None:
-    if not path.startswith(".."):
-        checkout.write(top, path, data)

@@ -13,7 +13,7 @@ _START = re.compile(r"^running \d+ tests?$", re.M)
 _SUMMARY = re.compile(
     r"^test result: (?:ok|FAILED)\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored;.*$", re.M
 )
-_STATES: dict[str, TestStatus] = {"ok": "pass", "FAILED": "fail", "ignored": "skipped"}
+STATES: dict[str, TestStatus] = {"ok": "pass", "FAILED": "fail", "ignored": "skipped"}
 
 
 def listed(output: str) -> list[str]:
@@ -26,7 +26,7 @@ def results(output: str, exit_code: int, names: Sequence[str]) -> dict[str, Test
     lines = _RESULT.findall(output.partition("\nfailures:\n")[0])
     if sorted(name for name, _ in lines) != sorted(names):
         return None
-    states = {name: _STATES[word] for name, word in lines}
+    states = {name: STATES[word] for name, word in lines}
     counts = Counter(states.values())
     expected = (counts["pass"], counts["fail"], counts["skipped"])
     if _totals(output) != [expected] or bool(exit_code) != bool(counts["fail"]):

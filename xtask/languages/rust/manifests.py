@@ -3,20 +3,25 @@
 import posixpath
 import re
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from xtask.core import limits
 from xtask.core.errors import InputError
+from xtask.languages.listing import TestListing, above
+from xtask.languages.rust import outline
+from xtask.parsing.groups import grouped
 from xtask.system import files
-from xtask.system.tree import Tree
+
+_MOD = re.compile(r"\bmod\s+(\w+)\s*;")
 
 
 class Crates:
-    def __init__(self, root: Path, tree: Tree) -> None:
-        self._root, self._tree = root, tree
-        self._declared: dict[str, dict[str, list[str]]] = {}
+    def __init__(self, listing: TestListing) -> None:
+        self._listing, self._tree = listing, listing.tree
+        self._declared = cache(self._declared_in)
 
     def roots(self, name: str) -> list[str]:
         """The root files of the repository's libraries that go by this name."""
@@ -25,19 +30,16 @@ class Crates:
     def mentioning(self, path: str) -> list[str]:
         """The files beside a module whose text may declare it, as `mod name;` does."""
         folder, _, name = path.removesuffix("/mod.rs").removesuffix(".rs").rpartition("/")
-        if folder not in self._declared:
-            by_name = self._declared[folder] = {}
-            for file in self._files_by_folder.get(folder, ()):
-                for declared in re.findall(r"\bmod\s+(\w+)\s*;", self._text(file)):
-                    by_name.setdefault(declared, []).append(file)
-        return self._declared[folder].get(name, [])
+        return self._declared(folder).get(name, [])
+
+    def _declared_in(self, folder: str) -> dict[str, list[str]]:
+        beside = self._files_by_folder.get(folder, ())
+        return grouped((name, file) for file in beside for name in _MOD.findall(self._text(file)))
 
     @cached_property
     def _files_by_folder(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in sorted(path for path in self._tree.own_files() if path.endswith(".rs")):
-            found.setdefault(posixpath.dirname(path), []).append(path)
-        return found
+        paths = sorted(path for path in self._tree.own_files() if path.endswith(".rs"))
+        return grouped((posixpath.dirname(path), path) for path in paths)
 
     @cached_property
     def _libraries(self) -> dict[str, list[str]]:
@@ -50,16 +52,31 @@ class Crates:
                 library, folder = manifest.get("lib", {}), posixpath.dirname(path)
                 root = posixpath.normpath(posixpath.join(folder, library.get("path", "src/lib.rs")))
                 # A dependency that is renamed often takes its folder's name.
-                names = (
-                    library.get("name", manifest["package"]["name"]),
-                    posixpath.basename(folder),
-                )
-                for name in {name.replace("-", "_") for name in names}:
+                given = library.get("name", manifest["package"]["name"])
+                for name in {n.replace("-", "_") for n in (given, posixpath.basename(folder))}:
                     found.setdefault(name, []).append(root)
         return found
 
     def _text(self, path: str) -> str:
         with suppress(InputError):
-            data = files.read_bytes(self._root, path, limits.TEST_FILE_BYTES)
-            return files.decode_leniently(data or b"")
+            return self._listing.text(path)
         return ""
+
+
+def is_in_a_switchable_module(root: Path, path: str) -> bool:
+    """True if the `mod` item of a Rust file, or of one above it, has a `cfg`."""
+    parents = list(possible_parents(path))
+    for parent in parents:
+        data = files.read_bytes(root, parent, limits.TEST_FILE_BYTES) or b""
+        owns_folder = posixpath.basename(parent) in ("mod.rs", "lib.rs", "main.rs")
+        for link in outline.module_links(parent, data, owns_folder):
+            if link.conditional and not set(link.files).isdisjoint([path, *parents]):
+                return True
+    return False
+
+
+def possible_parents(path: str, levels: int | None = None) -> Iterator[str]:
+    """The files that may declare a module by cargo's layout, the nearest first."""
+    for folder in list(above(posixpath.dirname(path)))[:levels]:
+        yield from (posixpath.join(folder, name) for name in ("mod.rs", "lib.rs", "main.rs"))
+        yield f"{folder}.rs"

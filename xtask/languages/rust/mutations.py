@@ -6,16 +6,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from xtask.languages.rust import outline as rust
-from xtask.parsing import operators as model
-from xtask.parsing import syntax
-from xtask.parsing.operators import Edit, Site
+from xtask.languages.rust import outline
+from xtask.parsing import operators, syntax
+from xtask.parsing.operators import Edit, Mutator, Site
 
-FUNCTIONS = {"function_item"}
-LOOPS = {"while_expression"}
-SEPARATOR = "::"
-WIRING = "(?!)"
-REPORTS_LOADING = False
+_FUNCTIONS = {"function_item"}
 
 _LEFT_ALONE = {
     *("use_declaration", "const_item", "static_item", "const_block", "enum_item", "struct_item"),
@@ -25,7 +20,7 @@ _LEFT_ALONE = {
     "unsafe_block",
 }
 # Subtraction would panic on unsigned numbers, which any test notices.
-_SWAPS = model.SWAPS | {"+": "*", "+=": "*="}
+_SWAPS = operators.SWAPS | {"+": "*", "+=": "*="}
 _ACTIONS = {"call_expression", "assignment_expression", "compound_assignment_expr"}
 _ACTIONS |= {"try_expression", "await_expression", "macro_invocation"}
 _ACTIONS |= {"return_expression", "continue_expression"}
@@ -47,138 +42,132 @@ _VALUES = {
 _FALLIBLE = re.compile(r"(?:\w+::)*Result(?:<([^<,]*(?:<.*?>)?)(?:,.*)?>)?")
 
 
-def name_of(node: Node) -> str:
-    if node.type == "impl_item":
-        name, trait = syntax.field(node, "type").partition("<")[0], syntax.field(node, "trait")
-        return f"<{name} as {''.join(trait.split())}>" if trait else name
-    return syntax.field(node, "name") if node.type in (*FUNCTIONS, "mod_item", "trait_item") else ""
+class RustMutator(Mutator):
+    """It is not `lenient`: nothing in a file can lift `forbid`, so rustc's start caps lints."""
 
+    FUNCTIONS = _FUNCTIONS
+    LOOPS = frozenset({"while_expression"})
+    SEPARATOR = "::"
+    WRAPPERS = (*Mutator.WRAPPERS, "try_expression")
 
-def is_left_alone(node: Node) -> bool:
-    if node.type == "function_item":
-        modifiers = [syntax.text(n) for n in node.children if n.type == "function_modifiers"]
-        if re.search(r"\b(?:const|unsafe)\b", "".join(modifiers)):
+    def name_of(self, node: Node) -> str:
+        if node.type == "impl_item":
+            name, trait = syntax.field(node, "type").partition("<")[0], syntax.field(node, "trait")
+            return f"<{name} as {''.join(trait.split())}>" if trait else name
+        return (
+            syntax.field(node, "name")
+            if node.type in (*_FUNCTIONS, "mod_item", "trait_item")
+            else ""
+        )
+
+    def is_left_alone(self, node: Node) -> bool:
+        if node.type == "function_item":
+            modifiers = [syntax.text(n) for n in node.children if n.type == "function_modifiers"]
+            if re.search(r"\b(?:const|unsafe)\b", "".join(modifiers)):
+                return True
+        is_no_code = node.type.endswith(("_pattern", "_type")) or node.type in _LEFT_ALONE
+        is_switched_off = (
+            node.type == "if_expression" and syntax.field(node, "condition") == "false"
+        )
+        is_no_code = is_no_code or (node.type == "block" and operators.is_field(node, "length"))
+        return is_no_code or is_switched_off or outline.item_of(node).only_in_tests
+
+    def is_switchable(self, node: Node) -> bool:
+        if node.type == "if_expression" and "cfg!" in syntax.field(node, "condition"):
             return True
-    is_no_code = node.type.endswith(("_pattern", "_type")) or node.type in _LEFT_ALONE
-    is_switched_off = node.type == "if_expression" and syntax.field(node, "condition") == "false"
-    is_no_code = is_no_code or (node.type == "block" and model.is_field(node, "length"))
-    return is_no_code or is_switched_off or rust.item_of(node).only_in_tests
+        return outline.item_of(node).conditional
+
+    def callee(self, node: Node) -> str:
+        if node.type == "macro_invocation":
+            return f"{syntax.field(node, 'macro')}!"
+        return super().callee(node)
+
+    def site(self, node: Node, data: bytes) -> Site | None:
+        parent = operators.parent_type(node)
+        if parent == "block" and node.type != "label":
+            # A probe between a statement and its attribute would take that over.
+            return None if outline.item_of(node).attributes else Site.of(node, "{};")
+        is_an_arm = parent == "match_arm" and operators.is_field(node, "value")
+        if (is_an_arm or parent == "else_clause") and node.type != "block":
+            return Site.of(node, "{{};", "}")
+        return None
+
+    def edits(self, node: Node) -> Iterator[Edit]:
+        if node.type in ("if_expression", *self.LOOPS):
+            condition = node.child_by_field_name("condition")
+            if condition and not re.search(r"\blet\b|\bcfg!", syntax.text(condition)):
+                yield from operators.forced(
+                    condition, "false", "true", of_a_loop=node.type in self.LOOPS
+                )
+        elif node.type == "expression_statement":
+            is_an_action = node.named_children[0].type in _ACTIONS and node.children[-1].type == ";"
+            if is_an_action and not _steadies(node, self.callee(node)):
+                yield Edit("delete a statement", node, ";")
+        elif node.type in ("binary_expression", "compound_assignment_expr"):
+            yield from operators.swapped(node, _SWAPS)
+        elif node.type in ("boolean_literal", "integer_literal") and _is_worth_flipping(node):
+            yield from operators.flipped(node)
+        elif node.type == "call_expression":
+            yield from operators.skipped(node, _STEPS)
+        if node.type not in _NO_RESULTS and (function := _returned_from(node)):
+            values = _values(syntax.field(function, "return_type"))
+            if not values and syntax.field(node, "function") == "Err":
+                values = ("Ok(Default::default())",)
+            yield from operators.replaced(node, *values)
+
+    def probe(self, marker: str) -> str:
+        near, afar = (json.dumps(marker + end, ensure_ascii=False) for end in ("", operators.AFAR))
+        # Cargo sets the first for the compiler, where a macro runs, and the second for build.rs.
+        in_a_build = " || ".join(
+            f'xtask::env::var_os("{name}").is_some()' for name in ("CARGO_CRATE_NAME", "NUM_JOBS")
+        )
+        # `extern crate` serves a `no_std` crate too.
+        return (
+            "{extern crate std as xtask; "
+            "static ONCE: xtask::sync::Once = xtask::sync::Once::new(); "
+            "ONCE.call_once(|| {let _ = xtask::fs::create_dir("
+            f"if {in_a_build} {{{afar}}} else {{{near}}});}})}}"
+        )
 
 
-def is_switchable(node: Node) -> bool:
-    if node.type == "if_expression" and "cfg!" in syntax.field(node, "condition"):
-        return True
-    return rust.item_of(node).conditional
-
-
-def callee(node: Node) -> str:
-    wrappers = ("expression_statement", "try_expression", "await_expression")
-    while node.type in wrappers and node.named_children:
-        node = node.named_children[0]
-    if node.type == "macro_invocation":
-        return f"{syntax.field(node, 'macro')}!"
-    return syntax.field(node, "function") if node.type == "call_expression" else ""
-
-
-def site(node: Node, data: bytes) -> Site | None:
-    parent = model.parent_type(node)
-    if parent == "block" and node.type != "label":
-        # A probe between a statement and its attribute would take that over.
-        return None if rust.item_of(node).attributes else Site.of(node, "{};")
-    is_an_arm = parent == "match_arm" and model.is_field(node, "value")
-    if (is_an_arm or parent == "else_clause") and node.type != "block":
-        return Site.of(node, "{{};", "}")
-    return None
-
-
-def edits(node: Node) -> Iterator[Edit]:
-    if node.type in ("if_expression", *LOOPS):
-        condition = node.child_by_field_name("condition")
-        if condition and not re.search(r"\blet\b|\bcfg!", syntax.text(condition)):
-            yield from model.forced(condition, "false", *(() if node.type in LOOPS else ("true",)))
-    elif node.type == "expression_statement":
-        if (
-            node.named_children[0].type in _ACTIONS
-            and node.children[-1].type == ";"
-            and not _steadies(node)
-        ):
-            yield Edit("delete a statement", node, ";")
-    elif node.type in ("binary_expression", "compound_assignment_expr"):
-        yield from model.swapped(node, _SWAPS)
-    elif node.type in ("boolean_literal", "integer_literal") and _is_worth_flipping(node):
-        yield from model.flipped(node)
-    elif node.type == "call_expression":
-        yield from model.skipped(node, _STEPS)
-    if node.type not in _NO_RESULTS and (function := _returned_from(node)):
-        values = _values(syntax.field(function, "return_type"))
-        if not values and syntax.field(node, "function") == "Err":
-            values = ("Ok(Default::default())",)
-        yield from model.replaced(node, *values)
-
-
-def probe(marker: str) -> str:
-    near, afar = (json.dumps(marker + end, ensure_ascii=False) for end in ("", model.AFAR))
-    # Cargo sets the first for the compiler, in which a macro runs, and the second for build.rs.
-    in_a_build = " || ".join(
-        f'xtask::env::var_os("{name}").is_some()' for name in ("CARGO_CRATE_NAME", "NUM_JOBS")
-    )
-    # `extern crate` serves a `no_std` crate too.
-    return (
-        "{extern crate std as xtask; static ONCE: xtask::sync::Once = xtask::sync::Once::new(); "
-        "ONCE.call_once(|| {let _ = xtask::fs::create_dir("
-        f"if {in_a_build} {{{afar}}} else {{{near}}});}})}}"
-    )
-
-
-def with_probes(path: str, data: bytes, loaded: str) -> bytes:
-    return data
-
-
-def lenient(path: str, data: bytes) -> bytes:
-    """Nothing in a file can lift `forbid`, so lints are capped where rustc is started."""
-    return data
-
-
-def _steadies(statement: Node) -> bool:
+def _steadies(statement: Node, called: str) -> bool:
     """True of a sort near a hash table. Without it, a test would pass or fail by chance."""
-    root = statement
-    while root.parent:
-        root = root.parent
-    is_a_sort = callee(statement).rpartition(".")[2].startswith("sort")
+    *_, root = syntax.outwards(statement)
+    is_a_sort = called.rpartition(".")[2].startswith("sort")
     return is_a_sort and bool(re.search(rb"Hash(?:Map|Set)", root.text or b""))
 
 
 def _is_worth_flipping(literal: Node) -> bool:
     """False of an index, which only panics, and of the zero at which a field starts."""
-    parent = model.parent_type(literal)
+    parent = operators.parent_type(literal)
     if parent == "field_initializer":
         return syntax.text(literal) != "0"
-    is_a_length = model.is_field(literal, "length")
+    is_a_length = operators.is_field(literal, "length")
     return parent not in ("index_expression", "field_expression") and not is_a_length
 
 
 def _returned_from(node: Node) -> Node | None:
     """The function whose result the expression is, if it is one."""
     while (parent := node.parent) and parent.type != "return_expression":
-        if parent.type in FUNCTIONS:
+        if parent.type in _FUNCTIONS:
             return parent if node.type == "block" else None
         if not _gives_its_value(node, parent):
             return None
         node = parent
-    while parent and parent.type not in (*FUNCTIONS, "closure_expression", "async_block"):
+    while parent and parent.type not in (*_FUNCTIONS, "closure_expression", "async_block"):
         parent = parent.parent
-    return parent if parent and parent.type in FUNCTIONS else None
+    return parent if parent and parent.type in _FUNCTIONS else None
 
 
 def _gives_its_value(node: Node, parent: Node) -> bool:
     if parent.type == "block":
-        return model.statements(parent)[-1:] == [node]
+        return operators.statements(parent)[-1:] == [node]
     if parent.type == "expression_statement":
         return parent.children[-1].type != ";"
     if parent.type == "match_arm":
-        return model.is_field(node, "value")
+        return operators.is_field(node, "value")
     if parent.type in ("if_expression", "match_expression"):
-        return model.is_field(node, "consequence", "alternative", "body")
+        return operators.is_field(node, "consequence", "alternative", "body")
     return parent.type in ("else_clause", "match_block")
 
 
@@ -187,4 +176,4 @@ def _values(written: str) -> tuple[str, ...]:
     written = " ".join(written.split())
     if fallible := _FALLIBLE.fullmatch(written):
         return tuple(f"Ok({value})" for value in _values(fallible[1] or "()"))
-    return next((own for pattern, own in _VALUES.items() if re.fullmatch(pattern, written)), ())
+    return next((plain for pattern, plain in _VALUES.items() if re.fullmatch(pattern, written)), ())

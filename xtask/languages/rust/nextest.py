@@ -14,11 +14,11 @@ def place(job: Job, reported: Sequence[Reported]) -> Placed:
         case._replace(
             status=result.status,
             detail=result.detail,
-            asserted=result.failed and panics.asserted(job, own.target, result.output),
+            asserted=result.failed and panics.asserted(job, compiled.target, result.output),
         )
-        for own in crates.places(job)
+        for compiled in crates.places(job)
         for result in reported
-        if result.classname == own.target.binary_id and (case := own.case(result.name))
+        if result.classname == compiled.target.binary_id and (case := compiled.case(result.name))
     ]
     binaries = {target.binary_id for target in crates.targets(job)}
     failures = (result for result in reported if result.failed)

@@ -9,7 +9,6 @@ import tree_sitter_rust
 from tree_sitter import Node
 
 from xtask.parsing import syntax
-from xtask.parsing.language import Language
 from xtask.parsing.syntax import Found, Outline
 
 _QUERY = """
@@ -159,7 +158,7 @@ def item_of(node: Node) -> Item:
     attributes += [child for child in node.named_children[:1] if child.type == "attribute_item"]
     body = node if node.type == "source_file" else node.child_by_field_name("body")
     inner = _inner_attributes(body) if body and node.type in ("source_file", "mod_item") else []
-    outer = (_compact(own) for own in attributes if own.type == "attribute_item")
+    outer = (_compact(mark) for mark in attributes if mark.type == "attribute_item")
     return Item(node, (*outer, *inner), node.start_byte, ())
 
 
@@ -252,22 +251,3 @@ def _value(node: Node) -> str:
         return source
     # A backslash at the end of a line drops the indentation that follows, so that is layout.
     return re.sub(r"\\\n\s*|(\\.)", r"\1", source)
-
-
-LANGUAGE = Language(
-    extensions=(".rs",),
-    outline=outline,
-    separator="::",
-    case_separator="::",
-    test_prefix="test_",
-    compiles_tests_out=True,
-    has_inline_tests=True,
-    formats_strings=True,
-    name_chain=r"(?<![\w.])[^\W\d]\w*(?:::\w+)*(?:!(?!=))?",
-    build_error=r"^error: could not compile",
-    # ``warning: `a` (lib) generated 1 warning``, or a warning with its `-->` and its excerpt.
-    build_warning=r"^warning: `.*` .*generated \d+ warning.*\n"
-    r"|^warning\b.*\n(?: *--> .*\n(?:.+\n)*\n?)",
-    mention=r"\.rs\b|\bcargo\b",
-    tools=("cargo", "rustc"),
-)

@@ -12,11 +12,12 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from xtask.core.model import MutateSettings
 from xtask.discovery.mutations import finder, statements
 from xtask.discovery.mutations.finder import Mutation
-from xtask.discovery.mutations.statements import Alignment, Statement
+from xtask.discovery.mutations.statements import Alignment, SitedStatement
 from xtask.discovery.mutations.undo import Undoer
-from xtask.discovery.mutations.walk import Code
+from xtask.discovery.mutations.walk import MutableFile
+from xtask.languages.registry import language_of
 from xtask.parsing.operators import Site
-from xtask.proof.generated.sources import Sources, is_in_a_switchable_module
+from xtask.proof.generated.sources import ChangedFiles
 
 
 class Changed(NamedTuple):
@@ -28,7 +29,7 @@ class Changed(NamedTuple):
 
     sources: dict[str, bytes]
     mutations: list[Mutation]
-    statements: dict[str, list[Statement]]
+    statements: dict[str, list[SitedStatement]]
     reverts: list[Mutation]
     lost_functions: set[str]
 
@@ -37,7 +38,7 @@ class _Version:
     """One file, at the base or now."""
 
     def __init__(self, path: str, data: bytes, settings: MutateSettings) -> None:
-        self.code = Code(path, data, settings.skip_calls)
+        self.code = MutableFile(path, data, settings.skip_calls)
         self.mutations = finder.find(self.code)
         self.statements = statements.split(self.code)
         self.functions = statements.functions(self.code)
@@ -82,7 +83,7 @@ class _Novelty(Generic[Piece]):
                 yield piece
 
 
-def find(root: Path, sources: Sources, settings: MutateSettings, *, undo: bool) -> Changed:
+def find(root: Path, sources: ChangedFiles, settings: MutateSettings, *, undo: bool) -> Changed:
     """With `undo`, a changed statement that no operator fits gets its old text as a mutation."""
     before, now = (
         {path: _Version(path, data, settings) for path, data in side.items()}
@@ -103,7 +104,7 @@ def find(root: Path, sources: Sources, settings: MutateSettings, *, undo: bool) 
         undoer = Undoer(old.code, version.code)
         if undo:
             new += _undoings(undoer, edited, alignment, {mutation.site for mutation in new})
-        if is_in_a_switchable_module(root, path):
+        if language_of(path).is_switchable(root, path):
             new = [mutation._replace(switchable=True) for mutation in new]
         changed.mutations.extend(sorted(new, key=lambda mutation: (mutation.line, mutation.rank)))
         entries = _entries_of_edited_functions(old, version)
@@ -118,7 +119,7 @@ def find(root: Path, sources: Sources, settings: MutateSettings, *, undo: bool) 
 
 
 def _undoings(
-    undoer: Undoer, edited: Sequence[Statement], alignment: Alignment, mutated: Set[Site]
+    undoer: Undoer, edited: Sequence[SitedStatement], alignment: Alignment, mutated: Set[Site]
 ) -> Iterator[Mutation]:
     for statement in (statement for statement in edited if statement.site not in mutated):
         old = alignment.replaced.get(statement.site)
@@ -126,7 +127,7 @@ def _undoings(
             yield mutation
 
 
-def _entries_of_edited_functions(old: _Version, new: _Version) -> dict[str, Statement]:
+def _entries_of_edited_functions(old: _Version, new: _Version) -> dict[str, SitedStatement]:
     """The first statement of each function that the base had in another form."""
     first = {statement.function: statement for statement in reversed(new.statements)}
     kept = (name for name in new.functions if name in old.functions and name in first)

@@ -18,7 +18,7 @@ from xtask.proof.generated.changed import Changed
 from xtask.proof.generated.pool import Pool
 from xtask.proof.generated.probes import Reached
 from xtask.proof.generated.search import Search
-from xtask.proof.generated.sources import Sources
+from xtask.proof.generated.sources import ChangedFiles
 from xtask.proof.generated.trials import Trials
 from xtask.proof.generated.worker import Worker
 from xtask.proof.mutants import Observation
@@ -108,7 +108,7 @@ def _asserting_invariants(root: Path, task: Task) -> set[str]:
 
 
 def _probed(
-    task: Task, files: Sources, change: Changed, reached: Reached, excused: Set[str]
+    task: Task, files: ChangedFiles, change: Changed, reached: Reached, excused: Set[str]
 ) -> Probed:
     places = [(m.file, m.site, m.function) for m in change.mutations]
     places += [(path, s.site, s.function) for path, ss in change.statements.items() for s in ss]
@@ -129,7 +129,7 @@ def _probed(
     return Probed(is_run, *names)
 
 
-def _warnings(plan: Plan, files: Sources, change: Changed) -> Iterator[Problem]:
+def _warnings(plan: Plan, files: ChangedFiles, change: Changed) -> Iterator[Problem]:
     scaffold, known = plan.scaffold, {mutation.id for mutation in change.mutations}
     for dismissal in (dismissal for dismissal in scaffold.dismissed if dismissal.id not in known):
         message = f"No mutant has the id `{dismissal.id}` now. Remove this entry."

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from xtask.core.errors import Unmet
 from xtask.core.formats import Receipt
 from xtask.discovery.mutations import finder
-from xtask.discovery.mutations.walk import dialect_of
+from xtask.discovery.mutations.walk import mutator_of
 from xtask.evidence.plan import Plan
 from xtask.parsing.declarations import key_of
 from xtask.parsing.operators import AFAR, LOADED, MARKER, Site
@@ -94,7 +94,7 @@ def probe(worker: Worker, plan: Plan, receipt: Receipt, changed: Changed) -> Rea
         return Reach(members if is_afar else seen, frozenset(name for name, _ in seen))
 
     sites = {(path, site): reach(name) for path in markers for site, name in markers[path].items()}
-    can_tell = all(dialect_of(path).REPORTS_LOADING for path in changed.sources)
+    can_tell = all(mutator_of(path).REPORTS_LOADING for path in changed.sources)
     return Reached(sites, runs, setup, str(folder / LOADED) in everywhere if can_tell else None)
 
 

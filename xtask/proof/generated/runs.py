@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from xtask.core.errors import InputError
 from xtask.core.formats import WitnessRecord
-from xtask.evidence.batches import Batcher, Task
+from xtask.evidence.batches import Batcher, FileTask
 from xtask.evidence.plan import Plan
 from xtask.evidence.session import Session
 from xtask.evidence.shell import CommandFailed, Shell
@@ -67,7 +67,7 @@ class Run(NamedTuple):
         return frozenset((folder, name[:3]) for folder, name in map(os.path.split, self.refused))
 
 
-class Sitting(NamedTuple):
+class EditedCopy(NamedTuple):
     """A worker's copy with one set of edits in it."""
 
     plan: Plan
@@ -113,7 +113,9 @@ class Sitting(NamedTuple):
     def _tests(self, part: Part, limit: float) -> Run:
         shell = self._shell(limit)
         runner, job = self.session.task(shell, part.file)
-        task = Task(runner, job._replace(only=None if part.widened else part.tests, warm=self.warm))
+        task = FileTask(
+            runner, job._replace(only=None if part.widened else part.tests, warm=self.warm)
+        )
         tested = Batcher(shell.masks, 1, lambda _: None).run([task])[part.file]
         if isinstance(tested, Exception):
             raise tested

@@ -1,20 +1,15 @@
 """Which of the files that changed since the base hold code to mutate."""
 
-import posixpath
 import re
-from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import globs, limits
 from xtask.core.model import MutateSettings
-from xtask.discovery.helpers.modules import above
 from xtask.discovery.paths import is_test_code
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import named_like_a_test, normalised
 from xtask.evidence.plan import Plan
 from xtask.languages.registry import language_of
-from xtask.languages.rust import outline as rust
 from xtask.system import files, git
 
 # What is built, borrowed, or read by a tool: `dist/a.js`, `a.d.ts`, `a_pb2.py`, `vite.config.ts`.
@@ -34,11 +29,11 @@ _NOTE_WITHIN = 600
 _PROSE = re.compile(r"^docs/|\.md$")
 
 
-class Sources(NamedTuple):
+class ChangedFiles(NamedTuple):
     """The changed files of code by path, with LF line ends, `now` and as they were `before`.
 
     Only the `chosen` are mutated. Other code is `left_out`, and `has_others` says that settings,
-    data or code that we do not parse changed too.
+    data or code that we cannot mutate changed too.
     """
 
     now: dict[str, bytes]
@@ -48,12 +43,12 @@ class Sources(NamedTuple):
     has_others: bool
 
 
-def find(discovery: Discovery, plan: Plan, base: str, settings: MutateSettings) -> Sources:
+def find(discovery: Discovery, plan: Plan, base: str, settings: MutateSettings) -> ChangedFiles:
     root, listing = discovery.root, ("ls-files", "-co", "--exclude-standard")
     differing = ("diff", "--name-only", "--no-renames", "--relative", "--ignore-submodules", base)
     new = git.paths(root, "ls-files", "-o", "--exclude-standard")
     paths = [path for path in {*git.paths(root, *differing, "--"), *new} if not is_test_code(path)]
-    code = sorted(path for path in paths if language_of(path).is_parsed)
+    code = sorted(path for path in paths if language_of(path).mutator)
     marked = {
         path
         for value in ("", "=true")
@@ -77,34 +72,14 @@ def find(discovery: Discovery, plan: Plan, base: str, settings: MutateSettings) 
     chosen = [path for path in now if not settings.files or globs.covered(path, settings.files)]
     left_out = sorted(set(present) - tests - set(chosen))
     others = set(paths) - set(present)
-    return Sources(now, before, chosen, left_out, not all(map(_PROSE.search, others)))
+    return ChangedFiles(now, before, chosen, left_out, not all(map(_PROSE.search, others)))
 
 
 def is_generated(data: bytes) -> bool:
     return bool(_GENERATED_NOTE.search(data[:_NOTE_WITHIN]))
 
 
-def is_in_a_switchable_module(root: Path, path: str) -> bool:
-    """True if the `mod` item of a Rust file, or of one above it, has a `cfg`."""
-    if language_of(path) is not rust.LANGUAGE:
-        return False
-    parents = list(_possible_parents(path))
-    for parent in parents:
-        data = files.read_bytes(root, parent, limits.TEST_FILE_BYTES) or b""
-        owns_folder = posixpath.basename(parent) in ("mod.rs", "lib.rs", "main.rs")
-        for link in rust.module_links(parent, data, owns_folder):
-            if link.conditional and not set(link.files).isdisjoint([path, *parents]):
-                return True
-    return False
-
-
 def _is_a_test(discovery: Discovery, plan: Plan, path: str) -> bool:
     if language_of(path).has_inline_tests or path in plan.scope.files:
-        return discovery.reach.holds_only_tests(path)
+        return discovery.helpers.holds_only_tests(path)
     return named_like_a_test(path) and bool(discovery.sources[path].declarations)
-
-
-def _possible_parents(path: str) -> Iterator[str]:
-    for folder in above(posixpath.dirname(path)):
-        yield from (posixpath.join(folder, name) for name in ("mod.rs", "lib.rs", "main.rs"))
-        yield f"{folder}.rs"

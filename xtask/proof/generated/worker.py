@@ -11,7 +11,7 @@ from xtask.evidence.shell import CommandFailed
 from xtask.proof import checkout, links, mutants
 from xtask.proof.clones import Clone
 from xtask.proof.generated.confinement import Confinement
-from xtask.proof.generated.runs import Sitting
+from xtask.proof.generated.runs import EditedCopy
 from xtask.proof.generated.snapshot import Snapshot
 from xtask.proof.mutants import Observation
 from xtask.runners.warm import Warm
@@ -58,7 +58,7 @@ class Worker:
         self.confinement.renew_home()
 
     @contextmanager
-    def with_files(self, edits: Mapping[str, bytes]) -> Iterator[Sitting]:
+    def with_files(self, edits: Mapping[str, bytes]) -> Iterator[EditedCopy]:
         """The copy as it was installed, but for these files."""
         self.reset()
         self._edited = frozenset(map(self.copy.origin.from_top, edits))
@@ -73,7 +73,7 @@ class Worker:
             self.confinement.entered(),
             self.copy.session(self._confined_options, self.workspace) as session,
         ):
-            yield Sitting(self._plan, session, self._warm, self.confinement, is_whole)
+            yield EditedCopy(self._plan, session, self._warm, self.confinement, is_whole)
 
     def is_as(self, baseline: Observation, *, confined: bool = True) -> bool:
         """True if all evidence of the unchanged code is as it was."""

@@ -91,8 +91,8 @@ def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str
         # As pytest does before it imports a file.
         if prepends and sys.path[0] != str(folder):
             sys.path.insert(0, str(folder))
-        if own := _run(files, batch):
-            return own
+        if to_run := _run(files, batch):
+            return to_run
         sys.path[:] = search_path
     os._exit(0)
 

@@ -91,8 +91,8 @@ class Recorder:
         report = (yield).get_result()
         event = {"path": _path(item), "detail": report.longreprtext if report.failed else ""}
         if report.when == "teardown" and self._calls:
-            *subtests, own = self._calls
-            self._write(**event, status="skipped" if set(subtests) == {"skipped"} else own)
+            *subtests, outermost = self._calls
+            self._write(**event, status="skipped" if set(subtests) == {"skipped"} else outermost)
             self._calls = []
         if report.failed:
             stacks = list(xtask_assertions.stacks(call.excinfo.value)) if call.excinfo else []

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from xtask.parsing.language import Language
+from xtask.parsing.grammar import Grammar
 
 _LITERAL = re.compile(r'"([0-9a-f]*)"')
 _MEMBER = re.compile(r"(?:\.|::)([\w$]+)")
@@ -27,13 +27,17 @@ class References(NamedTuple):
     requests: frozenset[str]
 
 
-def references(text: str, language: Language, *, takes_fixtures: bool = True) -> References:
+def strings_in(text: str) -> frozenset[str]:
     literals = (
         bytes.fromhex(spelt).decode(errors="replace")
         for spelt in _LITERAL.findall(text)
         if len(spelt) % 2 == 0
     )
-    strings = frozenset(_WRAPPING.sub("", literal) for literal in literals)
+    return frozenset(_WRAPPING.sub("", literal) for literal in literals)
+
+
+def references(text: str, language: Grammar, *, takes_fixtures: bool = True) -> References:
+    strings = strings_in(text)
     # The braces of a format string may hold names.
     formatted = (
         slot for string in strings if "{" in string for slot in re.findall(r"\{([^{}]+)", string)

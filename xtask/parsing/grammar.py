@@ -1,18 +1,21 @@
-"""What the rest of the code may know about a programming language."""
+"""The part of a language's record that says how its files are read and its tests are named."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tree_sitter import Node
+
+from xtask.parsing.definitions import Builder
 from xtask.parsing.syntax import Outline
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Language:
-    """One language's grammar and habits. Each language's module holds its own, as `LANGUAGE`."""
-
+class Grammar:
     extensions: tuple[str, ...] = ()
     # Finds the tests in a file, given its path and content. None where we have no grammar.
     outline: Callable[[str, bytes], Outline] | None = None
+    # Splits a file into definitions. Without it, a file counts whole.
+    define: Callable[[Node, Builder], None] | None = None
     # A stricter check of syntax than the grammar makes.
     is_valid: Callable[[bytes], bool] | None = None
 
@@ -30,28 +33,9 @@ class Language:
     has_inline_tests: bool = False
     # The braces of a string may hold names, as in `f"{a}"`.
     formats_strings: bool = False
-
-    # Regular expressions, which by default match nothing.
-    # A name with its members, such as `a.b.c`, in canonical text.
+    # Matches a name with its members, such as `a.b.c`, in canonical text.
     name_chain: str = "(?!)"
-    # The whole name of a file that belongs to the tests, wherever it stands.
-    test_file_name: str = ""
-    # A line of output which says that code did not build.
-    build_error: str = ""
-    # A compiler's warning, with all of its lines.
-    build_warning: str = ""
-    # A sign in a scaffold or a file name that the `tools` are used.
-    mention: str = ""
-    # The programs whose versions a replay reports.
-    tools: tuple[str, ...] = ()
 
     @property
     def is_parsed(self) -> bool:
         return self.outline is not None
-
-
-# Any language that we have no grammar for. The errors are as C compilers and shells print them:
-# `a.c:3:1: error: ` and `a.sh: line 3: syntax error`.
-UNKNOWN = Language(
-    build_error=r"^\S+:\d+(?::\d+)?: (?:fatal )?error: |: (?:line )?\d+: [Ss]yntax error"
-)

@@ -1,0 +1,46 @@
+"""The record of JavaScript and TypeScript, and the choice among their runners."""
+
+from pathlib import Path
+
+from xtask.languages.base import Language
+from xtask.languages.javascript import graft, jest, mutations, node, noise, npm, tap, tape, vitest
+from xtask.languages.javascript.definitions import define
+from xtask.languages.javascript.linker import EXTENSIONS, JavaScriptLinker
+from xtask.languages.javascript.outline import outline
+from xtask.parsing.declarations import SourceFile
+
+# Where a file or a package names several, the earlier wins.
+_RUNNERS = {
+    "vitest": vitest.RUNNER,
+    "jest": jest.RUNNER,
+    "node": node.RUNNER,
+    "tap": tap.RUNNER,
+    "tape": tape.RUNNER,
+}
+# Those that are not built in are known too, so that their files are not handed to node:test.
+_BY_PACKAGE = (*(name for name in _RUNNERS if name != "node"), "mocha", "ava", "jasmine")
+
+
+def _detect_runner(root: Path, source: SourceFile) -> str:
+    imported = (name for name, runner in _RUNNERS.items() if runner.module in source.imports)
+    return next(imported, "") or npm.declared_runner(root, source.path, _BY_PACKAGE) or "node"
+
+
+LANGUAGE = Language(
+    extensions=EXTENSIONS,
+    outline=outline,
+    define=define,
+    name_chain=r"(?<![\w.$])(?!\d)[\w$]+(?:\??\.[\w$]+)*",
+    # `test-helpers.js`, `render.test_util.tsx`
+    test_file_name=r".*test[-_.](?:helper|util)s?\.[cm]?[jt]sx?",
+    build_error=r"^SyntaxError: |error TS\d+:",
+    mention=r"\.[cm]?[jt]sx?\b|\bn(?:ode|p[mx])\b",
+    tools=("node",),
+    linker=JavaScriptLinker,
+    mutator=mutations.JavaScriptMutator(),
+    runners=_RUNNERS,
+    detect_runner=_detect_runner,
+    noise=noise.DIALECTS,
+    graft_text=graft.grafted,
+    package_caches={"node_modules": {".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}},
+)
