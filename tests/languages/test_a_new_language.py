@@ -27,6 +27,17 @@ def outline(path, data):
 
 LANGUAGE = Language(extensions=(".zz",), outline=outline)
 """
+CHANGED = """
+import pathlib, sys
+from xtask.core.model import MutateSettings
+from xtask.cycle.workspace import Workspace
+from xtask.proof.generated import sources
+
+workspace = Workspace(pathlib.Path.cwd())
+plan = workspace.plan(workspace.cycle("c1"))
+changed = sources.find(workspace.discovery, plan, sys.argv[1], MutateSettings())
+print(changed.chosen, changed.has_others)
+"""
 FILES = {
     "pkg/a_test.zz": "import '../tests/far.js';\nfunction rig() { 1 }\nfunction check_it() { rig() }\n",
     "pkg/b_test.zz": "function sibling() { 1 }\n",
@@ -87,11 +98,10 @@ def test_an_edit_to_a_helper_changes_the_receipt(repo, run, path):
     assert repo.read(repo.receipt) != before
 
 
-def test_a_change_to_its_code_makes_no_mutants(repo, run):
-    repo.ask({"tests": "pkg/a_test.zz"}, runners=REPORTS, base=repo.commit())
+def test_a_change_to_its_code_is_named_as_one_without_mutants(repo, run):
+    base = repo.commit()
     repo.edit("pkg/code.zz", "return 1", "return 1 < 2")
-    assert run(*METHOD, "prove", "c1", "--json").code == 1
-    assert "code.zz" not in repo.read(repo.proof)
+    assert run(sys.executable, "-c", CHANGED, base).out == "[] True\n"
 
 
 def test_not_every_output_is_its_build_error(run):
