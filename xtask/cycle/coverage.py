@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from xtask import runners
 from xtask.core import digest, limits
 from xtask.core.formats import Helper, Proof, QuestionRecord, Receipt
 from xtask.core.model import CycleState, MutateSettings, Question, RunnerSettings, Scaffold
 from xtask.cycle.cycle import Cycle
+from xtask.discovery import runners
 from xtask.discovery.helpers import contents
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import read_source
@@ -106,7 +106,7 @@ def code_digest(root: Path, path: str) -> str:
 def _covered(
     discovery: Discovery, cycle: Cycle, question: Question, record: QuestionRecord
 ) -> QuestionRecord:
-    reach, scaffold = discovery.reach, cycle.scaffold
+    reach, scaffold = discovery.helpers, cycle.scaffold
 
     def identities(helpers: Iterable[Helper], seen_from: str) -> list[list[str]]:
         return sorted([_place(helper, seen_from, cycle.name), helper.sha256] for helper in helpers)

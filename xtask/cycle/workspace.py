@@ -9,8 +9,7 @@ from xtask.discovery.scope import Discovery
 from xtask.history.trust import Trust
 from xtask.inputs.repository import Repository
 from xtask.inputs.scaffold import Builtins
-from xtask.languages.registry import PARSED_EXTENSIONS
-from xtask.runners import RUNNERS
+from xtask.languages.registry import PARSED_EXTENSIONS, RUNNERS
 
 
 class Workspace:

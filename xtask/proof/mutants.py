@@ -17,9 +17,9 @@ from xtask.evidence.plan import Plan
 from xtask.evidence.session import Evidence, Options
 from xtask.evidence.shell import CommandFailed
 from xtask.judge import proofs
+from xtask.languages.base import UNKNOWN
 from xtask.languages.registry import LANGUAGES, language_of
 from xtask.parsing.declarations import key_of
-from xtask.parsing.language import UNKNOWN
 from xtask.proof import clones
 from xtask.proof.clones import Clone
 from xtask.render.changes import output_lines
