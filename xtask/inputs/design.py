@@ -97,7 +97,7 @@ class _Parts:
         labelled = self._labelled(sections.QUESTIONS)
         found = found or [question for group in labelled for question in questions.read(group, "")]
         scenarios = sections.named(self._sections, sections.SCENARIOS, sliced=True)
-        played = [own for own in map(questions.of_scenario, scenarios) if own]
+        played = list(filter(None, map(questions.of_scenario, scenarios)))
         if as_format_1:
             return questions.merged(found or (q._replace(text=q.formerly) for q in played))
         witnesses = sections.named(self._sections, sections.WITNESS, sliced=False)
@@ -168,9 +168,9 @@ def _after_label(pattern: re.Pattern[str], blocks: list[Block]) -> Iterator[list
             if sections.label(more) and re.match(r"[*_]|[A-Z]\w*( \w+)?:", more):
                 break
             rest.append(more)
-        own = blocks[0].with_source("\n".join(rest))
-        goes_on = markdown.plain(own.source)[-1:] in ("", ":") and start + len(rest) == len(lines)
-        yield [own, *(block for block in blocks[1:] if goes_on and block.kind != "heading")]
+        text = blocks[0].with_source("\n".join(rest))
+        goes_on = markdown.plain(text.source)[-1:] in ("", ":") and start + len(rest) == len(lines)
+        yield [text, *(block for block in blocks[1:] if goes_on and block.kind != "heading")]
 
 
 def _criteria(blocks: Iterable[Block]) -> list[Passage]:

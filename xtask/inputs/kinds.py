@@ -273,8 +273,9 @@ class Record(Generic[V]):
 
     def schema(self) -> dict[str, Any]:
         def key_schema(key: Key[object]) -> dict[str, Any]:
-            own = key.kind.schema()
-            return own if key.required else {"anyOf": [*own.get("anyOf", [own]), {"type": "null"}]}
+            value = key.kind.schema()
+            choices = value.get("anyOf", [value])
+            return value if key.required else {"anyOf": [*choices, {"type": "null"}]}
 
         whole = {
             "type": "object",

@@ -68,7 +68,7 @@ def of_scenario(section: Section) -> DesignQuestion | None:
 def of_witness(section: Section) -> list[DesignQuestion]:
     """The real questions under `Playback / Witness`, or else one for all that it describes."""
     found = read(sections.own_blocks(section), "")
-    asked = [own for own in found if own.text.endswith("?") and len(own.text) <= _BRIEF]
+    asked = [q for q in found if q.text.endswith("?") and len(q.text) <= _BRIEF]
     if asked or not any(passages(section.blocks)):
         return asked
     return [DesignQuestion("Does the witness show what the design says?", (), section.heading.line)]

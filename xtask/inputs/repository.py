@@ -127,12 +127,12 @@ class Repository:
     def scaffold_file(self, cycle: str) -> TextFile | None:
         """The file that holds the scaffold, which may be the design."""
         path = CycleFiles.of(cycle).scaffold
-        own = self._read_yaml(path)
+        separate = self._read_yaml(path)
         paths = self.design_paths(cycle)
         embedded = paths[0] if paths and self._holds_a_scaffold(paths[0]) else None
-        if own and embedded:
+        if separate and embedded:
             raise InputError(f"The cycle has a scaffold here and in {path}. Keep one.", embedded, 1)
-        return own or (files.read_text(self.root, embedded) if embedded else None)
+        return separate or (files.read_text(self.root, embedded) if embedded else None)
 
     def parse_scaffold(self, file: TextFile) -> Scaffold:
         return read_scaffold(file.path, scaffold_node(file), self._defaults, self.builtins)

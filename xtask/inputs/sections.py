@@ -71,8 +71,8 @@ def named(found: list[Section], pattern: re.Pattern[str], *, sliced: bool) -> It
     """The outermost sections whose titles match. Those in a slice count only with `sliced`."""
     reached = 0
     for section in found:
-        own = not section.aside and (sliced or not section.sliced)
-        if own and pattern.fullmatch(section.title) and section.heading.line > reached:
+        counts = not section.aside and (sliced or not section.sliced)
+        if counts and pattern.fullmatch(section.title) and section.heading.line > reached:
             reached = (section.blocks or [section.heading])[-1].line
             yield section
 

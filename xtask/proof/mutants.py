@@ -43,8 +43,8 @@ class Observation(NamedTuple):
 
     def tests(self, question_id: str = "") -> list[TestRecord]:
         questions = (q for q in self.receipt.questions if question_id in ("", q.question_id))
-        own = [test for question in questions for test in question.tests]
-        return own if question_id else [*own, *self.receipt.other_tests]
+        cited = [test for question in questions for test in question.tests]
+        return cited if question_id else [*cited, *self.receipt.other_tests]
 
     def was_stopped(self, test: TestRecord) -> bool:
         tested = self.evidence.tests.get(key_of(test))

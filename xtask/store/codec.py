@@ -72,7 +72,7 @@ def loads(kind: type[Record], file: TextFile, remedy: str) -> Record:
 
 
 def _checksum(value: dict[str, Any]) -> str:
-    return digest.of_value({key: own for key, own in value.items() if key != "checksum"})
+    return digest.of_value({key: held for key, held in value.items() if key != "checksum"})
 
 
 def _stored(value: Any, earlier: Any) -> Any:
@@ -88,10 +88,10 @@ def _stored(value: Any, earlier: Any) -> Any:
     fields = {field: getattr(value, field.name) for field in dataclasses.fields(value)}
     known = {field.name for field in fields}
     return {
-        field.name: _stored(own, earlier.get(field.name))
-        for field, own in fields.items()
-        if field.compare and (_required(field) or own not in (field.default, {}))
-    } | {name: own for name, own in earlier.items() if name not in known}
+        field.name: _stored(held, earlier.get(field.name))
+        for field, held in fields.items()
+        if field.compare and (_required(field) or held not in (field.default, {}))
+    } | {name: held for name, held in earlier.items() if name not in known}
 
 
 def _counterparts(items: tuple[Any, ...], earlier: list[Any]) -> list[Any]:

@@ -193,8 +193,8 @@ class Tree:
                 context = _Context(folder)
             else:
                 context = self._context(folder.rpartition("/")[0])
-            own = _rules_in(f"{self.root}/{folder}", self._above.prefix + folder)
-            self._contexts[folder] = context._replace(rules=own + context.rules)
+            nearest = _rules_in(f"{self.root}/{folder}", self._above.prefix + folder)
+            self._contexts[folder] = context._replace(rules=nearest + context.rules)
         return self._contexts[folder]
 
 

@@ -29,10 +29,8 @@ def find(root: Path) -> dict[str, list[str]]:
             inside = [entry for entry, _ in files.entries(root, place)] if is_folder else [name]
             names = [entry for entry in inside if entry.endswith(".md")]
             if cycle.casefold() not in _NOT_CYCLES and names:
-                paths = (
-                    [f"{place}/{own}" for own in _chosen(cycle, names)] if is_folder else [place]
-                )
-                found.setdefault(cycle, []).extend(paths)
+                chosen = (f"{place}/{design}" for design in _chosen(cycle, names))
+                found.setdefault(cycle, []).extend(chosen if is_folder else [place])
     return found
 
 

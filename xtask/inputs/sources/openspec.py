@@ -110,8 +110,10 @@ def _told_apart(asked: list[DesignQuestion]) -> tuple[DesignQuestion, ...]:
     """Two capabilities may have the same scenario. Then each is named with its own."""
     counts = Counter(text for text, _ in {(question.text, question.file) for question in asked})
     return scenarios.distinct(
-        own._replace(text=f"{posixpath.basename(posixpath.dirname(own.file))} / {own.text}")
-        if counts[own.text] > 1
-        else own
-        for own in asked
+        scenario._replace(
+            text=f"{posixpath.basename(posixpath.dirname(scenario.file))} / {scenario.text}"
+        )
+        if counts[scenario.text] > 1
+        else scenario
+        for scenario in asked
     )

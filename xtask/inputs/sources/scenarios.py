@@ -91,10 +91,10 @@ def distinct(questions: Iterable[DesignQuestion]) -> tuple[DesignQuestion, ...]:
     whole = {f"{q.text}: {q.steps}" if q.steps else q.text: q for q in questions}
     counts = Counter(digest.wording(question.text) for question in whole.values())
     return tuple(
-        own._replace(text=text, steps="")
-        if counts[digest.wording(own.text)] > 1
-        else own._replace(formerly=text)
-        for text, own in whole.items()
+        question._replace(text=text, steps="")
+        if counts[digest.wording(question.text)] > 1
+        else question._replace(formerly=text)
+        for text, question in whole.items()
     )
 
 
@@ -102,19 +102,19 @@ def with_steps(scaffold: Scaffold, design: Design) -> Scaffold:
     """The scaffold, with each question in the design's present words, which a signature covers."""
     if not design.has_scenarios:
         return scaffold
-    named = [(text, own) for own in design.questions for text in (own.formerly, own.text) if text]
-    by_text, by_wording = dict(named), {digest.wording(text): own for text, own in named}
+    named = [(text, q) for q in design.questions for text in (q.formerly, q.text) if text]
+    by_text, by_wording = dict(named), {digest.wording(text): q for text, q in named}
 
     def completed(question: Question) -> Question:
         typed = (question.question, *question.covers)
         found = (by_text.get(text) or by_wording.get(digest.wording(text)) for text in typed)
-        own = list(dict.fromkeys(filter(None, found)))
-        if not own:
+        covered = list(dict.fromkeys(filter(None, found)))
+        if not covered:
             return question._replace(note=f"{question.note} {_NOT_IN_THE_DESIGN}".strip())
         is_reworded = digest.wording(question.question) not in by_wording
         texts = [question.question] if is_reworded else []
-        texts += [f"{s.text}: {s.steps}" if s.steps else s.text for s in own]
-        return question._replace(question=" ".join(texts), covers=tuple(s.text for s in own))
+        texts += [f"{s.text}: {s.steps}" if s.steps else s.text for s in covered]
+        return question._replace(question=" ".join(texts), covers=tuple(s.text for s in covered))
 
     # The question of an outcome comes last, and is no scenario.
     count = len(scaffold.questions) - bool(scaffold.outcome)

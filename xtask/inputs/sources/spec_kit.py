@@ -48,7 +48,7 @@ def read(root: Path, file: TextFile) -> Design:
     blocks = scenarios.blocks(file)
     parts = sections.sections(blocks)
     stories = [part for part in parts if _is_a_story(part.heading) and not part.aside]
-    goals = [goal for story in stories for goal in _goal(story)]
+    goals = [goal for story in stories for goal in _goal(story) if not _UNFILLED.search(goal.text)]
     regions = [part.blocks for part in sections.named(parts, _ACCEPTANCE, sliced=True)]
     regions += _after_labels(blocks, {id(block) for story in stories for block in story.blocks})
     # Titled scenarios count wherever they stand.
@@ -57,14 +57,12 @@ def read(root: Path, file: TextFile) -> Design:
     )
     regions += titled
     asked = {question.line: question for region in regions for question in _scenarios(region)}
-    listed = [own for part in sections.named(parts, _SUCCESS, sliced=False) for own in part.blocks]
-    found = [own for own in passages(listed) if own.kind == "item"]
-    found = found or [own for own in passages(blocks) if re.match(r"SC-\d", own.text)]
-    criteria = [scenarios.item(scenarios.unnumbered(own.text), own.line) for own in found]
+    success = sections.named(parts, _SUCCESS, sliced=False)
+    found = [item for part in success for item in passages(part.blocks) if item.kind == "item"]
+    found = found or [item for item in passages(blocks) if re.match(r"SC-\d", item.text)]
+    criteria = [scenarios.item(scenarios.unnumbered(item.text), item.line) for item in found]
     questions = [asked[line] for line in sorted(asked) if not _UNFILLED.search(asked[line].text)]
-    goals, criteria = (
-        [p for p in own if not _UNFILLED.search(p.text)] for own in (goals, criteria)
-    )
+    criteria = [item for item in criteria if not _UNFILLED.search(item.text)]
     expected = [
         (goals, "user story", "a heading `User Story 1 - …`"),
         (criteria, "success criteria", "a list under `Success Criteria`"),
