@@ -71,13 +71,13 @@ class Browser:
 
     def texts(self, selector, within=""):
         """The text of each such element that is neither hidden nor folded away."""
-        shown = "return arguments[0].filter((own) => own.checkVisibility()).map((own) => own.textContent)"
+        shown = "return arguments[0].filter((element) => element.checkVisibility()).map((element) => element.textContent)"
         return self.script(shown, self.find(selector, within))
 
     def is_in_view(self, name):
-        place = "const own = document.getElementById(arguments[0]), { top } = own.getBoundingClientRect();"
+        place = "const element = document.getElementById(arguments[0]), { top } = element.getBoundingClientRect();"
         return self.script(
-            f"{place} return own.checkVisibility() && top >= -1 && top < innerHeight", name
+            f"{place} return element.checkVisibility() && top >= -1 && top < innerHeight", name
         )
 
     def press(self, *keys):

@@ -32,13 +32,15 @@ def environment(**changes):
         for name, value in os.environ.items()
         if not name.startswith(("GIT_", "GITHUB_", "PYTEST_", "PYTHON", "XTASK_"))
     }
-    own = {
+    pinned = {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
         "XDG_CACHE_HOME": PROJECT / ".tools/cache",
     }
-    return {name: str(value) for name, value in (kept | own | changes).items() if value is not None}
+    return {
+        name: str(value) for name, value in (kept | pinned | changes).items() if value is not None
+    }
 
 
 def path_with(*folders):

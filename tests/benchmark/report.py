@@ -24,5 +24,5 @@ def figures(bench, times):
         for _ in range(times):
             opening.append(browser.open(file).script(f"const start = 0; {PAINTED}"))
             filtering.append(browser.script(FILTER + PAINTED))
-    seconds = (making, *(statistics.median(own) / 1000 for own in (opening, filtering)))
-    return f"{file.stat().st_size / 2**20:.1f} MiB", *(f"{own:.2f} s" for own in seconds)
+    seconds = (making, *(statistics.median(taken) / 1000 for taken in (opening, filtering)))
+    return f"{file.stat().st_size / 2**20:.1f} MiB", *(f"{figure:.2f} s" for figure in seconds)

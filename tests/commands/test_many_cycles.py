@@ -73,10 +73,10 @@ def test_a_frozen_cycle_is_checked_but_not_run(repo):
 
 
 def test_parallel_questions_overlap_and_give_the_serial_bytes(repo):
-    def meet(own, other):
+    def meet(name, other):
         return {
             "witness": [
-                f"touch {own}; until test -e {other}; do sleep 0.01; done; echo {own}",
+                f"touch {name}; until test -e {other}; do sleep 0.01; done; echo {name}",
                 "mktemp",
             ]
         }

@@ -136,7 +136,10 @@ def test_a_corrupt_signers_file_is_refused_or_gives_no_seat_anothers_key(signed,
     text = f'Human {one.public}"Sponsor 2" namespaces="git,xtask-*" {two.public}'
     corrupt = data.draw(corruptions(text.encode())).decode(errors="replace")
     try:
-        read = {(own.seat, own.key) for own in read_signers(TextFile("f", corrupt), None).allowed}
+        read = {
+            (signer.seat, signer.key)
+            for signer in read_signers(TextFile("f", corrupt), None).allowed
+        }
     except InputError as error:
         assert all(problem.line for problem in error.problems)
     else:

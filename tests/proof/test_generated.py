@@ -50,7 +50,7 @@ def written(project, runner="node", *, mended=False, **keys):
 def scripted(project, source, *witnesses, **keys):
     """A change that is one Python program, with a question for each witness."""
     project.fix = {"a.py": source}
-    project.finish(*({"witness": own} for own in witnesses), **{"mutate": True, **keys})
+    project.finish(*({"witness": command} for command in witnesses), **{"mutate": True, **keys})
     return project
 
 
@@ -172,7 +172,7 @@ def test_an_endless_loop_is_a_timeout_and_no_kill(project):
         "def f(rows):\n    while rows[1:]:\n        rows.pop()\n    print(rows)\nf(list('ab'))\n"
     )
     result = prove(scripted(project, source, "python a.py"))
-    [hung] = [own for own in result.cycle["generated"] if own["before"] == "rows.pop()"]
+    [hung] = [mutant for mutant in result.cycle["generated"] if mutant["before"] == "rows.pop()"]
     assert (hung["status"], hung["killed_by"]) == ("timeout", [])
 
 
@@ -202,7 +202,7 @@ def test_only_changed_code_is_mutated_and_no_generated_file(project):
     project.write({"made.py": "# @generated\nprint(3)\n"})
     source = "import made\ndef f():\n    print( 1 )  # One.\n    print(2)\n"
     result = prove(scripted(project, source, "python -c 'import a; a.f()'"))
-    assert {own["before"] for own in result.cycle["generated"]} == {"print(2)"}
+    assert {mutant["before"] for mutant in result.cycle["generated"]} == {"print(2)"}
 
 
 def test_all_passes_over_a_cycle_with_nothing_to_prove(project):
