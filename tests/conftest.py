@@ -2,7 +2,7 @@ import shutil
 import signal
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("histories", "support")
 
@@ -15,7 +15,8 @@ settings.register_profile(
     deadline=None,
     database=None,
     max_examples=150,
-    suppress_health_check=(),
+    # It measures the machine, and not the strategy.
+    suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
 

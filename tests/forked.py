@@ -12,6 +12,7 @@ import runpy
 import subprocess
 import sys
 import tempfile
+import time
 from functools import cache
 from multiprocessing import forkserver
 from pathlib import Path
@@ -19,11 +20,14 @@ from unittest import mock
 
 import xtask
 
+# One is within the default `timeout` of a scaffold, and two are not.
+TICK_SECONDS = 400
 
-def run(args, cwd, env, timeout):
+
+def run(args, cwd, env, timeout, clock=None):
     with tempfile.TemporaryDirectory() as folder:
         out, err = Path(folder, "out"), Path(folder, "err")
-        process = _context().Process(target=_main, args=(args, cwd, env, out, err))
+        process = _context().Process(target=_main, args=(args, cwd, env, clock, out, err))
         process.start()
         try:
             process.join(timeout)
@@ -48,7 +52,7 @@ def _context():
     return context
 
 
-def _main(args, cwd, env, out, err):
+def _main(args, cwd, env, clock, out, err):
     with open(os.devnull) as stdin, out.open("w") as stdout, err.open("w") as stderr:
         for number, stream in enumerate((stdin, stdout, stderr)):
             os.dup2(stream.fileno(), number)
@@ -57,5 +61,8 @@ def _main(args, cwd, env, out, err):
     os.environ.update(env)
     # `tempfile` remembers the TMPDIR that it saw first.
     tempfile.tempdir = None
+    if clock:
+        real = time.monotonic
+        time.monotonic = lambda: real() + TICK_SECONDS * clock.stat().st_size
     sys.argv = ["xtask/__main__.py", *args]
     runpy.run_module("xtask", run_name="__main__")

@@ -15,6 +15,7 @@ import forked
 PROJECT = Path(__file__).resolve().parents[1]
 XTASK = [sys.executable, "-m", "xtask"]
 CARGO_TOML = '[package]\nname = "sample"\nversion = "0.1.0"\nedition = "2021"\n'
+# Only a test that fails waits this long.
 TIMEOUT_SECONDS = 240
 NODE_TEST = 'const { test, describe, it, before, after } = require("node:test");\n'
 
@@ -48,7 +49,7 @@ def path_with(*folders):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
@@ -106,7 +107,7 @@ class Repo:
             f"{folder}/playback-receipt.json",
             f"{folder}/playback-proof.json",
         )
-        self.env = {}
+        self.env, self.clock = {}, None
 
     @classmethod
     def of_fixture(cls, root):
@@ -142,6 +143,15 @@ class Repo:
         (self.root / "node_modules").symlink_to(tool("node_modules"))
         return self
 
+    def with_clock(self):
+        """Lets a test time something out at an event: each byte in the file `clock` is a tick.
+
+        xtask may note the time only after a command has begun, so one that hangs keeps ticking.
+        """
+        self.clock = self.root.with_name("clock")
+        self.clock.touch()
+        return self
+
     def start(self, *args, env=None, program=XTASK, **settings):
         defaults = {"cwd": self.root, "stdin": subprocess.DEVNULL, "text": True}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -151,6 +161,7 @@ class Repo:
     def run(self, *args, code=0, env=None, **settings):
         """Runs a command to its end: in a fork, or with any `settings` in a new interpreter."""
         if settings:
+            assert not self.clock, "only a fork reads the clock"
             with self.start(*args, env=env, **settings) as process:
                 try:
                     out, err = process.communicate(timeout=TIMEOUT_SECONDS)
@@ -159,7 +170,7 @@ class Repo:
             done = subprocess.CompletedProcess(args, process.returncode, out, err)
         else:
             env = environment(**self.env | (env or {}))
-            done = forked.run(["method", *args], self.root, env, TIMEOUT_SECONDS)
+            done = forked.run(["method", *args], self.root, env, TIMEOUT_SECONDS, self.clock)
         result = Result(done)
         assert code is None or result.code == code, f"{result.err}\n{result.out[-1500:]}"
         return result

@@ -1,6 +1,6 @@
 """`--all`, shards, frozen cycles, parallel runs, and `status`."""
 
-from support import NODE_TEST
+from support import NODE_TEST, TIMEOUT_SECONDS
 
 COUNTING = NODE_TEST + "test('a', () => require('fs').appendFileSync('runs', 'x'));"
 
@@ -83,7 +83,7 @@ def test_parallel_questions_overlap_and_give_the_serial_bytes(repo):
 
     questions = [meet("a", "b"), meet("b", "a"), {"tests": "*.test.js"}]
     repo.write({"a.test.js": COUNTING, "b.test.js": COUNTING})
-    repo.ask(*questions, parallel=True, timeout=30).playback("--jobs", "2")
+    repo.ask(*questions, parallel=True, timeout=TIMEOUT_SECONDS / 2).playback("--jobs", "2")
     repo.ask(*questions).playback("--check")
 
 

@@ -20,7 +20,7 @@ JS = {
     "minds": "if (FINDS) throw new Error();",
     "crashes": "process.kill(process.pid, 'SIGKILL');",
     "exits": "process.exit(0);",
-    "hangs": "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);",
+    "hangs": "for (;;) { fs.appendFileSync('CLOCK', '.'); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20); }",
     "unbuilt": "}}}",
     "knows": "if (!process.env.XTASK_FILE.includes('knows')) throw new Error();",
 }
@@ -31,7 +31,7 @@ PYTHON = {
     "minds": "assert not (FINDS)",
     "crashes": "os.kill(os.getpid(), 9)",
     "exits": "os._exit(0)",
-    "hangs": "time.sleep(600)",
+    "hangs": "[(print(file=open('CLOCK', 'a'), flush=True), time.sleep(0.02)) for _ in iter(int, 1)]",
     "unbuilt": "}}}",
     "knows": "assert 'knows' in os.environ['XTASK_FILE']",
 }
@@ -42,7 +42,7 @@ RUST = {
     "minds": "assert!(!(FINDS))",
     "crashes": "std::process::abort()",
     "exits": "std::process::exit(0)",
-    "hangs": "loop { std::thread::park() }",
+    "hangs": 'loop { std::fs::File::options().append(true).open("CLOCK").and_then(|mut clock| std::io::Write::write(&mut clock, b".")).unwrap(); std::thread::sleep(std::time::Duration::from_millis(20)); }',
     "unbuilt": "unwritten()",
     "knows": 'assert!(std::env::var("XTASK_FILE").unwrap().contains("knows"))',
 }
@@ -56,6 +56,7 @@ def write_files(repo, runner, kinds):
     files = {}
     for number, kind in enumerate(kinds):
         body, name = bodies[kind].replace("FINDS", bodies["finds"]), f"f{number}_{kind}"
+        body = body.replace("CLOCK", str(repo.clock))
         if runner == "pytest":
             files[f"test_{name}.py"] = f"import os, tempfile, time, shared\ndef test_it(): {body}\n"
         elif runner == "cargo":
@@ -84,9 +85,9 @@ def together(repo, paths, **keys):
     return result, [path for path, cycle in cycles if cycle["exit"] == 0]
 
 
-def assert_as_alone(repo, runner, kinds, **keys):
+def assert_as_alone(repo, runner, kinds):
     paths = write_files(repo, runner, kinds)
-    result, passed = together(repo, paths, **keys)
+    result, passed = together(repo, paths)
     assert passed == [path for path, kind in zip(paths, kinds, strict=True) if kind in PASSING]
     for number in range(len(paths)):
         assert repo.run("playback", f"k{number}", "--check", "--json", code=None).cycle[
@@ -115,10 +116,8 @@ def test_no_file_sees_what_another_left(repo, runner):
 @pytest.mark.parametrize("runner", [*BATCHED, "tap", "tape"])
 def test_a_crash_a_hang_an_exit_or_a_build_error_spoils_no_other_file(repo, runner):
     kinds = ["pollutes", "crashes", "needs", "exits", "unbuilt", "hangs", "minds"]
-    if runner == "cargo":
-        # So that no build falls within the short timeout.
-        together(repo, write_files(repo, runner, kinds)[:1])
-    assert_as_alone(repo.with_node_modules(), runner, kinds, timeout=6)
+    assert_as_alone(repo.with_node_modules().with_clock(), runner, kinds)
+    assert repo.clock.read_text(), "nothing hung"
 
 
 @pytest.mark.extended
@@ -238,12 +237,11 @@ def test_a_batch_leaves_a_plugins_tmpdir_alone_and_seeds_nothing(repo):
     assert len(set(repo.read("numbers").split())) == 2
 
 
-@pytest.mark.extended
 def test_each_file_of_a_batch_has_the_timeout_to_itself(repo):
-    slow = "import time\ndef test_it(): time.sleep({})\n"
-    files = {"test_a.py": slow.format(2), "test_b.py": slow.format(2), "test_c.py": slow.format(2)}
+    one_tick = f"def test_it(): print(file=open('{repo.with_clock().clock}', 'a'), flush=True)\n"
+    files = dict.fromkeys(["test_a.py", "test_b.py", "test_c.py"], one_tick)
     counting(repo, "pytest", f"env PATH={path_with()} pytest")
-    assert together(repo.write(files), list(files), timeout=5.5)[1] == list(files)
+    assert together(repo.write(files), list(files))[1] == list(files)
     assert len(repo.read("starts").split()) == 1
 
 

@@ -6,9 +6,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import environment, wait_for
+from support import TIMEOUT_SECONDS, environment, wait_for
 
 from xtask.evidence.masks import Masks
 from xtask.evidence.normalise import normalise
@@ -34,8 +35,14 @@ def test_a_slower_machine_records_the_same(case):
     assert "passed" in fast
 
 
-def test_a_slow_redact_times_out(repo):
-    result = repo.ask({"witness": SLOW_REDACT}, timeout=2).playback(code=3)
+def test_a_slow_redact_times_out(repo, tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    repo.with_clock().ask({"witness": SLOW_REDACT})
+    with ThreadPoolExecutor() as pool, repo.clock.open("ab", buffering=0) as clock:
+        running = pool.submit(repo.playback, code=3, env={"TMPDIR": temporary})
+        wait_for(lambda: running.done() or any(temporary.glob("*/*/request.json")))
+        wait_for(lambda: clock.write(b".") and running.done())
+    result = running.result()
     assert result.first["witnesses"][0]["reason"] == "timed out"
     assert "Its `redact` timed out" in result.err
 
@@ -46,7 +53,7 @@ def test_a_slow_redact_in_a_thread_can_be_stopped(repo):
         try:
             wait_for((repo.root / "printed").exists)
             process.send_signal(signal.SIGTERM)
-            assert process.wait(60) == 130
+            assert process.wait(TIMEOUT_SECONDS) == 130
         finally:
             process.kill()
 

@@ -5,7 +5,16 @@ import shlex
 import signal
 
 import pytest
-from support import CARGO_TOML, NODE_TEST, XTASK, Repo, is_running, path_with, wait_for
+from support import (
+    CARGO_TOML,
+    NODE_TEST,
+    TIMEOUT_SECONDS,
+    XTASK,
+    Repo,
+    is_running,
+    path_with,
+    wait_for,
+)
 
 OUTPUTS = {
     "no final newline": ("printf done", ["done"]),
@@ -133,7 +142,10 @@ HANG = "echo partial$((1 + 1)); bash -c 'trap \"\" TERM; sleep 600 & echo $! > p
 
 
 def test_a_timeout_is_an_error_and_ends_the_grandchildren(repo):
-    result = repo.ask({"witness": {"run": HANG, "timeout": 2}}).playback(code=3)
+    ticks = f"while sleep 0.02; do test ! -e pid || echo >> {repo.with_clock().clock}; done"
+    # So long that only the witness's own limit can end it.
+    repo.ask({"witness": {"run": f"{ticks} & {HANG}", "timeout": 300}}, timeout=999_999_999)
+    result = repo.playback(code=3)
     assert result.first["witnesses"][0]["status"] == "error"
     assert "partial2" in result.err
     assert "partial2" not in str(repo.snapshot())
@@ -147,7 +159,8 @@ def test_an_interrupt_ends_the_group_and_changes_no_file(repo, number, parallel)
     with repo.start("playback", "c1") as process:
         wait_for((repo.root / "pid").exists)
         process.send_signal(number)
-        assert (process.communicate(timeout=60)[1], process.returncode) == ("Interrupted.\n", 130)
+        assert process.communicate(timeout=TIMEOUT_SECONDS)[1] == "Interrupted.\n"
+        assert process.returncode == 130
     wait_for(lambda: not is_running(int(repo.read("pid"))))
     assert repo.snapshot() == before
 

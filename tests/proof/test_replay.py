@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from histories import unharmed
-from support import Repo, is_running, path_with, wait_for
+from support import TIMEOUT_SECONDS, Repo, is_running, path_with, wait_for
 
 
 def replay(history, *flags, code):
@@ -138,7 +138,7 @@ def test_an_interrupt_leaves_no_clone_and_no_process(node, tmp_path, command):
     with unharmed(node), node.start(command, "c1") as process:
         wait_for(pid.exists)
         process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
+        assert process.wait(TIMEOUT_SECONDS) == 130
     wait_for(lambda: not is_running(int(pid.read_text())))
 
 

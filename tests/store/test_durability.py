@@ -6,7 +6,7 @@ import signal
 import sys
 
 import pytest
-from support import NODE_TEST, Repo, wait_for
+from support import NODE_TEST, TIMEOUT_SECONDS, Repo, wait_for
 
 from xtask.store import writer
 
@@ -109,7 +109,7 @@ def test_a_save_in_the_middle_of_a_run_is_kept(repo):
         wait_for((repo.root / "running").exists)
         saved = repo.edit(repo.signoffs, "Sponsor 2:", "Sponsor 2: wait").read(repo.signoffs)
         repo.write({"saved": ""})
-        assert process.wait(60) == 0
+        assert process.wait(TIMEOUT_SECONDS) == 0
     assert repo.read(repo.signoffs).startswith(saved)
     assert "**withheld**: wait" in repo.read(repo.document)
 
