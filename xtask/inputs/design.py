@@ -42,6 +42,14 @@ def read_design(
     return Design(file.path, goals, acceptance, asked, tuple(warnings))
 
 
+def standing_blocks(file: TextFile) -> list[Block]:
+    """The blocks of a design's body that are not struck out. Raises InputError at a conflict."""
+    blocks = markdown.blocks(file.path, front_matter.split(file.text).body)
+    fences = (block for block in blocks if block.kind == "fence")
+    conflicts.refuse(file, "Resolve the conflict, or put an example into a fence.", fences)
+    return markdown.without_struck(blocks)
+
+
 def mentions(file: TextFile) -> list[str]:
     """The code spans of a design, and the lines of its fences."""
     found = []
@@ -58,12 +66,8 @@ class _Parts:
     """Finds the goals, criteria and questions of one Markdown file."""
 
     def __init__(self, file: TextFile) -> None:
-        self._path = file.path
-        self._front = front_matter.split(file.text)
-        blocks = markdown.blocks(file.path, self._front.body)
-        fences = (block for block in blocks if block.kind == "fence")
-        conflicts.refuse(file, "Resolve the conflict, or put an example into a fence.", fences)
-        self._blocks = markdown.without_struck(blocks)
+        self._file = file
+        self._blocks = standing_blocks(file)
         self._sections = sections.sections(self._blocks)
 
     def goals(self) -> tuple[Passage, ...]:
@@ -141,14 +145,13 @@ class _Parts:
     def _front_matter_criteria(self) -> list[Passage]:
         # The key is parsed alone, so that a fault elsewhere in the front matter costs nothing.
         # It runs from `acceptance_criteria:` through the indented, `-` and `#` lines below.
-        found = re.search(r"^acceptance_criteria:.*(?:\n(?:[ \t#-].*)?)*", self._front.yaml, re.M)
+        front = front_matter.split(self._file.text).yaml
+        found = re.search(r"^acceptance_criteria:.*(?:\n(?:[ \t#-].*)?)*", front, re.M)
         try:
-            root = yaml_nodes.parse(self._path, found[0]) if found else None
+            root = yaml_nodes.parse(self._file.path, found[0]) if found else None
+            texts = list(map(_yaml_text, root.items_of("acceptance_criteria") if root else []))
         except InputError:
-            lines = re.findall(r"^\s*- +(.*)", found[0] if found else "", re.M)
-            return [item for line in lines for item in passage("item", markdown.spans(line), 1)]
-        node = root.get("acceptance_criteria") if root else None
-        texts = map(_yaml_text, node.items() if node else [])
+            texts = re.findall(r"^\s*- +(.*)", found[0] if found else "", re.M)
         return [item for text in texts for item in passage("item", markdown.spans(text), 1)]
 
 

@@ -54,15 +54,13 @@ def read(blocks: Iterable[Block], role: str) -> Iterator[DesignQuestion]:
 def of_scenario(section: Section) -> DesignQuestion | None:
     """Turns a scenario, such as `Human Playback`, into one question. None if it has no steps."""
     steps = [step for step in passages(section.blocks) if step.kind != "code"]
+    if not steps:
+        return None
     asked = f"Does the {section.title} go as designed?"
     joined = digest.one_line(" ".join([asked, *(step.text for step in steps)]))
     is_brief = len(joined) <= _BRIEF and all(step.kind == "item" for step in steps)
     roles, line = (sections.role(section.title),), section.heading.line
-    return (
-        DesignQuestion(joined if is_brief else asked, roles, line, formerly=joined)
-        if steps
-        else None
-    )
+    return DesignQuestion(joined if is_brief else asked, roles, line, formerly=joined)
 
 
 def of_witness(section: Section) -> list[DesignQuestion]:

@@ -224,11 +224,12 @@ class Repository:
         return "playback" in text and front_matter.split(text).holds_a_scaffold
 
 
-def scaffold_node(file: TextFile) -> yaml_nodes.Node | None:
+def scaffold_node(file: TextFile, *, exact: bool = False) -> yaml_nodes.Node | None:
     """Parses the YAML of a scaffold, from its own file or from a design's front matter."""
+    text = file.raw if exact else file.text
     if not file.path.endswith(".md"):
-        return yaml_nodes.parse(file.path, file.text)
-    root = yaml_nodes.parse(file.path, front_matter.split(file.text).yaml)
+        return yaml_nodes.parse(file.path, text, exact=exact)
+    root = yaml_nodes.parse(file.path, front_matter.split(text).yaml, exact=exact)
     return root.get("playback") if root else None
 
 

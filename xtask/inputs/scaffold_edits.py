@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from xtask.core import digest
 from xtask.core.errors import InputError
-from xtask.inputs import front_matter, yaml_nodes
+from xtask.inputs.repository import scaffold_node
 from xtask.inputs.yaml_nodes import Node
 from xtask.system.files import TextFile
 
@@ -17,16 +17,14 @@ def with_selectors(file: TextFile, renames: Mapping[tuple[str, str], str]) -> Te
     `renames` gives the new text by question id (empty for the cycle's own) and old text.
     """
     root = _root(file)
-    questions = root.get("questions")
     owners = [("", root)]
-    for question in questions.items() if questions else []:
+    for question in root.items_of("questions"):
         name = question.get("question_id")
         owners.append((name.text if name else "", question))
     edits = {
         (node.start, node.end): _restyled(renames[owner, node.text], node, file.raw)
         for owner, mapping in owners
-        for tests in filter(None, [mapping.get("tests")])
-        for node in tests.items()
+        for node in mapping.items_of("tests")
         if node.kind == "text" and (owner, node.text) in renames
     }
     for (start, end), text in sorted(edits.items(), reverse=True):
@@ -36,8 +34,7 @@ def with_selectors(file: TextFile, renames: Mapping[tuple[str, str], str]) -> Te
 
 def with_questions(file: TextFile, blocks: Sequence[str], inline: Sequence[str]) -> TextFile:
     """Appends questions, given both as block entries and as `{…}` for a list in brackets."""
-    root = _root(file)
-    questions = root.get("questions")
+    questions = _root(file).get("questions")
     assert questions is not None
     if questions.kind != "list":
         raise InputError(
@@ -81,8 +78,7 @@ def with_values(file: TextFile, question_id: str, key: str, texts: Sequence[str]
 def with_wording(file: TextFile, question_id: str, text: str) -> TextFile:
     """Replaces the design's words: those under `covers` if there are any, or else the question."""
     question = _question(file, question_id)
-    covers = question.get("covers")
-    node = covers.items()[0] if covers and covers.items() else question.get("question")
+    node = next(iter(question.items_of("covers")), question.get("question"))
     assert node
     return file.spliced(node.start, node.end, _restyled(text, node, file.raw))
 
@@ -101,9 +97,8 @@ def without_empty_questions(file: TextFile) -> TextFile | None:
     """A scaffold that has no question yet, less its empty `questions`. None if it has some."""
     if file.path.endswith(".md"):
         return None
-    root = yaml_nodes.parse(file.path, file.text)
-    questions = root.get("questions") if root else None
-    if (questions and questions.items()) or (root and (root.kind, root.style) != ("mapping", "")):
+    root = scaffold_node(file)
+    if root and (root.items_of("questions") or (root.kind, root.style) != ("mapping", "")):
         return None
     # The line `questions:` or `questions: []`.
     empty = re.search(r"^questions:[ \t]*(?:\[\s*\])?[ \t]*(?:\r?\n)?", file.raw, re.M)
@@ -170,8 +165,7 @@ def _with_block_values(file: TextFile, question: Node, key: str, texts: Sequence
 
 
 def _question(file: TextFile, question_id: str) -> Node:
-    questions = _root(file).get("questions")
-    for question in questions.items() if questions else ():
+    for question in _root(file).items_of("questions"):
         if (name := question.get("question_id")) and name.text.strip() == question_id:
             return question
     raise InputError(f"`{question_id}` is not written in the scaffold.", file.path)
@@ -194,10 +188,7 @@ def _next_line(raw: str, end: int) -> int:
 
 
 def _root(file: TextFile) -> Node:
-    in_design = file.path.endswith(".md")
-    text = front_matter.split(file.raw).yaml if in_design else file.raw
-    root = yaml_nodes.parse(file.path, text, exact=True)
-    root = root.get("playback") if root and in_design else root
+    root = scaffold_node(file, exact=True)
     if root is None:
         raise InputError("The scaffold changed during the run. Run again.", file.path)
     return root

@@ -9,9 +9,6 @@ import yaml
 from xtask.core import limits
 from xtask.core.errors import InputError
 
-_QUOTE_REMEDY = (
-    "If the value holds `: ` or ` #`, or starts with a symbol such as `, put it in quotes."
-)
 # Unicode reserves this one for a program's own use.
 _QUESTION_MARK = "\ufdd0"
 _FAST_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -62,6 +59,9 @@ class Node(NamedTuple):
         if self.kind == "list":
             return self.children
         return [] if self.blank else [self]
+
+    def items_of(self, key: str) -> list["Node"]:
+        return value.items() if (value := self.get(key)) else []
 
 
 def parse(file: str, text: str, *, exact: bool = False) -> Node | None:
@@ -167,7 +167,10 @@ def _explain(file: str, text: str, error: yaml.MarkedYAMLError) -> InputError:
     if "nesting" in (error.problem or ""):
         _check_limits(file, line, limits.NESTING + 1, 0)
     source = "".join(text.split("\n")[line - 1 : line])
-    remedy = f"{_QUOTE_REMEDY} Check the indentation too."
+    remedy = (
+        "If the value holds `: ` or ` #`, or starts with a symbol such as `, put it in quotes. "
+        "Check the indentation too."
+    )
     if re.match(r"[ -]*[\t\xa0]", source):
         remedy = "Indent with plain spaces: YAML allows no tab or no-break space there."
     elif ":\xa0" in source:

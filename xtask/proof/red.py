@@ -1,6 +1,5 @@
 """Runs today's tests and witnesses against the code at the base commit."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -113,7 +112,11 @@ def _judged(
         if status != test.status:
             moved.append(f"test {test.name}")
     printed = evidence.witnesses.get(record.question_id, ())
-    moved += _moved_witnesses(record.witnesses, printed)
+    moved += [
+        f"witness {witness.run}"
+        for index, witness in enumerate(record.witnesses)
+        if printed[index : index + 1] != (witness,)
+    ]
     pins = set(record.files) ^ set(evidence.results.get(record.question_id, ()))
     moved += sorted({f"file {pin.path}" for pin in pins})
     proved = QuestionProof(record.question_id, record.evidence, tuple(tests), printed, tuple(moved))
@@ -129,11 +132,3 @@ def _redness(test: TestRecord, status: str, unbuilt: bool, setup_failed: bool) -
         return "red-unbuilt"
     # Without its setup, a test may fail for reasons that have nothing to do with the change.
     return "red" if status == "fail" and not setup_failed else "unknown"
-
-
-def _moved_witnesses(
-    now: tuple[WitnessRecord, ...], printed: tuple[WitnessRecord, ...]
-) -> Iterator[str]:
-    for index, witness in enumerate(now):
-        if printed[index : index + 1] != (witness,):
-            yield f"witness {witness.run}"

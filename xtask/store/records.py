@@ -22,10 +22,9 @@ def read_receipt(root: Path, cycle: str) -> Receipt | None:
 
 def read_receipt_if_valid(root: Path, cycle: str) -> Receipt | None:
     """The receipt, or None if it is damaged: for callers that can do without one."""
-    try:
+    with suppress(codec.Damaged):
         return read_receipt(root, cycle)
-    except codec.Damaged:
-        return None
+    return None
 
 
 def stored_format(root: Path, cycle: str) -> int:

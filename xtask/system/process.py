@@ -294,8 +294,8 @@ def _end_group(child: "subprocess.Popen[bytes]") -> None:
         if child.poll() is None:
             # The grace lets a command end the groups that it started itself.
             _signal_group(child, signal.SIGTERM)
-            deadline = time.monotonic() + _GRACE_SECONDS
-            while time.monotonic() < deadline and (child.poll() is None or _signal_group(child, 0)):
+            is_over = _after(_GRACE_SECONDS)
+            while not is_over() and (child.poll() is None or _signal_group(child, 0)):
                 time.sleep(0.005)
     finally:
         _signal_group(child, signal.SIGKILL)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from xtask.core.model import Design, DesignQuestion, Passage, Problem
-from xtask.inputs import markdown, sections
+from xtask.inputs import design, markdown, sections
 from xtask.inputs.markdown import Block
 from xtask.inputs.passages import passages
 from xtask.inputs.sources import scenarios
@@ -51,7 +51,7 @@ def owns(path: str) -> bool:
 def read(root: Path, file: TextFile) -> Design:
     change = _CHANGE.match(file.path)
     assert change
-    parts = sections.sections(scenarios.blocks(file))
+    parts = sections.sections(design.standing_blocks(file))
     why = [
         *sections.named(parts, _WHY, sliced=False),
         *sections.named(parts, _LIKE_WHY, sliced=False),
@@ -61,7 +61,7 @@ def read(root: Path, file: TextFile) -> Design:
     asked: list[DesignQuestion] = []
     specs = _specs(root, change[0])
     for spec in filter(None, (files.read_text(root, path) for path in specs)):
-        for title, body, line in _requirements(scenarios.blocks(spec)):
+        for title, body, line in _requirements(design.standing_blocks(spec)):
             titled = list(scenarios.titled(body, any_heading=bool(title)))
             text = scenarios.text_of(b for b in body if not titled or b.line < titled[0][2])
             if title:

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from xtask.core import digest
 from xtask.core.model import Design, DesignQuestion, Passage, Question, Scaffold, Span
-from xtask.inputs import conflicts, front_matter, markdown
+from xtask.inputs import markdown
 from xtask.inputs.markdown import Block
-from xtask.system.files import TextFile
 
 # `Scenario: `, `Scenario 2.1 - `, `Acceptance Scenario A: `, and the same in some other languages.
 _OPENING = re.compile(
@@ -23,13 +22,6 @@ _LABEL = re.compile(
 )
 _SECTION_NUMBER = re.compile(r"^\d+(?:\.\d+)+[.:)]? (?=[A-Z])")
 _NOT_IN_THE_DESIGN = "The design has no such scenario."
-
-
-def blocks(file: TextFile) -> list[Block]:
-    found = markdown.blocks(file.path, front_matter.split(file.text).body)
-    fences = (block for block in found if block.kind == "fence")
-    conflicts.refuse(file, "Resolve the conflict, or put an example into a fence.", fences)
-    return markdown.without_struck(found)
 
 
 def titled(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from xtask.core import digest
 from xtask.core.model import Design, DesignQuestion, Passage, Problem
-from xtask.inputs import markdown, sections
+from xtask.inputs import design, markdown, sections
 from xtask.inputs.markdown import Block
 from xtask.inputs.passages import passages
 from xtask.inputs.sources import scenarios
@@ -45,7 +45,7 @@ def owns(path: str) -> bool:
 
 
 def read(root: Path, file: TextFile) -> Design:
-    blocks = scenarios.blocks(file)
+    blocks = design.standing_blocks(file)
     parts = sections.sections(blocks)
     stories = [part for part in parts if _is_a_story(part.heading) and not part.aside]
     goals = [goal for story in stories for goal in _goal(story) if not _UNFILLED.search(goal.text)]
