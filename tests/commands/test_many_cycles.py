@@ -1,8 +1,24 @@
 """`--all`, shards, frozen cycles, parallel runs, and `status`."""
 
+import sys
+
 from support import NODE_TEST, TIMEOUT_SECONDS
 
 COUNTING = NODE_TEST + "test('a', () => require('fs').appendFileSync('runs', 'x'));"
+
+NOTING_WHAT_IS_PARSED = """
+import sys, tree_sitter
+class Parser:
+    def __init__(self, language, real=tree_sitter.Parser):
+        self.real = real(language)
+    def parse(self, data):
+        with open("../parsed", "ab") as log:
+            log.write(data)
+        return self.real.parse(data)
+tree_sitter.Parser = Parser
+from xtask.cli import main
+sys.exit(main(sys.argv[1:]))
+"""
 
 
 def names(result):
@@ -105,9 +121,11 @@ def test_status_says_what_is_recorded_stale_and_lacking(repo):
 
 
 def test_a_file_that_no_cycle_needs_is_never_parsed(repo):
-    too_deep = "describe('a', () => {" * 70 + "})" * 70
-    repo.write(
-        {"a.test.js": COUNTING, "b.test.js": too_deep, "node_modules/x/a.js": "// @playback c1/q9"}
-    )
-    repo.ask({"tests": "a.test.js"}).playback()
-    assert repo.run("status", "--json").json["problems"] == []
+    unneeded = NODE_TEST + "test('unneeded', () => {});"
+    repo.write({"a.test.js": COUNTING, "b.test.js": unneeded})
+    repo.write({"node_modules/x/a.js": f"// @playback c1/q9\n{unneeded}"})
+    noting = [sys.executable, "-c", NOTING_WHAT_IS_PARSED]
+    repo.ask({"tests": "a.test.js"}).playback(program=noting)
+    assert repo.run("status", "--json", program=noting).json["problems"] == []
+    assert COUNTING in repo.read("../parsed")
+    assert "unneeded" not in repo.read("../parsed")

@@ -254,7 +254,12 @@ def test_a_test_that_only_fails_beside_others_is_named(repo):
 
 
 def test_a_runner_that_one_cycle_lacks_is_that_cycles_error(repo):
-    files = {"a.test.js": NODE_TEST + "test('a', () => {});", "b.test.js": "import 'vitest';"}
-    repo.write(files).ask({"tests": "a.test.js"}).ask({"tests": "b.test.js"}, cycle="c2")
+    for cycle, runner in (("c1", "node"), ("c2", "vitest"), ("c3", "node")):
+        repo.write({f"{cycle}.test.js": f"{JS_IMPORTS[runner]} test('it', () => {{}});"})
+        repo.ask({"tests": f"{cycle}.test.js"}, cycle=cycle)
     result = repo.run("playback", "--all", "--json", code=2)
-    assert [(cycle["cycle"], cycle["exit"]) for cycle in result.json["cycles"]] == [("c1", 0)]
+    exits = {cycle["cycle"]: cycle["exit"] for cycle in result.json["cycles"]}
+    assert exits == {"c1": 0, "c3": 0}
+    [problem] = result.json["problems"]
+    assert problem["file"] == "c2.test.js"
+    assert "`vitest` is not in node_modules" in problem["message"]

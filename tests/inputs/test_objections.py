@@ -1,8 +1,10 @@
 """What people type into the sign-off file besides ticks, and adding many entries to it."""
 
 from pathlib import Path
+from unittest.mock import create_autospec
 
 import pytest
+from markdown_it import MarkdownIt
 
 from xtask.core.formats import QuestionRecord, Receipt, Reference
 from xtask.core.model import Design
@@ -122,15 +124,19 @@ def test_a_tick_that_is_struck_out_or_quoted_is_no_approval(line):
     assert "approved" not in [seat.state for seat in answer.seats]
 
 
-def test_many_entries_are_added_with_two_readings_of_the_file(monkeypatch):
+def test_the_file_is_parsed_no_more_often_for_many_entries_than_for_one(monkeypatch):
     ids = [f"q{number}" for number in range(10, 40)]
     scaffold = scaffold_of(*ids)
     text = "".join(f"## {name}\r\n\r\n- [ ] Human:\r\n\r\n" for name in reversed(ids))
-    readings = []
-    monkeypatch.setattr(
-        signoff_edits, "read_signoffs", lambda *args: readings.append(1) or read_signoffs(*args)
-    )
-    entries = [NewEntry(name, "Sample", Reference(ID)) for name in ids]
-    signed = signoff_edits.with_entries(TextFile("s.md", text), scaffold, "Human", entries)
-    assert signed.raw == text.replace("- [ ] Human:", TICK)
-    assert len(readings) == 2
+    parse = create_autospec(MarkdownIt.parse, side_effect=MarkdownIt.parse)
+    monkeypatch.setattr(MarkdownIt, "parse", parse)
+
+    def signed(names):
+        parse.reset_mock()
+        entries = [NewEntry(name, "Sample", Reference(ID)) for name in names]
+        file = signoff_edits.with_entries(TextFile("s.md", text), scaffold, "Human", entries)
+        return file.raw, parse.call_count
+
+    (_, for_one), (raw, for_all) = signed(ids[:1]), signed(ids)
+    assert raw == text.replace("- [ ] Human:", TICK)
+    assert 0 < for_all <= for_one

@@ -73,11 +73,23 @@ def test_a_test_that_asserts_nothing_is_hollow_until_it_is_mended(project, runne
 
 
 @pytest.mark.extended
-def test_the_proof_is_the_same_with_any_number_of_workers(project):
-    prove(written(project), "--jobs", "1", code=1)
-    one = project.snapshot()
-    prove(project, "--jobs", "3", code=1)
-    assert project.snapshot() == one
+def test_the_proof_is_the_same_with_any_number_of_workers(project, tmp_path):
+    (state := tmp_path / "state").mkdir()
+    is_mutated = f"test -e src/rows.js && ! cmp -s src/rows.js {project.root}/src/rows.js"
+    setup = f"if {is_mutated}; then pwd >> {state}/copies; fi"
+    written(project, setup=setup, mutate={"writable": str(state)})
+
+    def proved(jobs):
+        project.git("clean", "-fq")
+        project.git("checkout", ".")
+        (state / "copies").write_text("")
+        prove(project, "--jobs", jobs, code=1)
+        return project.snapshot(), len(set((state / "copies").read_text().splitlines()))
+
+    (alone, copies_alone), (shared, copies_shared) = proved("1"), proved("3")
+    assert (copies_alone, copies_shared > 1) == (1, True)
+    assert project.proof in alone
+    assert shared == alone
 
 
 @pytest.mark.extended
