@@ -1,5 +1,9 @@
+import compileall
 import shutil
 import signal
+import subprocess
+import sys
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -7,7 +11,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("histories", "support")
 
 from histories import LANGUAGES, History  # noqa: E402
-from support import PROJECT, Repo, tool  # noqa: E402
+from support import PROJECT, Repo, environment, tool  # noqa: E402
 
 settings.register_profile(
     "seeded",
@@ -22,6 +26,17 @@ settings.load_profile("seeded")
 
 # A shell's background job ignores Ctrl-C, and so would every program that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_configure(config):
+    """Compiles once what the commands of the tests, which write no bytecode, would each compile."""
+    if sys.dont_write_bytecode and not hasattr(config, "workerinput"):
+        compileall.compile_dir(PROJECT / "xtask", quiet=1)
+        with tempfile.TemporaryDirectory() as folder:
+            # pytest rewrites the assertions of its plugins, and caches that apart.
+            Repo(folder).write({"test_a.py": "def test_a(): pass"})
+            argv = [sys.executable, "-m", "pytest"]
+            subprocess.run(argv, cwd=folder, env=environment(), capture_output=True, check=True)
 
 
 @pytest.fixture
