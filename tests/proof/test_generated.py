@@ -179,6 +179,7 @@ def test_the_limit_is_dealt_round_the_functions(project):
     assert "**No mutant was tried** in `(top level) in a.py`" in project.read(project.document)
 
 
+@pytest.mark.extended
 def test_an_endless_loop_is_a_timeout_and_no_kill(project):
     source = (
         "def f(rows):\n    while rows[1:]:\n        rows.pop()\n    print(rows)\nf(list('ab'))\n"
