@@ -46,6 +46,7 @@ def test_the_readme_lists_every_page():
     assert sorted(PROJECT / path for path in listed) == sorted(others)
 
 
+@pytest.mark.extended
 def test_the_tutorial_as_written(tmp_path):
     repo = Repo(tmp_path / "bare")
     repo.commit()

@@ -62,7 +62,7 @@ def signed(project):
 
 @pytest.mark.parametrize(
     "runner",
-    ["node", "cargo", *(pytest.param(r, marks=pytest.mark.extended) for r in ("pytest", "jest", "vitest"))],
+    ["node", *(pytest.param(r, marks=pytest.mark.extended) for r in ("cargo", "pytest", "jest", "vitest"))],
 )  # fmt: skip
 def test_a_test_that_asserts_nothing_is_hollow_until_it_is_mended(project, runner):
     result = prove(written(project, runner), code=1)

@@ -113,6 +113,7 @@ def test_nothing_is_proven_of_evidence_that_does_not_pass(node):
     assert not (node.root / node.proof).exists()
 
 
+@pytest.mark.extended
 def test_it_proves_the_working_tree_and_the_proof_goes_out_of_date(node):
     mutant = {"file": node.source, "find": "a + b", "replace": "a * b"}
     node.write(node.fix).ask({"tests": node.test_file}, mutants=mutant).playback()

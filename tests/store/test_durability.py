@@ -53,6 +53,7 @@ def copy(repo, name):
 
 
 @pytest.mark.parametrize("step", ["drafting", "replacing"])
+@pytest.mark.extended
 def test_a_kill_at_each_write_leaves_whole_files_and_the_next_run_recovers(repo, step):
     old, done = repo.snapshot(), copy(repo, "done")
     assert sorted(map(os.path.basename, done.playback().cycle["written"])) == sorted(FILES)
@@ -114,6 +115,7 @@ def test_a_save_in_the_middle_of_a_run_is_kept(repo):
     assert "**withheld**: wait" in repo.read(repo.document)
 
 
+@pytest.mark.extended
 def test_twenty_processes_at_once_lose_no_signature(repo):
     repo.ask(*[{"witness": "true"}] * 7).playback()
     seats = [
