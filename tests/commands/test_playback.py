@@ -249,12 +249,13 @@ def test_a_usage_error_is_json_too(repo):
 
 @pytest.mark.extended
 def test_verify_names_the_flags_that_fix_vitests_order(repo):
-    # Whichever file is slow finishes last, and they take turns.
-    slow = "import { it } from 'vitest'; import fs from 'fs'; it('a', () => new Promise((done) => setTimeout(done, fs.existsSync('x') == X ? 2000 : 0)));"
+    # The files take turns to wait until the other has been reported.
+    slow = "import { it } from 'vitest'; import fs from 'fs'; it('a', async () => { while (fs.existsSync('x') == X && !fs.readFileSync('said', 'utf8').includes('.test.js >')) await new Promise((done) => setTimeout(done, 20)); }, 200000);"
     repo.with_node_modules().write(
         {"a.test.js": slow.replace("X", "true"), "b.test.js": slow.replace("X", "false")}
     )
-    repo.ask({"witness": "node_modules/.bin/vitest run --maxWorkers=2 --reporter=verbose; touch x"})
+    vitest = "node_modules/.bin/vitest run --maxWorkers=2 --reporter=verbose"
+    repo.ask({"witness": f": > said; {vitest} | tee said; touch x"})
     assert "`--no-file-parallelism --no-cache`" in repo.run("verify", "c1", code=1).err
 
 

@@ -154,9 +154,12 @@ def test_retry_asserted():
   assert tried[1:]
 """
 NEW_PYTEST = """
-from hypothesis import given, strategies
+from hypothesis import HealthCheck, given, settings, strategies
+untimed = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
+@untimed
 @given(strategies.booleans())
 def test_property_asserted(flag): assert flag
+@untimed
 @given(strategies.booleans())
 def test_property_broke(flag): subject.guard()
 def test_sub_asserted(subtests):

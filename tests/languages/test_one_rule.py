@@ -117,4 +117,5 @@ def test_the_oldest_javascript_runners_keep_the_rule(repo, runner):
 @pytest.mark.extended
 def test_the_oldest_pytest_keeps_the_rule(repo):
     repo.env["PATH"] = path_with(tool("oldest/python/bin"))
-    assert_states(repo, "pytest", rows("pytest", without=["all subtests skipped"]))
+    is_oldest = "def test_version_pass(): assert pytest.__version__.startswith('7.0.')"
+    assert_states(repo, "pytest", [*rows("pytest", without=["all subtests skipped"]), is_oldest])
