@@ -1,9 +1,15 @@
 """A small change and its tests, written once for each language, and the proof of it."""
 
+import pytest
 from histories import History, unharmed
 from support import CARGO_TOML, NODE_TEST
 
 LANGUAGES = ("javascript", "python", "rust")
+# `make test` takes the quickest alone.
+EACH_LANGUAGE = [
+    "javascript",
+    *(pytest.param(n, marks=pytest.mark.extended) for n in LANGUAGES[1:]),
+]
 _SOURCE = {"javascript": "src/a.js", "python": "a.py", "rust": "src/lib.rs"}
 _TESTS = {"javascript": "tests/a.test.js", "python": "test_a.py", "rust": "tests/a.rs"}
 _OPENING = {

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from strategies import corrupted, made_of
 
-from xtask.core import digest, model
+from xtask.core import digest, formats, model
 from xtask.core.errors import InputError
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.masks import Masks
@@ -60,21 +60,21 @@ def document(text, version):
     )
     question = SCAFFOLD.questions[0]._replace(question=line, note=line)
     output = capture(io.BytesIO(text.encode()), MASKS, "").output
-    tests = (model.TestRecord(line, f"{text}.", "pass"),)
-    witness = model.WitnessRecord(text, "pass", {"expect": [text]}, 0, output=output)
-    record = model.QuestionRecord(
-        "q1", line, "0" * 12, line, tests, (witness,), (model.Pin(f"{text}.png", "1"),)
+    tests = (formats.TestRecord(line, f"{text}.", "pass"),)
+    witness = formats.WitnessRecord(text, "pass", {"expect": [text]}, 0, output=output)
+    record = formats.QuestionRecord(
+        "q1", line, "0" * 12, line, tests, (witness,), (formats.Pin(f"{text}.png", "1"),)
     )
     if version > 1:
-        helpers = (model.Helper(line, f"{text}.", ""),)
+        helpers = (formats.Helper(line, f"{text}.", ""),)
         record = replace(record, digest="1" * 64, helpers=helpers, settings=(line,))
-    receipt = model.Receipt({}, (record,), (text,), (), tests, format=version)
+    receipt = formats.Receipt({}, (record,), (text,), (), tests, format=version)
     entries = [
         model.TypedLine(question_id=name, seat=seat, ticked=True, text=line, line=1, last_line=1)
         for name, seat in (("q1", "Sponsor 1"), ("q1", line), (line, line))
     ]
-    mutant = model.MutantRecord(line, "", text, text, "killed", killed_by=(text,))
-    proof = model.Proof((), mutants=(mutant,))
+    mutant = formats.MutantRecord(line, "", text, text, "killed", killed_by=(text,))
+    proof = formats.Proof((), mutants=(mutant,))
     return render.render(
         judge.judge(
             "c1", design, SCAFFOLD._replace(questions=(question,)), receipt, entries, proof, {}

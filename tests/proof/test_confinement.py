@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from changes import LANGUAGES, Change, prove, states, verdicts
+from changes import EACH_LANGUAGE, Change, prove, states, verdicts
 from support import XTASK, is_running, wait_for, without_landlock
 
 # Removes the note in the folder that it is given, or else in HOME. Its test gives a folder.
@@ -35,7 +35,7 @@ def at_home(tmp_path, language):
     return change, home
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", EACH_LANGUAGE)
 def test_a_mutant_cannot_delete_a_file_in_home(tmp_path, language):
     change, home = at_home(tmp_path, language)
     result = prove(change.made("", *CLEARS[language]))
@@ -45,7 +45,7 @@ def test_a_mutant_cannot_delete_a_file_in_home(tmp_path, language):
     assert "less confined" not in result.err
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", EACH_LANGUAGE)
 def test_without_the_kernel_a_mutant_gets_a_throwaway_home(tmp_path, language):
     change, home = at_home(tmp_path, language)
     result = prove(change.made("", *CLEARS[language]), program=without_landlock(XTASK))

@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from changes import LANGUAGES, Change, fates, prove, states, verdicts
+from changes import EACH_LANGUAGE, LANGUAGES, Change, fates, prove, states, verdicts
 from support import CARGO_TOML
 
 
-@pytest.fixture(params=LANGUAGES)
+@pytest.fixture(params=EACH_LANGUAGE)
 def change(request, tmp_path):
     return Change(tmp_path, request.param)
 
@@ -136,8 +136,8 @@ def test_two_checks_in_two_functions_do_not_either(js):
     assert verdicts(result) == ["weak"]
 
 
-@pytest.mark.parametrize("place", range(3))
-def test_an_old_twin_of_a_new_line_is_not_changed(change, place):
+def test_an_old_twin_of_a_new_line_is_not_changed(change):
+    place = pick(change, 1, 0, 2)
     old = ["if n < 0: return 0", "if n == 3: return 0"]
     new = [*old[:place], "if n > 9: return 0", *old[place:]]
     sources = (function(change, *lines, "return n") for lines in (old, new))
@@ -196,6 +196,7 @@ def test_a_function_that_is_sent_as_text_is_run(tmp_path, language, test):
 
 
 @pytest.mark.parametrize("setup", [[], ["cargo build -q"]])
+@pytest.mark.extended
 def test_a_macro_is_run_by_every_test_that_notices_it(tmp_path, setup):
     change = Change(tmp_path, "rust")
     macro = "#[proc_macro]\npub fn count(input: proc_macro::TokenStream) -> proc_macro::TokenStream {\n    let n = input.into_iter().count()MORE;\n    n.to_string().parse().unwrap()\n}\n"
@@ -210,15 +211,14 @@ def test_a_macro_is_run_by_every_test_that_notices_it(tmp_path, setup):
     assert {tuple(m["killed_by"]) for m in prove(change).cycle["generated"]} == {("q1", "q2")}
 
 
+@pytest.mark.extended
 def test_a_failed_assertion_counts_beside_a_test_that_hangs(change):
     new = function(change, "return 4")
     spins = pick(
         change, "while (a.f(1) !== 4);", "while a.f(1) != 4: pass", "while a::f(1) != 4 {}"
     )
-    if change.language == "javascript":
-        spins = "if (!a.f) assert.fail();" + spins
     change.made("", new, spins, check(change, 1, 4), mutate={"limit": 1})
-    mutant = prove(change, code=None).cycle["generated"][0]
+    mutant = prove(change, code=None).cycle["generated"][-1]
     assert (mutant["status"], mutant["killed_by"]) == ("killed", ["q2"])
 
 

@@ -33,7 +33,7 @@ def test_format_1_stays_byte_for_byte_and_an_upgrade_keeps_every_signature(tmp_p
 
     assert standing(old.playback("--upgrade")) == before
     upgraded = old.snapshot()
-    assert json.loads(upgraded[old.receipt])["format"] == 2
+    assert json.loads(upgraded[old.receipt])["format"] == 3
     assert upgraded[old.signoffs] == released[old.signoffs]
     old.playback("--upgrade")
     assert old.snapshot() == upgraded
