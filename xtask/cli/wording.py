@@ -34,20 +34,18 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 def evidence(answer: Answer) -> Iterator[str]:
     """A question's evidence, for a sponsor at a terminal."""
-    record = answer.record
     if answer.question.note:
         yield f"Note: {answer.question.note}"
-    for test in record.tests if record else ():
+    if (record := answer.record) is None:
+        return
+    for test in record.tests:
         yield f"{test.status:<8}{digest.visible(test.name)}  ({test.file})"
-    for witness in record.witnesses if record else ():
+    for witness in record.witnesses:
         yield f"$ {witness.run}  ({changes.outcome(witness)})"
         yield from (f"  {line}" for line in changes.output_lines(witness))
-    for pin in record.files if record else ():
-        yield f"file    {pin.path}"
-    yield from dict.fromkeys(
-        f"helper  {helper.title}" for helper in (record.helpers if record else ())
-    )
-    yield from (f"setting {setting}" for setting in (record.settings if record else ()))
+    yield from (f"file    {pin.path}" for pin in record.files)
+    yield from dict.fromkeys(f"helper  {helper.title}" for helper in record.helpers)
+    yield from (f"setting {setting}" for setting in record.settings)
 
 
 def since_signing(since: SinceSigning) -> Iterator[str]:

@@ -30,9 +30,8 @@ def choose(
     """
     repository = loader.repository
     if choice.all:
-        names = (
-            list(filter(repository.has_design, repository.cycles)) if designs else loader.adopted()
-        )
+        with_a_design = filter(repository.has_design, repository.cycles)
+        names = list(with_a_design) if designs else loader.adopted()
         if not names:
             remedy = (
                 "Write a design under docs/design/."
@@ -42,9 +41,8 @@ def choose(
             raise InputError(f"There is no cycle for `--all` to take. {remedy}")
         part, parts = choice.shard
         if part > len(names):
-            return [], [
-                Diagnostic(Problem("There are too few cycles for this shard to have one."), "note")
-            ]
+            note = Problem("There are too few cycles for this shard to have one.")
+            return [], [Diagnostic(note, "note")]
         return names[part - 1 :: parts], []
     names, unknown = [], []
     for name in choice.names:

@@ -10,7 +10,6 @@ from xtask.core.errors import InputError, Unmet
 from xtask.core.model import CycleState, Playback, Problem
 from xtask.core.outcome import Diagnostic, Outcome, unmet, warnings
 from xtask.cycle import assessment, closed_record, pipeline, publish, staleness
-from xtask.cycle.cycle import Cycle
 from xtask.cycle.publish import Draft
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.session import Options, open_session
@@ -29,7 +28,11 @@ def close(
     workspace: Workspace, name: str, options: Options, *, allow_untied: bool = False
 ) -> Outcome[Closing]:
     cycle = workspace.cycle(workspace.repository.resolve(name))
-    _refuse_what_cannot_close(cycle)
+    if cycle.state.label == "frozen":
+        message = "A cycle closes on a run of its evidence. Remove `frozen`, or leave it frozen."
+        raise InputError(message, cycle.scaffold.file)
+    if cycle.format == 1:
+        raise InputError(needs_upgrade("Closing", cycle.name), cycle.paths.receipt)
     with open_session(workspace.discovery, options) as session:
         generated = pipeline.generate(workspace, cycle, session, write=False)
 
@@ -75,11 +78,3 @@ def close(
     draft = publish.write(workspace.root, cycle, make_draft)
     written = tuple(update.new.path for update in draft.updates)
     return Outcome(cycle.name, Closing(draft.playback, written), found)
-
-
-def _refuse_what_cannot_close(cycle: Cycle) -> None:
-    if cycle.state.label == "frozen":
-        message = "A cycle closes on a run of its evidence. Remove `frozen`, or leave it frozen."
-        raise InputError(message, cycle.scaffold.file)
-    if cycle.format == 1:
-        raise InputError(needs_upgrade("Closing", cycle.name), cycle.paths.receipt)

@@ -20,6 +20,7 @@ def warnings(
     scaffold, folder = draft.playback.scaffold, f"{PLAYBACK_FOLDER}/{draft.playback.cycle}"
     if scaffold.state is not CycleState.OPEN:
         return
+    has_a_new_page = any(not old and new.path.endswith(".md") for old, new in draft.updates)
     if scaffold.header:
         signoffs = files.read_text(discovery.root, f"{folder}/playback-signoffs.md")
         if signoffs and not signoffs.text.startswith(scaffold.header.rstrip()):
@@ -30,9 +31,7 @@ def warnings(
         yield Problem(
             f"A failure names a page that xtask wrote, which has no header. {_REMEDY}", folder
         )
-    elif any(
-        not old and new.path.endswith(".md") for old, new in draft.updates
-    ) and _all_have_front_matter(discovery):
+    elif has_a_new_page and _all_have_front_matter(discovery):
         yield Problem(
             f"Every other page under docs/ has front matter, and these do not. {_REMEDY}", folder
         )

@@ -56,11 +56,8 @@ def _of(
     if workspace.loader.is_settled(name):
         return Outcome(name)
     cycle = workspace.cycle(name)
-    if (
-        cycle.state.is_run
-        and not cycle.scaffold.outcome
-        and (step := _to_draft(workspace, search, cycle))
-    ):
+    may_change = cycle.state.is_run and not cycle.scaffold.outcome
+    if may_change and (step := _to_draft(workspace, search, cycle)):
         return Outcome(name, step)
     facts = assessment.as_recorded(workspace, cycle)
     try:

@@ -11,7 +11,7 @@ from xtask.commands.choice import Choice, choose
 from xtask.core import errors
 from xtask.core.commands import command, needs_upgrade
 from xtask.core.errors import InputError, OverBudget, Unmet
-from xtask.core.formats import Proof, QuestionProof, Receipt
+from xtask.core.formats import Proof, QuestionProof
 from xtask.core.model import CycleState, Playback, Problem, Scaffold
 from xtask.core.outcome import Diagnostic, Outcome, attempt, unmet, warnings
 from xtask.cycle import assessment, closed_record, coverage, pipeline, publish, staleness
@@ -167,10 +167,7 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
         return Outcome(
             name, Proved(playback), [*found, *map(unmet, [*problems, _not_passing(cycle)])]
         )
-    found = [
-        *warnings(problems),
-        *shortfalls.find(playback, proof),
-    ]
+    found = [*warnings(problems), *shortfalls.find(playback, proof)]
     if any(mutant.status == "invalid" for mutant in proof.mutants):
         return Outcome(name, Proved(playback), found)
     stored = attempt(root, name, partial(_store, workspace, cycle, playback, proof, check))
@@ -214,7 +211,7 @@ def _try(workspace: Workspace, cycle: Cycle, request: _Request) -> _Trials:
             raise Unmet(message, scaffold.file) from None
         worker = Worker(copy, plan, options, cleanup) if scaffold.mutate and commit else None
         baseline = mutants.observe(copy, plan, options.labelled("unchanged"))
-        if not _passes(workspace, cycle, baseline.receipt):
+        if not judge.holds(assessment.judged(workspace, cycle, baseline.receipt, Signoffs(), None)):
             return _Trials(baseline, None, submodules.suspects(copy))
         questions = [QuestionProof(q.question_id, q.evidence) for q in baseline.receipt.questions]
         problems = [] if base else _moving_base(origin, scaffold, commit)
@@ -245,10 +242,6 @@ def _moving_base(origin: Origin, scaffold: Scaffold, commit: str) -> list[Proble
         return []
     message = f"`{name}` will move, and the proof will then fail. Write `base: {commit[:12]}`."
     return [Problem(message, scaffold.file)]
-
-
-def _passes(workspace: Workspace, cycle: Cycle, receipt: Receipt) -> bool:
-    return judge.holds(assessment.judged(workspace, cycle, receipt, Signoffs(), None))
 
 
 def _not_passing(cycle: Cycle) -> Problem:

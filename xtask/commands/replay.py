@@ -116,7 +116,8 @@ def replay(
 
 def _commit_to_replay(origin: Origin, revision: str | None) -> str:
     commit = origin.commit(revision or "HEAD", "The revision")
-    if revision is None and (changed := _uncommitted(origin.top)):
+    status = ("status", "--porcelain", "--no-renames", "-uno")
+    if revision is None and (changed := [line[3:] for line in git.paths(origin.top, *status)]):
         raise InputError(
             f"There are uncommitted changes, as to {origin.from_root(changed[0])}, and a replay "
             "would not see them. Commit or stash them, or give `--rev HEAD`."
@@ -161,11 +162,8 @@ def _replay(
     request: _Settings, result: Replayed, past_commit: CycleCommit | None = None
 ) -> Outcome[Replayed]:
     """Replays at the result's commit, which for a closed or frozen cycle is its `past_commit`."""
-    origin, options, name = (
-        request.origin,
-        request.options,
-        past_commit.cycle if past_commit else result.cycle,
-    )
+    origin, options = request.origin, request.options
+    name = past_commit.cycle if past_commit else result.cycle
     environment.refuse_recursion(origin.root, name)
     options.progress(f"{name}: cloning {result.commit[:12]}")
     cloned = clones.at_commit(origin, result.commit) if past_commit else request.clone.borrowed()
@@ -273,10 +271,6 @@ def _dirtied(clone: Clone, commit: str, who: str) -> list[Difference]:
         Difference(f"{who} changed the tracked file {clone.origin.from_root(path)}")
         for path in paths
     ]
-
-
-def _uncommitted(top: Path) -> list[str]:
-    return [line[3:] for line in git.paths(top, "status", "--porcelain", "--no-renames", "-uno")]
 
 
 def _versions(workspace: Workspace, cycle: Cycle, options: Options) -> Iterator[tuple[str, str]]:

@@ -61,10 +61,8 @@ def _verify(
     if workspace.signoffs.read(cycle)[1].said != signed:
         message = "The sign-offs changed during the run. No command may edit them; run again."
         faults.append(unmet(Problem(message, cycle.paths.signoffs)))
-    found = [
-        *warnings([*workspace.planner.warnings(cycle), *first.warnings, *second.warnings]),
-        *faults,
-    ]
+    found = warnings([*workspace.planner.warnings(cycle), *first.warnings, *second.warnings])
+    found += faults
     if cycle.state.is_run or not among_many:
         found += diagnostics.failing_evidence(first.playback, first.setup_failure, errors.FAILING)
     return Outcome(name, Verification(first.playback, not faults, varying, diff), found)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from xtask.core.formats import Proof, QuestionProof, QuestionRecord, Receipt, Reference, Shortfall
 
 Result = Literal["pass", "fail", "manual", "no-evidence"]
+# In order of precedence: of the states of its entries, a seat has the first.
 SeatState = Literal["withheld", "approved", "untied", "outdated", "unsigned", "pending"]
 Verdict = Literal["proven", "unproven", "compared", "weak", "hollow"]
 Operator = Literal[
@@ -49,13 +50,9 @@ class CycleState(Enum):
     @property
     def label(self) -> Literal["", "frozen", "closed"]:
         """What its page says that it is."""
-        match self:
-            case CycleState.OPEN:
-                return ""
-            case CycleState.FROZEN | CycleState.FROZEN_RERUN:
-                return "frozen"
-            case CycleState.CLOSED | CycleState.CLOSED_RERUN:
-                return "closed"
+        if self is CycleState.OPEN:
+            return ""
+        return "frozen" if self in (CycleState.FROZEN, CycleState.FROZEN_RERUN) else "closed"
 
 
 class Problem(NamedTuple):

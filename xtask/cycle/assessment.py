@@ -3,16 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from xtask.core import model
 from xtask.core.formats import Proof, Receipt
-from xtask.core.model import (
-    CycleFiles,
-    CycleState,
-    Entry,
-    Playback,
-    SignedStatement,
-    Signer,
-    Signers,
-)
+from xtask.core.model import CycleFiles, CycleState, Entry, Playback, SignedStatement, Signers
 from xtask.cycle import closed_record, coverage, staleness
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.loader import CycleLoader
@@ -131,7 +124,7 @@ def _with_keys(
         scaffold, signers = scaffold._replace(require_touch=()), Signers()
     if cycle.closed_record:
         # Its own keys count though they are no longer listed, and a new one may sign instead.
-        then = [Signer(used.seat, used.key) for used in cycle.closed_record.keys]
+        then = [model.Signer(used.seat, used.key) for used in cycle.closed_record.keys]
         seats = {signer.seat.casefold() for signer in then}
         now = (signer for signer in signers.allowed if signer.seat.casefold() in seats)
         signers = signers._replace(allowed=(*then, *now))

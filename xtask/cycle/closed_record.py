@@ -5,19 +5,10 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from xtask.core import model
 from xtask.core.commands import command
 from xtask.core.formats import ClosedQuestion, ClosedRecord, KeyUsed, Pin, Receipt
-from xtask.core.model import (
-    CycleFiles,
-    CycleState,
-    Design,
-    Dismissal,
-    Passage,
-    Playback,
-    Problem,
-    Scaffold,
-    Span,
-)
+from xtask.core.model import CycleFiles, CycleState, Design, Dismissal, Passage, Playback, Problem
 from xtask.cycle.cycle import Cycle
 from xtask.inputs import yaml_nodes
 from xtask.inputs.keys import CycleValues
@@ -114,7 +105,7 @@ def as_cycle(root: Path, name: str, closed: ClosedRecord, receipt: Receipt) -> C
         outcome_reason=closed.outcome_reason,
     )
     goals, criteria = (
-        tuple(Passage("item", (Span(text),), 1) for text in texts)
+        tuple(Passage("item", (model.Span(text),), 1) for text in texts)
         for texts in (receipt.goals, receipt.criteria)
     )
     design = Design(closed.design, goals, criteria, ())
@@ -122,7 +113,7 @@ def as_cycle(root: Path, name: str, closed: ClosedRecord, receipt: Receipt) -> C
 
 
 @cache
-def _blank_scaffold() -> Scaffold:
+def _blank_scaffold() -> model.Scaffold:
     """One with a single question, and every key at its default."""
     node = yaml_nodes.parse("", "questions: {question_id: q, question: q}")
     return read_scaffold("", node, CycleValues(), Builtins((), ()))

@@ -96,11 +96,9 @@ def code_digest(root: Path, path: str) -> str:
     data = files.read_bytes(root, path, limits.TEST_FILE_BYTES)
     if data is None:
         return ""
-    return (
-        read_source(path, data).fingerprint
-        if language_of(path).is_parsed
-        else contents.of_data(path, data)
-    )
+    if language_of(path).is_parsed:
+        return read_source(path, data).fingerprint
+    return contents.of_data(path, data)
 
 
 def _covered(

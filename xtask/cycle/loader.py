@@ -97,7 +97,11 @@ class CycleLoader:
         first_seen = records.digests(self.root, name)
         scaffold_file = self.repository.scaffold_file(name)
         if scaffold_file is None:
-            raise self._no_scaffold(name)
+            if records.has_generated_document(self.root, name):
+                message = "This is out of date: its scaffold is gone. Restore that, or delete this."
+                raise Unmet(message, paths.document)
+            message = f"There is no scaffold yet. Run `{command('init', name)}`."
+            raise InputError(message, paths.scaffold)
         scaffold = self.repository.parse_scaffold(scaffold_file)
         frozen_files = (scaffold.file, paths.receipt, paths.proof)
         if os.path.lexists(self.root / paths.closed):
@@ -123,12 +127,3 @@ class CycleLoader:
             raise Unmet([problem])
         receipt = records.read_receipt(self.root, name) or Receipt({}, ())
         return closed_record.as_cycle(self.root, name, record, receipt)
-
-    def _no_scaffold(self, name: str) -> Exception:
-        paths = CycleFiles.of(name)
-        if records.has_generated_document(self.root, name):
-            message = "This is out of date: its scaffold is gone. Restore that, or delete this."
-            return Unmet(message, paths.document)
-        return InputError(
-            f"There is no scaffold yet. Run `{command('init', name)}`.", paths.scaffold
-        )

@@ -46,10 +46,8 @@ def read_ahead(workspace: Workspace, names: Sequence[str], *sessions: Session) -
     for name in names:
         # Whatever is wrong with a cycle is raised again, and reported, when its turn comes.
         with suppress(Exception):
-            if (
-                not workspace.loader.is_closed(name)
-                and (cycle := workspace.cycle(name)).state.is_run
-            ):
+            if not workspace.loader.is_closed(name) and workspace.cycle(name).state.is_run:
+                cycle = workspace.cycle(name)
                 check_before_running(workspace, cycle)
                 plans.append(workspace.plan(cycle))
     for session in sessions:

@@ -60,9 +60,7 @@ class CycleCommits:
 
     def commit_of(self, playback: Playback) -> str:
         """The commit of a closed cycle. Empty for any other, and if it is not known."""
-        found = (
-            self.of(playback.cycle, playback.scaffold) if playback.state.label == "closed" else None
-        )
+        found = playback.state.label == "closed" and self.of(playback.cycle, playback.scaffold)
         return found.commit if found else ""
 
     @cached_property

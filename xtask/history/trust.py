@@ -5,24 +5,16 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from xtask.core import digest
+from xtask.core import digest, model
 from xtask.core.errors import InputError
-from xtask.core.model import (
-    DEFAULTS_FILE,
-    PLAYBACK_FOLDER,
-    REVOKED_FILE,
-    SIGNERS_FILE,
-    CycleFiles,
-    Scaffold,
-    SignedStatement,
-    Signers,
-)
+from xtask.core.model import DEFAULTS_FILE, REVOKED_FILE, SIGNERS_FILE, CycleFiles, Signers
 from xtask.inputs import keys, yaml_nodes
 from xtask.inputs.keys import CycleValues
 from xtask.inputs.kinds import Reader
 from xtask.inputs.scaffold import Builtins, read_defaults, with_required_seats
 from xtask.inputs.signers import read_signers
 from xtask.inputs.statements import read_statement
+from xtask.parsing.groups import grouped
 from xtask.system import files, git
 from xtask.system.files import TextFile
 
@@ -34,12 +26,12 @@ class Trust:
         self.name, self._root = name, root
         self.commit = _commit(root, name)
         self.blobs: dict[str, str] = {}
-        self._statements: dict[str, list[SignedStatement]] = {}
+        self._statements: dict[str, list[model.SignedStatement]] = {}
         self._by_cycle: dict[str, list[str]] = {}
         for line in git.paths(root, "ls-tree", "-r", self.commit):
             facts, _, path = line.partition("\t")
             mode, kind, blob = facts.split()
-            if path in ("docs", "docs/method", PLAYBACK_FOLDER) or (
+            if path in ("docs", "docs/method", model.PLAYBACK_FOLDER) or (
                 mode == git.SYMLINK_MODE and path in (SIGNERS_FILE, REVOKED_FILE, DEFAULTS_FILE)
             ):
                 raise InputError(
@@ -47,7 +39,7 @@ class Trust:
                 )
             if kind == "blob":
                 self.blobs[path] = blob
-            if kind == "blob" and path.startswith(f"{PLAYBACK_FOLDER}/"):
+            if kind == "blob" and path.startswith(f"{model.PLAYBACK_FOLDER}/"):
                 self._by_cycle.setdefault(path.split("/")[3], []).append(path)
         # All that is small and may be asked for, through one process.
         large = ("playback.md", "playback-receipt.json", "playback-proof.json")
@@ -80,7 +72,7 @@ class Trust:
         in_tree = files.content_digest(self._root, path)
         return in_tree == ("" if data is None else digest.of_content([data]))
 
-    def imposed(self, cycle: str, scaffold: Scaffold) -> Scaffold:
+    def imposed(self, cycle: str, scaffold: model.Scaffold) -> model.Scaffold:
         """The scaffold, with all that the trusted defaults and the trusted scaffold require."""
         # A cycle that is new here may be any that has gone, under another name.
         names = [cycle] if cycle in self._by_cycle else self._departed
@@ -103,7 +95,7 @@ class Trust:
         others = {name for statement in statement_ids for name in self._holders.get(statement, ())}
         return [cycle, *sorted(others - {cycle})]
 
-    def statements(self, cycle: str) -> list[SignedStatement]:
+    def statements(self, cycle: str) -> list[model.SignedStatement]:
         if cycle not in self._statements:
             paths = self.statement_files(cycle)
             self._statements[cycle] = [read_statement(p, self.read(p) or b"") for p in paths]
@@ -116,11 +108,7 @@ class Trust:
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for name in self.cycles:
-            for statement in self.statements(name):
-                found.setdefault(statement.id, []).append(name)
-        return found
+        return grouped((each.id, name) for name in self.cycles for each in self.statements(name))
 
     @cached_property
     def _departed(self) -> list[str]:
@@ -159,9 +147,8 @@ def _commit(root: Path, name: str) -> str:
     if not commit:
         raise InputError(f"`--trust {name}` names no commit here. Correct it, or `git fetch` it.")
     # Git prefers a tag, and anyone who can push can make one.
-    for branch in (
-        (f"refs/heads/{name}", f"refs/remotes/{name}") if resolved(f"refs/tags/{name}") else ()
-    ):
+    branches = (f"refs/heads/{name}", f"refs/remotes/{name}")
+    for branch in branches if resolved(f"refs/tags/{name}") else ():
         if resolved(branch):
             raise InputError(f"`{name}` is both a tag and a branch. Give `--trust {branch}`.")
     return commit

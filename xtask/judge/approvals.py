@@ -3,16 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from xtask.core import model
 from xtask.core.formats import Reference
-from xtask.core.model import (
-    NO_REFERENCE,
-    Entry,
-    Remark,
-    Scaffold,
-    SignedStatement,
-    SignedVerdict,
-    Signers,
-)
+from xtask.core.model import NO_REFERENCE, Entry, Remark, Scaffold, SignedStatement, Signers
+from xtask.parsing.groups import grouped
 
 _TYPED = "it is a typed tick, and this seat approves only with its key"
 
@@ -37,10 +31,8 @@ def entries(
         else line
         for line in lines
     ]
-    by_seat: dict[str, list[SignedStatement]] = {}
-    for statement in sorted(statements, key=lambda s: (len(s.replaces), s.file)):
-        by_seat.setdefault(statement.seat.casefold(), []).append(statement)
-    for of_a_seat in by_seat.values():
+    in_order = sorted(statements, key=lambda s: (len(s.replaces), s.file))
+    for of_a_seat in grouped((s.seat.casefold(), s) for s in in_order).values():
         found += _of_a_seat(of_a_seat, scaffold, signers)
     return found
 
@@ -98,7 +90,7 @@ def _of_a_seat(
             # An objection outlives its question, until the seat signs without that.
             stands = name in asked or (objection and statement.id not in followed)
             if stands and (statement.id, name) not in replaced:
-                yield SignedVerdict(
+                yield model.SignedVerdict(
                     question_id=ruling.question_id,
                     seat=spelling.get(statement.seat.casefold(), statement.seat),
                     ticked=not objection,

@@ -2,24 +2,14 @@
 
 from collections.abc import Iterator
 
+from xtask.core import model
 from xtask.core.commands import command, needs_upgrade
-from xtask.core.model import (
-    Answer,
-    CycleFiles,
-    Entry,
-    Playback,
-    Problem,
-    Remark,
-    Seat,
-    SeatState,
-    SignedVerdict,
-    TypedLine,
-)
+from xtask.core.model import Answer, Entry, Problem, Remark, Seat, SignedVerdict, TypedLine
 
 _SETTLE = "Delete it, or make it a tick. If it is no objection, put it into an HTML comment."
 
 
-def hints(playback: Playback) -> Iterator[Problem]:
+def hints(playback: model.Playback) -> Iterator[Problem]:
     """Warns of entries that do not count as their writer probably meant."""
     for answer in playback.answers:
         for seat in answer.seats:
@@ -31,7 +21,7 @@ def hints(playback: Playback) -> Iterator[Problem]:
 
 
 def at(cycle: str, entry: Entry | None, message: str) -> Problem:
-    signoffs = CycleFiles.of(cycle).signoffs
+    signoffs = model.CycleFiles.of(cycle).signoffs
     if entry is None:
         return Problem(message, signoffs)
     return Problem(message, entry.file or signoffs, entry.line or None)
@@ -92,7 +82,7 @@ def _withdrawal(objection: Entry, name: str, sign: str) -> str:
     return f"{withdraw} deleting its line."
 
 
-def _hint(answer: Answer, seat: Seat, state: SeatState, entry: Entry) -> str:
+def _hint(answer: Answer, seat: Seat, state: model.SeatState, entry: Entry) -> str:
     if isinstance(entry, TypedLine) and entry.defect:
         return f"This entry is `withheld`, because {entry.defect}. Correct the line."
     if isinstance(entry, Remark):

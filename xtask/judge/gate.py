@@ -4,18 +4,9 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum, auto
 from typing import NamedTuple
 
+from xtask.core import model
 from xtask.core.commands import command, needs_upgrade
-from xtask.core.model import (
-    Answer,
-    CycleFiles,
-    CycleState,
-    Playback,
-    Problem,
-    Seat,
-    SignedVerdict,
-    Stale,
-    TypedLine,
-)
+from xtask.core.model import Answer, CycleFiles, CycleState, Playback, Problem, Seat, TypedLine
 from xtask.judge import entry_wording, judge, proofs
 
 
@@ -26,7 +17,7 @@ class Facts(NamedTuple):
     """
 
     playback: Playback
-    stale_receipt: Stale | None = None
+    stale_receipt: model.Stale | None = None
     stale_page: Problem | None = None
     setup_failed: bool = False
     base_outside: str = ""
@@ -166,7 +157,7 @@ def _deleted_objections(playback: Playback) -> Iterator[Blocker]:
     """An outcome waives the objections to other questions, but only those that its page shows."""
     seats = (seat for answer in playback.answers[:-1] for seat in answer.seats)
     for entry in (entry for seat in seats for _, entry in seat.entries):
-        is_deleted = isinstance(entry, SignedVerdict) and entry.statement.deleted
+        is_deleted = isinstance(entry, model.SignedVerdict) and entry.statement.deleted
         if not entry.ticked and (is_deleted or (isinstance(entry, TypedLine) and entry.only_at)):
             message = f"The author must restore {entry.seat}'s objection to {entry.question_id}."
             problem = entry_wording.at(playback.cycle, entry, message)

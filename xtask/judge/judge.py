@@ -3,43 +3,21 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
+from typing import get_args
 
-from xtask.core import digest
+from xtask.core import digest, model
 from xtask.core.formats import Pin, Proof, QuestionRecord, Receipt, TestRecord
-from xtask.core.model import (
-    OUTCOME,
-    Answer,
-    Design,
-    DesignQuestion,
-    Entry,
-    Playback,
-    Question,
-    Remark,
-    Result,
-    Scaffold,
-    Seat,
-    SeatState,
-    SignedVerdict,
-    Stray,
-    TypedLine,
-)
+from xtask.core.model import Design, Entry, Playback, Question, Remark, SeatState, SignedVerdict
 from xtask.judge import proofs
 
 _NO_DIGEST = "it names no digest, which alone covers the other questions"
-_SEAT_PRECEDENCE: tuple[SeatState, ...] = (
-    "withheld",
-    "approved",
-    "untied",
-    "outdated",
-    "unsigned",
-    "pending",
-)
+_SEAT_PRECEDENCE = get_args(SeatState)
 
 
 def judge(
     cycle: str,
     design: Design,
-    scaffold: Scaffold,
+    scaffold: model.Scaffold,
     receipt: Receipt | None,
     entries: Sequence[Entry],
     proof: Proof | None,
@@ -59,13 +37,13 @@ def judge(
     retired = {name.casefold() for name in scaffold.retired}
     strays = []
     for entry in entries:
-        if isinstance(entry, TypedLine) and entry.empty:
+        if isinstance(entry, model.TypedLine) and entry.empty:
             continue
         name = entry.question_id.casefold()
         if name in by_id:
             by_id[name].append(entry)
         elif entry.ticked or entry.seat or (isinstance(entry, Remark) and name not in retired):
-            strays.append(Stray(entry, name in retired))
+            strays.append(model.Stray(entry, name in retired))
     answers = []
     for question in scaffold.questions:
         record, proved = records.get(question.question_id), proved_by_id.get(question.question_id)
@@ -73,11 +51,11 @@ def judge(
         if proof and proof.base and proved:
             verdict = proofs.verdict(question, record, proved, proof, scaffold)
         said = by_id[question.question_id.casefold()]
-        if scaffold.outcome and question.question_id == OUTCOME:
+        if scaffold.outcome and question.question_id == model.OUTCOME:
             said = list(map(_needing_a_digest, said))
         seats = _seats(question, said, record, keyed)
         outcome = result(question, record, receipt.files) if record and receipt else None
-        answers.append(Answer(question, record, outcome, seats, verdict))
+        answers.append(model.Answer(question, record, outcome, seats, verdict))
     outdated = bool(proof and proofs.mutants_outdated(proof, scaffold, records, mutated_files))
     missed = uncovered(design, scaffold)
     return Playback(
@@ -85,7 +63,7 @@ def judge(
     )
 
 
-def result(question: Question, record: QuestionRecord, inputs: Sequence[Pin]) -> Result:
+def result(question: Question, record: QuestionRecord, inputs: Sequence[Pin]) -> model.Result:
     """A question's result, from its recorded evidence and the cycle's pinned `inputs`."""
     states: list[str] = [test.status for test in record.tests]
     states += [witness.status for witness in record.witnesses]
@@ -120,7 +98,7 @@ def is_accepted(playback: Playback) -> bool:
     )
 
 
-def uncovered(design: Design, scaffold: Scaffold) -> tuple[DesignQuestion, ...]:
+def uncovered(design: Design, scaffold: model.Scaffold) -> tuple[model.DesignQuestion, ...]:
     """The design's questions that the scaffold does not ask.
 
     Where case or punctuation differ, a wording stands for one question of the design at most.
@@ -151,7 +129,7 @@ def _needing_a_digest(entry: Entry) -> Entry:
 
 def _seats(
     question: Question, entries: list[Entry], record: QuestionRecord | None, keyed: Set[str]
-) -> tuple[Seat, ...]:
+) -> tuple[model.Seat, ...]:
     judged: dict[str, list[tuple[SeatState, Entry]]] = {seat: [] for seat in question.sponsors}
     # A seat that has gone on to sign a digest is no longer held to its earlier, lesser line.
     digested = {
@@ -162,7 +140,7 @@ def _seats(
         state = _state(entry, record or QuestionRecord("", ""), superseded=superseded)
         judged.setdefault(entry.seat, []).append((state, entry))
     return tuple(
-        Seat(
+        model.Seat(
             seat,
             _seat_state(judged_entries),
             tuple(judged_entries),
@@ -183,7 +161,7 @@ def _seat_state(entries: Sequence[tuple[SeatState, Entry]]) -> SeatState:
 
 
 def _state(entry: Entry, record: QuestionRecord, *, superseded: bool) -> SeatState:
-    if not entry.ticked or (isinstance(entry, TypedLine) and entry.defect):
+    if not entry.ticked or (isinstance(entry, model.TypedLine) and entry.defect):
         return "withheld"
     if entry.why_unsigned:
         return "unsigned"

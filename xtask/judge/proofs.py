@@ -3,16 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from xtask.core.formats import (
-    TOP_LEVEL,
-    Generated,
-    GeneratedMutant,
-    MutantRecord,
-    Proof,
-    QuestionProof,
-    QuestionRecord,
-)
+from xtask.core import formats
+from xtask.core.formats import TOP_LEVEL, Generated, GeneratedMutant, Proof, QuestionProof
 from xtask.core.model import OUTCOME, Mutant, Playback, ProofVerdict, Question, Scaffold, Verdict
+from xtask.parsing.groups import grouped
 
 NOTHING_REACHED = "no question runs any of the changed code"
 _DECIDED = ("killed", "survived")
@@ -20,7 +14,7 @@ _DECIDED = ("killed", "survived")
 
 def verdict(
     question: Question,
-    record: QuestionRecord | None,
+    record: formats.QuestionRecord | None,
     proved: QuestionProof,
     proof: Proof,
     scaffold: Scaffold,
@@ -60,10 +54,7 @@ def idle_functions(generated: Generated) -> list[list[GeneratedMutant]]:
 
 
 def by_function(mutants: Sequence[GeneratedMutant]) -> dict[tuple[str, str], list[GeneratedMutant]]:
-    groups: dict[tuple[str, str], list[GeneratedMutant]] = {}
-    for mutant in mutants:
-        groups.setdefault((mutant.file, mutant.function), []).append(mutant)
-    return groups
+    return grouped(((mutant.file, mutant.function), mutant) for mutant in mutants)
 
 
 def reaches_nothing(generated: Generated) -> bool:
@@ -122,7 +113,7 @@ def mutated_files(proof: Proof) -> dict[str, str]:
 def mutants_outdated(
     proof: Proof,
     scaffold: Scaffold,
-    records: Mapping[str, QuestionRecord],
+    records: Mapping[str, formats.QuestionRecord],
     todays_digests: Mapping[str, str],
 ) -> bool:
     declared = [_declaration(mutant) for mutant in scaffold.mutants]
@@ -202,7 +193,7 @@ def witness_name(run: str) -> str:
     return f"witness {first}{' …' if more else ''}"
 
 
-def _subject(record: QuestionRecord | QuestionProof | None) -> tuple[str, str]:
+def _subject(record: formats.QuestionRecord | QuestionProof | None) -> tuple[str, str]:
     """What a proof is a proof of."""
     return (record.evidence, record.reach) if record else ("", "")
 
@@ -232,5 +223,5 @@ def _same_base(proof: Proof, scaffold: Scaffold) -> bool:
     return scaffold.base == proof.declared_base or proof.base.startswith(scaffold.base.lower())
 
 
-def _declaration(mutant: Mutant | MutantRecord) -> tuple[str, ...]:
+def _declaration(mutant: Mutant | formats.MutantRecord) -> tuple[str, ...]:
     return mutant.file, mutant.find, mutant.replace, mutant.question_id, mutant.precheck

@@ -9,6 +9,7 @@ from itertools import chain, zip_longest
 from xtask.core import digest
 from xtask.core.formats import Helper, Pin, QuestionRecord, Receipt, TestRecord, WitnessRecord
 from xtask.core.model import OUTCOME, Difference
+from xtask.parsing.groups import grouped
 
 # Gives the source of a helper or a test.
 Lines = Callable[[Helper | TestRecord], Sequence[str]]
@@ -95,12 +96,8 @@ def outcome(witness: WitnessRecord) -> str:
 
 def outcome_details(witness: WitnessRecord) -> list[str]:
     """What follows a witness's status: its exit code and its reason, where it has them."""
-    details = []
-    if witness.exit is not None:
-        details.append(f"exit {witness.exit}")
-    if witness.reason:
-        details.append(witness.reason)
-    return details
+    code = "" if witness.exit is None else f"exit {witness.exit}"
+    return [detail for detail in (code, witness.reason) if detail]
 
 
 def witness_facts(witness: WitnessRecord, code: Callable[[str], str]) -> list[str]:
@@ -132,18 +129,15 @@ def _leaned_on(
     if then.settings != now.settings:
         yield Difference("the settings changed", line_diff(then.settings, now.settings))
     gone, come = set(then.helpers) - set(now.helpers), set(now.helpers) - set(then.helpers)
-    by_title: dict[str, list[Helper]] = {}
-    for helper in sorted(gone | come):
-        by_title.setdefault(helper.title, []).append(helper)
+    by_title = grouped((helper.title, helper) for helper in sorted(gone | come))
     for title, helpers in by_title.items():
         before, after = ([helper for helper in helpers if helper in side] for side in (gone, come))
         what = "changed" if before and after else "is now used" if after else "is no longer used"
         old = [line for helper in before for line in lines_then(helper)]
         new = [line for helper in after for line in lines_now(helper)]
         yield Difference(f"helper {title} {what}", line_diff(old, new))
-    same_tests = sorted(t.fingerprint for t in then.tests) == sorted(
-        t.fingerprint for t in now.tests
-    )
+    tests_then, tests_now = (sorted(t.fingerprint for t in side.tests) for side in (then, now))
+    same_tests = tests_then == tests_now
     if then.reach != now.reach and same_tests and then.settings == now.settings and not by_title:
         yield Difference("a test was edited, or uses another of its helpers")
 
@@ -197,11 +191,8 @@ def _tests(
     renames: bool,
 ) -> Iterator[Difference]:
     """Pairs the tests that differ by name, then by body. The rest were added or removed."""
-    gone = list((Counter(old) - Counter(new)).elements())
-    by_name: dict[tuple[str, str], list[TestRecord]] = {}
-    by_body: dict[tuple[str, str], list[TestRecord]] = {}
-    for test in gone:
-        by_name.setdefault((test.file, test.name), []).append(test)
+    gone = (Counter(old) - Counter(new)).elements()
+    by_name = grouped(((test.file, test.name), test) for test in gone)
     added = []
     for test in (Counter(new) - Counter(old)).elements():
         if not (same_name := by_name.get((test.file, test.name))):
@@ -219,8 +210,8 @@ def _tests(
             yield Difference(
                 f"test {_label(test)} {' and '.join(what)}", diff, _digests(then, test)
             )
-    for test in chain.from_iterable(by_name.values()):
-        by_body.setdefault((test.fingerprint, test.status), []).append(test)
+    unpaired = chain.from_iterable(by_name.values())
+    by_body = grouped(((test.fingerprint, test.status), test) for test in unpaired)
     for test in added:
         if not (same_body := by_body.get((test.fingerprint, test.status))):
             yield Difference(
@@ -272,11 +263,8 @@ def _witness(old: WitnessRecord, new: WitnessRecord) -> Difference:
 
     diff = line_diff(described(old), described(new))
     where = "" if diff else ", in the part of its output that is left out"
-    digests = (
-        old.output.sha256 if old.output else "none",
-        new.output.sha256 if new.output else "none",
-    )
-    return Difference(f"witness `{new.run}` changed{where}", diff, digests, witness=new.run)
+    then, now = (side.output.sha256 if side.output else "none" for side in (old, new))
+    return Difference(f"witness `{new.run}` changed{where}", diff, (then, now), witness=new.run)
 
 
 def _label(test: TestRecord) -> str:

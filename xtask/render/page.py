@@ -11,28 +11,10 @@ from urllib.parse import quote
 
 from jinja2 import Template
 
+from xtask.core import formats, model
 from xtask.core.commands import command_on_page
-from xtask.core.formats import (
-    IMPORT,
-    WHOLE,
-    MutantRecord,
-    Pin,
-    QuestionRecord,
-    Reference,
-    TestRecord,
-    WitnessRecord,
-)
-from xtask.core.model import (
-    NAME_PLACEHOLDER,
-    Answer,
-    CycleFiles,
-    Entry,
-    Passage,
-    Playback,
-    Seat,
-    SeatState,
-    Span,
-)
+from xtask.core.formats import IMPORT, WHOLE, MutantRecord, Pin, Reference, WitnessRecord
+from xtask.core.model import NAME_PLACEHOLDER, Answer, CycleFiles, Entry, Playback, SeatState
 from xtask.core.words import plural
 from xtask.judge import judge, proofs
 from xtask.render import changes, escape, generated, templates
@@ -144,7 +126,9 @@ def _concerns(playback: Playback) -> Iterator[str]:
             yield f"**Nothing is proven**: {proofs.NOTHING_REACHED}."
 
 
-def passages_text(spans: Callable[[Sequence[Span]], str], passages: Sequence[Passage]) -> str:
+def passages_text(
+    spans: Callable[[Sequence[model.Span]], str], passages: Sequence[model.Passage]
+) -> str:
     written = ""
     for previous, passage in zip((None, *passages), passages, strict=False):
         if previous:
@@ -156,7 +140,7 @@ def passages_text(spans: Callable[[Sequence[Span]], str], passages: Sequence[Pas
     return written
 
 
-def test_text(test: TestRecord) -> str:
+def test_text(test: formats.TestRecord) -> str:
     where = f" in {escape.code(test.file)}" if test.file not in ("", test.name) else ""
     return f"**{test.status}**: {escape.code(test.name)}{where}"
 
@@ -183,7 +167,7 @@ def before_text(before: WitnessRecord, now: WitnessRecord) -> str:
     return f"{summary} Its output was {'the same' if before.output == now.output else 'different'}."
 
 
-def _covered(record: QuestionRecord) -> list[str]:
+def _covered(record: formats.QuestionRecord) -> list[str]:
     """A line for each file with helpers, and for each setting."""
     names: dict[str, dict[str, None]] = {}
     for helper in record.helpers:
@@ -253,21 +237,15 @@ def _signoff(answer: Answer, playback: Playback) -> str:
     """The quote below a question, with each seat's entries and the line to paste."""
     assert answer.record
     name, (evidence, short_digest) = answer.question.question_id, answer.record.reference
-    cycle, can_approve = (
-        playback.cycle,
-        answer.result in ("pass", "manual") and playback.state.label != "closed",
-    )
+    cycle, is_closed = playback.cycle, playback.state.label == "closed"
+    can_approve = answer.result in ("pass", "manual") and not is_closed
     advice = f"To approve, put your line under `## {name}` in the sign-off file."
     keyed = [seat.keyed for seat in answer.seats if not seat.former]
     if all(keyed):
         advice = "To approve, run your command, which signs with your key."
     elif any(keyed):
         advice += " A seat with a key runs its command instead."
-    refusal = (
-        "As it was closed:"
-        if playback.state.label == "closed"
-        else "This cannot be approved until it passes."
-    )
+    refusal = "As it was closed:" if is_closed else "This cannot be approved until it passes."
     lines: list[str] = []
     for seat in answer.seats:
         offer = (
@@ -284,7 +262,7 @@ def _signoff(answer: Answer, playback: Playback) -> str:
     return escape.quote("\n\n".join(parts))
 
 
-def _seat(seat: Seat, reference: Reference, offer: str) -> Iterator[str]:
+def _seat(seat: model.Seat, reference: Reference, offer: str) -> Iterator[str]:
     yield f"- {_seat_name(seat.sponsor)}"
     for state, entry in seat.entries:
         verdict = f"**{state}**{_REMARKS.get(state, '')}"

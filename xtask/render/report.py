@@ -8,21 +8,13 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from xtask.core import digest
+from xtask.core import digest, model
 from xtask.core.commands import command_on_page
 from xtask.core.formats import IMPORT, Helper, QuestionRecord, TestRecord, WitnessRecord
-from xtask.core.model import (
-    NAME_PLACEHOLDER,
-    Answer,
-    CycleFiles,
-    CycleState,
-    Playback,
-    Problem,
-    Seat,
-    SinceSigning,
-)
+from xtask.core.model import NAME_PLACEHOLDER, Answer, CycleFiles, CycleState, Playback, Seat
 from xtask.judge import gate, proofs
 from xtask.judge.gate import Blocker, Reason
+from xtask.parsing.groups import grouped
 from xtask.render import changes, generated, highlight, templates
 from xtask.render.page import paste_line
 
@@ -56,7 +48,7 @@ class Page(NamedTuple):
 
     playback: Playback
     blockers: Sequence[Blocker]
-    since: Mapping[str, Sequence[SinceSigning]]
+    since: Mapping[str, Sequence[model.SinceSigning]]
     images: Mapping[str, bytes]
     sources: Mapping[Helper | TestRecord, Sequence[str]]
     failures: Mapping[TestRecord, str]
@@ -72,7 +64,7 @@ class Unreadable(NamedTuple):
     """A cycle whose files could not be read, and why."""
 
     cycle: str
-    problems: tuple[Problem, ...]
+    problems: tuple[model.Problem, ...]
 
 
 def render(project: str, pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
@@ -166,18 +158,12 @@ def _typed_objections(seat: Seat) -> list[int]:
 
 def _helpers(page: Page, record: QuestionRecord) -> list[tuple[str, Helper]]:
     """Each helper with its title. The imports come last, and those of one statement as one."""
-    by_source: dict[object, list[Helper]] = {}
-    for helper in sorted(record.helpers, key=lambda helper: helper.name.startswith(IMPORT)):
-        by_source.setdefault((helper.file, *page.sources[helper]), []).append(helper)
-    return [
-        (
-            f"{', '.join(f'`{h.name}`' for h in alike)} in {alike[0].file}"
-            if alike[1:]
-            else alike[0].title,
-            alike[0],
-        )
-        for alike in by_source.values()
-    ]
+    helpers = sorted(record.helpers, key=lambda helper: helper.name.startswith(IMPORT))
+    titled = []
+    for first, *alike in grouped(((h.file, *page.sources[h]), h) for h in helpers).values():
+        names = ", ".join(f"`{helper.name}`" for helper in (first, *alike))
+        titled.append((f"{names} in {first.file}" if alike else first.title, first))
+    return titled
 
 
 def _facts(witness: WitnessRecord) -> list[Markup]:

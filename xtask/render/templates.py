@@ -20,12 +20,15 @@ IMAGE_TYPES = {
     "webp": "image/webp",
     "svg": "image/svg+xml",
 }
+# The templates stand inside the package in a wheel, and beside it in a checkout.
+_PACKAGE = Path(__file__).parents[1]
+_FOLDER = (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
 
 
 def load(name: str, **filters: Any) -> Template:
     """Loads a template, with the common filters and those given."""
     environment = Environment(
-        loader=FileSystemLoader(_folder()),
+        loader=FileSystemLoader(_FOLDER),
         undefined=StrictUndefined,
         autoescape=name.endswith(".html.j2"),
         trim_blocks=True,
@@ -41,7 +44,7 @@ def load(name: str, **filters: Any) -> Template:
 
 def asset(name: str) -> str:
     """The text of a file that stands beside the templates, such as a style sheet."""
-    return (_folder() / name).read_text("utf-8")
+    return (_FOLDER / name).read_text("utf-8")
 
 
 def tally(states: Iterable[str]) -> str:
@@ -70,11 +73,3 @@ def signoffs(playback: Playback) -> str:
 def image_type(path: str) -> str:
     """The media type of an image, by its extension. Empty for any other file."""
     return IMAGE_TYPES.get(path.rpartition(".")[2].lower(), "")
-
-
-def _folder() -> Path:
-    """The templates' folder: inside the package in a wheel, and beside it in a checkout."""
-    package = Path(__file__).parents[1]
-    return (
-        package / "templates" if (package / "templates").is_dir() else package.parent / "templates"
-    )
