@@ -155,8 +155,5 @@ def _syntax_warnings(path: str, root: Node, lines: _Lines) -> Iterator[Problem]:
     node = root
     while not node.is_error and (child := next((c for c in node.children if c.has_error), None)):
         node = child
-    yield Problem(
-        "The grammar cannot read this line. If the code is valid, its tests still run.",
-        path,
-        lines.number(node.start_byte),
-    )
+    message = "The grammar cannot read this line. If the code is valid, its tests still run."
+    yield Problem(message, path, lines.number(node.start_byte))

@@ -4,17 +4,8 @@ import re
 
 from xtask.languages.registry import LANGUAGES
 
-TEST_FOLDERS = (
-    "test",
-    "tests",
-    "__tests__",
-    "__fixtures__",
-    "__mocks__",
-    "__snapshots__",
-    "testdata",
-    "test-utils",
-    "test-helpers",
-)
+_JEST_FOLDERS = ("__tests__", "__fixtures__", "__mocks__", "__snapshots__")
+TEST_FOLDERS = ("test", "tests", *_JEST_FOLDERS, "testdata", "test-utils", "test-helpers")
 # Among the sources, a folder of such a name may as well hold the code under test.
 OUTSIDE_SOURCES = ("spec", "specs", "e2e", "fixtures", "snapshots")
 # `a.test.js`, `a.spec.rb` and `a.snap`, and each language's own.

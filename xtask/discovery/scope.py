@@ -77,9 +77,7 @@ class Discovery:
                 raise InputError(message, scaffold.file, selector.line)
 
     def scope(self, scaffold: Scaffold, marker_names: frozenset[str]) -> Scope:
-        patterns = dict.fromkeys(
-            selector.file for selector in _selectors(scaffold) if selector.file
-        )
+        patterns = dict.fromkeys(s.file for s in _selectors(scaffold) if s.file)
         expansions = {pattern: self._expand(pattern, scaffold) for pattern in patterns}
         candidates = sorted({path for name in marker_names for path in self.marked.get(name, ())})
         marked = [path for path in candidates if self.markers_in(path, marker_names)]

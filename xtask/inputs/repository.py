@@ -5,19 +5,9 @@ import posixpath
 from functools import cached_property
 from pathlib import Path
 
-from xtask.core import limits
+from xtask.core import limits, model
 from xtask.core.errors import InputError, did_you_mean
-from xtask.core.model import (
-    DEFAULTS_FILE,
-    PLAYBACK_FOLDER,
-    REVOKED_FILE,
-    SIGNERS_FILE,
-    CycleFiles,
-    Design,
-    Problem,
-    Scaffold,
-    Signers,
-)
+from xtask.core.model import CycleFiles, Design, Problem, Scaffold, Signers
 from xtask.inputs import front_matter, sources, yaml_nodes
 from xtask.inputs.keys import CycleValues
 from xtask.inputs.scaffold import Builtins, read_defaults, read_scaffold
@@ -60,9 +50,8 @@ class Repository:
     @cached_property
     def cycles(self) -> list[str]:
         """Every name that has a design or a playback folder."""
-        folders = (
-            name for name, is_folder in files.entries(self.root, PLAYBACK_FOLDER) if is_folder
-        )
+        entries = files.entries(self.root, model.PLAYBACK_FOLDER)
+        folders = (name for name, is_folder in entries if is_folder)
         return sorted({*self._designs, *(name for name in folders if self._has_playback(name))})
 
     @property
@@ -72,10 +61,8 @@ class Repository:
 
     @cached_property
     def signers(self) -> Signers:
-        allowed, revoked = (
-            files.read_text(self.root, path) for path in (SIGNERS_FILE, REVOKED_FILE)
-        )
-        return read_signers(allowed, revoked)
+        allowed = files.read_text(self.root, model.SIGNERS_FILE)
+        return read_signers(allowed, files.read_text(self.root, model.REVOKED_FILE))
 
     def statement_files(self, cycle: str) -> list[str]:
         folder = CycleFiles.of(cycle).approvals
@@ -91,11 +78,9 @@ class Repository:
         found = [cycle for cycle in self.cycles if cycle.startswith(name)]
         # Another source's designs do not make the prefix of one of METHOD's ambiguous.
         ours = [c for c in found if all(sources.of(p) is method for p in self.design_paths(c)[:1])]
-        return (
-            ours
-            if len(ours) == 1 and not any(map(self._has_playback, set(found) - set(ours)))
-            else found
-        )
+        if len(ours) == 1 and not any(map(self._has_playback, set(found) - set(ours))):
+            return ours
+        return found
 
     def resolve(self, name: str) -> str:
         """The one cycle that a name, or the start of one, stands for."""
@@ -162,9 +147,9 @@ class Repository:
 
     @cached_property
     def _defaults(self) -> CycleValues:
-        file = self._read_yaml(DEFAULTS_FILE)
+        file = self._read_yaml(model.DEFAULTS_FILE)
         node = yaml_nodes.parse(file.path, file.text) if file else None
-        return read_defaults(DEFAULTS_FILE, node, self.builtins)
+        return read_defaults(model.DEFAULTS_FILE, node, self.builtins)
 
     def _read_yaml(self, path: str) -> TextFile | None:
         """A `.yaml` file, if there is one. Raises InputError if there is a `.yml`."""
@@ -180,19 +165,14 @@ class Repository:
             return InputError(
                 f"There is no file `{scaffold.design}`. Correct `design`.", scaffold.file
             )
-        others = [
-            name
-            for name, _ in files.entries(self.root, f"docs/design/{cycle}")
-            if name.endswith(".md")
-        ]
-        remedy = (
-            f"Write docs/design/{cycle}/design.md, or name the file with `design` in the scaffold."
-        )
+        folder = f"docs/design/{cycle}"
+        others = [name for name, _ in files.entries(self.root, folder) if name.endswith(".md")]
+        remedy = f"Write {folder}/design.md, or name the file with `design` in the scaffold."
         if others:
             remedy = (
                 f"Its folder holds {', '.join(others)}: name one with `design` in the scaffold."
             )
-        where = scaffold.file if scaffold else f"docs/design/{cycle}"
+        where = scaffold.file if scaffold else folder
         return InputError(f"The cycle `{cycle}` has no design. {remedy}", where)
 
     def design_paths(self, cycle: str) -> list[str]:

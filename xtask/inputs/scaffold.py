@@ -4,31 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from xtask.core import digest, globs
+from xtask.core import digest, globs, model
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.formats import Shortfall
-from xtask.core.model import (
-    OUTCOME,
-    CycleState,
-    Dismissal,
-    Mutant,
-    MutateSettings,
-    Question,
-    Redaction,
-    RunnerSettings,
-    Scaffold,
-    Selector,
-    Witness,
-)
+from xtask.core.model import Question, Scaffold, Selector
 from xtask.inputs import keys, kinds
-from xtask.inputs.keys import (
-    CycleValues,
-    MutantValues,
-    MutateValues,
-    QuestionValues,
-    RedactionValues,
-    WitnessValues,
-)
+from xtask.inputs.keys import CycleValues
 from xtask.inputs.kinds import Reader
 from xtask.inputs.yaml_nodes import Node
 
@@ -72,9 +53,11 @@ def read_scaffold(
     values = written.with_fallback(defaults)
     _check_runners(written, builtins, reader)
     _check_ids(written, reader)
-    _check_seats(values.sponsors, written.lines.get("sponsors", 1), reader)
+    if len({seat.casefold() for seat in values.sponsors}) < len(values.sponsors):
+        line = written.lines.get("sponsors", 1)
+        reader.error(line, "A seat stands twice under `sponsors`. Keep one.")
     runners = {
-        name: RunnerSettings(runner.files, runner.args, runner.command)
+        name: model.RunnerSettings(runner.files, runner.args, runner.command)
         for name, runner in (defaults.runners | written.runners).items()
     }
     test_files = _TestFiles(
@@ -95,10 +78,10 @@ def read_scaffold(
         questions=tuple(questions_by_id),
         tests=_selectors(written.tests, None, reader),
         design=written.design,
-        setup=_commands(written.setup),
+        setup=tuple(map(str.strip, written.setup)),
         files=written.files,
         retired=written.retired,
-        state=CycleState.FROZEN if written.frozen else CycleState.OPEN,
+        state=model.CycleState.FROZEN if written.frozen else model.CycleState.OPEN,
         outcome=outcome,
         outcome_reason=digest.one_line(written.outcome_reason) if outcome else "",
         base=written.base,
@@ -112,11 +95,11 @@ def read_scaffold(
         redact=_redactions(defaults.redact + written.redact, reader),
         runners=runners,
         header=values.header,
-        install=_commands(values.install),
+        install=tuple(map(str.strip, values.install)),
         protected_paths=values.protected_paths,
         mutate=_mutate(values.mutate),
         dismissed=tuple(
-            Dismissal(d.id, digest.one_line(d.reason), d.line) for d in written.dismissed
+            model.Dismissal(d.id, digest.one_line(d.reason), d.line) for d in written.dismissed
         ),
         require_proof=values.require_proof,
         require_touch=defaults.require_touch + written.require_touch,
@@ -163,7 +146,7 @@ def _raise_errors(reader: Reader) -> None:
 
 
 def _question(
-    values: QuestionValues, seats: tuple[str, ...], test_files: _TestFiles, reader: Reader
+    values: keys.QuestionValues, seats: tuple[str, ...], test_files: _TestFiles, reader: Reader
 ) -> Question:
     known = {seat.casefold() for seat in seats}
     chosen = seats if values.sponsors is None else values.sponsors
@@ -194,18 +177,20 @@ def _outcome_question(
     line = values.lines["outcome"]
     if not values.outcome_reason and "outcome_reason" not in values.lines:
         reader.error(line, "Say why the cycle falls short, under `outcome_reason`.")
-    if OUTCOME in (question.question_id.casefold() for question in values.questions):
-        reader.error(line, f"This adds a question with the id `{OUTCOME}`. Give yours another.")
-    return _question(QuestionValues(line), seats, test_files, reader)._replace(
-        question_id=OUTCOME,
+    if model.OUTCOME in (question.question_id.casefold() for question in values.questions):
+        reader.error(
+            line, f"This adds a question with the id `{model.OUTCOME}`. Give yours another."
+        )
+    return _question(keys.QuestionValues(line), seats, test_files, reader)._replace(
+        question_id=model.OUTCOME,
         question=f"May this cycle end as {values.outcome}, with all that this page shows?",
         note=digest.one_line(values.outcome_reason),
         manual=True,
     )
 
 
-def _witness(values: WitnessValues, reader: Reader) -> Witness:
-    return Witness(
+def _witness(values: keys.WitnessValues, reader: Reader) -> model.Witness:
+    return model.Witness(
         run=values.run.strip(),
         exit=values.exit,
         expect=values.expect,
@@ -219,13 +204,13 @@ def _witness(values: WitnessValues, reader: Reader) -> Witness:
     )
 
 
-def _mutant(values: MutantValues, questions: list[Question], reader: Reader) -> Mutant:
+def _mutant(values: keys.MutantValues, questions: list[Question], reader: Reader) -> model.Mutant:
     ids = {question.question_id.casefold(): question.question_id for question in questions}
     named = values.question_id
     if named and named.casefold() not in ids:
         hint = did_you_mean(named, ids.values()) or " Name one of the scaffold's."
         reader.error(values.lines["question_id"], f"There is no question `{named}`.{hint}")
-    return Mutant(
+    return model.Mutant(
         file=values.file,
         find=values.find,
         replace=values.replace,
@@ -235,10 +220,10 @@ def _mutant(values: MutantValues, questions: list[Question], reader: Reader) -> 
     )
 
 
-def _mutate(values: MutateValues | bool) -> MutateSettings | None:
+def _mutate(values: keys.MutateValues | bool) -> model.MutateSettings | None:
     if isinstance(values, bool):
-        return MutateSettings() if values else None
-    return MutateSettings(values.files, values.limit, values.skip_calls, values.writable)
+        return model.MutateSettings() if values else None
+    return model.MutateSettings(values.files, values.limit, values.skip_calls, values.writable)
 
 
 def _selectors(
@@ -263,17 +248,15 @@ def _selector(text: str, line: int, test_files: _TestFiles | None) -> Selector:
     return Selector(text, kinds.path(file), name or None, line)
 
 
-def _redactions(rules: Sequence[RedactionValues], reader: Reader) -> tuple[Redaction, ...]:
+def _redactions(
+    rules: Sequence[keys.RedactionValues], reader: Reader
+) -> tuple[model.Redaction, ...]:
     for rule in rules:
         try:
             re.compile(rule.pattern).sub(rule.replacement, "")
         except (re.error, IndexError) as error:
             reader.error(rule.line, f"`with` has a fault: {error}. Write a backslash as `\\\\`.")
-    return tuple(Redaction(rule.pattern, rule.replacement) for rule in rules)
-
-
-def _commands(commands: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(command.strip() for command in commands)
+    return tuple(model.Redaction(rule.pattern, rule.replacement) for rule in rules)
 
 
 def _check_ids(values: CycleValues, reader: Reader) -> None:
@@ -290,11 +273,6 @@ def _check_ids(values: CycleValues, reader: Reader) -> None:
             earlier = first_lines[name.casefold()]
             reader.error(line, f"The id `{name}` is already on line {earlier}. Take a new one.")
         first_lines.setdefault(name.casefold(), line)
-
-
-def _check_seats(seats: tuple[str, ...], line: int, reader: Reader) -> None:
-    if len({seat.casefold() for seat in seats}) < len(seats):
-        reader.error(line, "A seat stands twice under `sponsors`. Keep one.")
 
 
 def _check_runners(values: CycleValues, builtins: Builtins, reader: Reader) -> None:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from xtask.core.errors import InputError
 from xtask.core.formats import Reference
-from xtask.core.model import Question, Scaffold, TypedLine
+from xtask.core.model import Question, Scaffold
 from xtask.inputs.signoffs import Signoffs, read_signoffs
+from xtask.parsing.groups import grouped
 from xtask.system.files import TextFile
 
 # `\`, `<`, `*`, and `_` at the edge of a word. These are escaped in what we write, or a comment
@@ -50,11 +51,7 @@ def with_sections(file: TextFile | None, path: str, scaffold: Scaffold, read: Si
         _check_header(header, scaffold)
         return TextFile(path, header + _OPENING + _sections(scaffold.questions))
     present = {heading.question_id.casefold() for heading in read.headings}
-    new = [
-        question
-        for question in scaffold.questions
-        if question.question_id.casefold() not in present
-    ]
+    new = [q for q in scaffold.questions if q.question_id.casefold() not in present]
     if not new:
         return file
     longer = _edited(file, [_insertion(file, len(file.raw), _sections(new))])
@@ -125,9 +122,7 @@ class _Layout:
         self._first_headings = {
             heading.question_id.casefold(): heading for heading in reversed(signoffs.headings)
         }
-        self._sections: dict[str, list[TypedLine]] = {}
-        for entry in signoffs.typed_lines:
-            self._sections.setdefault(entry.question_id.casefold(), []).append(entry)
+        self._sections = grouped((e.question_id.casefold(), e) for e in signoffs.typed_lines)
 
     def place(self, seat: str, new: NewEntry) -> _Edit:
         """Puts an entry in the seat's empty slot, else below its last entry, else in seat order."""

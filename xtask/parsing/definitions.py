@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from xtask.core.formats import IMPORT
 from xtask.parsing.canonical import CanonicalText
+from xtask.parsing.groups import grouped
 from xtask.parsing.syntax import Found
 
 TOP = 0
@@ -64,20 +65,12 @@ class Code:
         unsure: str = "",
     ) -> None:
         self.definitions, self.tests, self.unsure = definitions, tests, unsure
-        self._roles: dict[Role, list[int]] = {}
-        self._owners: dict[int, int] = {}
-        self._named: dict[tuple[int, str], list[int]] = {}
-        self._within: dict[int, list[int]] = {}
-        self._always: dict[int, list[int]] = {}
-        for index, definition in enumerate(definitions):
-            self._within.setdefault(definition.scope, []).append(index)
-            self._roles.setdefault(definition.role, []).append(index)
-            if definition.always:
-                self._always.setdefault(definition.scope, []).append(index)
-            if definition.inner is not None:
-                self._owners[definition.inner] = index
-            for name in definition.names:
-                self._named.setdefault((definition.scope, name), []).append(index)
+        numbered = list(enumerate(definitions))
+        self._roles = grouped((d.role, n) for n, d in numbered)
+        self._owners = {d.inner: n for n, d in numbered if d.inner is not None}
+        self._named = grouped(((d.scope, name), n) for n, d in numbered for name in d.names)
+        self._within = grouped((d.scope, n) for n, d in numbered)
+        self._always = grouped((d.scope, n) for n, d in numbered if d.always)
 
     def owner(self, scope: int) -> int | None:
         """The definition whose body the scope is. None for the top."""

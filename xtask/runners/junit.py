@@ -14,19 +14,14 @@ _OUTCOMES: dict[str, TestStatus] = {
     "error": "error",
     "failure": "fail",
     # nextest and Surefire record with these the failed attempts of a test that was retried.
-    "flakyFailure": "fail",
-    "flakyError": "fail",
-    "rerunFailure": "fail",
-    "rerunError": "fail",
+    **dict.fromkeys(("flakyFailure", "flakyError", "rerunFailure", "rerunError"), "fail"),
     "skipped": "skipped",
 }
 _BY_ATTRIBUTE: dict[str, TestStatus] = {
     "failed": "fail",
     "fail": "fail",
     "error": "error",
-    "notrun": "skipped",
-    "disabled": "skipped",
-    "skipped": "skipped",
+    **dict.fromkeys(("notrun", "disabled", "skipped"), "skipped"),
 }
 
 

@@ -56,11 +56,8 @@ class Warm:
         self.close()
         folder = self._cleanup.enter_context(process.scratch_folder())
         variables = {**env, "TMPDIR": str(folder), "PWD": str(cwd)}
-        self._running = (
-            key,
-            self._cleanup.enter_context(process.resident(argv, cwd, variables)),
-            folder,
-        )
+        resident = self._cleanup.enter_context(process.resident(argv, cwd, variables))
+        self._running = key, resident, folder
         # An empty request is answered once it is ready, which no run's time limit is to include.
         self._answer({}, _START_SECONDS)
 

@@ -6,7 +6,7 @@ other global excludes, sees the same files. Git is only asked what it tracks, wh
 
 import os
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ class Tree:
         self._honour_ignores = honour_ignores
         self._listings: dict[_Folder, _Listing] = {}
         self._contexts: dict[str, _Context] = {}
-        self._indexes: dict[str, index.Index] = {}
+        self._index = cache(lambda repository: index.read(root / repository))
 
     def own_files(self) -> Iterator[str]:
         """Every file but those in hidden folders and in other roots nested in this one."""
@@ -179,11 +179,6 @@ class Tree:
     def _is_tracked(self, path: str) -> bool:
         repository = self._context(path.rpartition("/")[0]).repository
         return path.removeprefix(f"{repository}/") in self._index(repository).tracked
-
-    def _index(self, repository: str) -> index.Index:
-        if repository not in self._indexes:
-            self._indexes[repository] = index.read(self.root / repository)
-        return self._indexes[repository]
 
     def _context(self, folder: str) -> _Context:
         if folder not in self._contexts:

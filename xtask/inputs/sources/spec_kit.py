@@ -52,10 +52,7 @@ def read(root: Path, file: TextFile) -> Design:
     regions = [part.blocks for part in sections.named(parts, _ACCEPTANCE, sliced=True)]
     regions += _after_labels(blocks, {id(block) for story in stories for block in story.blocks})
     # Titled scenarios count wherever they stand.
-    titled = (
-        [part.heading, *part.blocks] for part in parts if any(scenarios.titled([part.heading]))
-    )
-    regions += titled
+    regions += [[p.heading, *p.blocks] for p in parts if any(scenarios.titled([p.heading]))]
     asked = {question.line: question for region in regions for question in _scenarios(region)}
     success = sections.named(parts, _SUCCESS, sliced=False)
     found = [item for part in success for item in passages(part.blocks) if item.kind == "item"]
@@ -99,12 +96,8 @@ def _after_labels(blocks: Sequence[Block], in_stories: set[int]) -> Iterator[lis
             title, rest = sections.label(line) or ("", "")
             if _ACCEPTANCE.fullmatch(title) or (is_in_a_story and title == "acceptance criteria"):
                 region = [block.with_source("\n".join([rest, *lines[number + 1 :]]))]
-        if (
-            region is None
-            and lines
-            and is_in_a_story
-            and _has_the_shape(blocks[index + 1 : index + 2])
-        ):
+        following = blocks[index + 1 : index + 2]
+        if region is None and lines and is_in_a_story and _has_the_shape(following):
             region = []
         if region is not None:
             yield [*region, *takewhile(_goes_on, blocks[index + 1 :])]

@@ -14,27 +14,15 @@ from xtask.languages.javascript import npm
 from xtask.languages.javascript.npm import Start
 from xtask.parsing.cases import Case, FileReport
 from xtask.parsing.groups import grouped
-from xtask.runners import failures
-from xtask.runners.base import (
-    CannotBatch,
-    Job,
-    RunFailed,
-    Runner,
-    RunnerExit,
-    folders_above,
-    read_report,
-    reconciled,
-)
+from xtask.runners import base, failures
+from xtask.runners.base import CannotBatch, Job, RunFailed, Runner, RunnerExit
 from xtask.runners.batch import Batch
 from xtask.runners.failures import Failure
 
 _STATES: dict[str, TestStatus] = {
     "passed": "pass",
     "failed": "fail",
-    "pending": "skipped",
-    "skipped": "skipped",
-    "todo": "skipped",
-    "disabled": "skipped",
+    **dict.fromkeys(("pending", "skipped", "todo", "disabled"), "skipped"),
 }
 _FILE_FAULT = "Test suite failed to run"
 # Alone, such a file makes jest fail or hang. In a worker, jest only prints one of these.
@@ -77,7 +65,7 @@ def _settings_in(root: Path, folder: Path) -> str | None:
         return json.dumps(package["jest"])
     # A package that starts jest by itself does not get the `jest` key of one above it.
     has_a_file = any(
-        npm.config_files(outer, "jest.config") for outer in folders_above(root, folder)
+        npm.config_files(outer, "jest.config") for outer in base.folders_above(root, folder)
     )
     return "" if npm.runs_by_itself(folder, "jest") and not has_a_file else None
 
@@ -111,14 +99,14 @@ def _read(jobs: Sequence[Job], report: Path, ran: RunnerExit) -> dict[str, FileR
     """The reports by real path. A file has several results if several projects take it."""
     by_path = {os.path.realpath(job.file): job for job in jobs}
     try:
-        listed = json.loads(read_report(report, ran))["testResults"]
+        listed = json.loads(base.read_report(report, ran))["testResults"]
         results = grouped((os.path.realpath(result["name"]), result) for result in listed)
         reports = [_file_report(by_path.get(path, jobs[0]), results[path]) for path in results]
     except (ValueError, KeyError, TypeError) as error:
         raise RunFailed(f"jest's report is damaged ({error}).\n{ran.tail}") from None
     # jest fails a file that has no test. To us it only has nothing to select.
     if all(report.cases or report.file_failed for report in reports):
-        reports = reconciled(reports, ran)
+        reports = base.reconciled(reports, ran)
     return dict(zip(results, reports, strict=True))
 
 

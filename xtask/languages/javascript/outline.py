@@ -54,14 +54,8 @@ _CALLBACKS = {"arrow_function", "function_expression", "generator_function"}
 _REPEATERS = {*_CALLBACKS, "function_declaration", "method_definition", "do_statement"}
 _REPEATERS |= {"for_statement", "for_in_statement", "while_statement"}
 _BRANCHES = {"if_statement", "switch_statement", "ternary_expression", "try_statement"}
-_ENCLOSURES = {
-    "return_statement",
-    "throw_statement",
-    "variable_declarator",
-    "arguments",
-    "array",
-    "pair",
-}
+_ENCLOSURES = {"return_statement", "throw_statement", "variable_declarator"}
+_ENCLOSURES |= {"arguments", "array", "pair"}
 # `\u{1F389}`, `\u00e9`, `\x41`, `\n`
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}

@@ -34,12 +34,8 @@ def _settings_in(folder: Path) -> str | None:
 
 def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     batch, first = Batch(jobs), jobs[0]
-    flags = [
-        *start.flags,
-        *first.settings.args,
-        # Some files alone cannot meet a threshold that is set for the whole project.
-        "--coverage.enabled=false",
-    ]
+    # Some files alone cannot meet a threshold that is set for the whole project.
+    flags = [*start.flags, *first.settings.args, "--coverage.enabled=false"]
     only = npm.name_filter("--testNamePattern", first.only or ())
     argv = [program(first), "run", *(str(job.file) for job in jobs), *flags, *only]
     argv.append(f"--reporter={npm.SCRIPTS / 'vitest-reporter.mjs'}")

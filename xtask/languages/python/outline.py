@@ -24,17 +24,8 @@ _QUERY = """
 (with_clause "," @idle . ")")
 """
 _BRANCHES = {"if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"}
-_ENCLOSURES = {
-    "assert_statement",
-    "return_statement",
-    "assignment",
-    "keyword_argument",
-    "argument_list",
-    "if_statement",
-    "while_statement",
-    "pair",
-    "list",
-}
+_ENCLOSURES = {"assert_statement", "return_statement", "if_statement", "while_statement"}
+_ENCLOSURES |= {"assignment", "keyword_argument", "argument_list", "pair", "list"}
 _FINER_ENCLOSURES = {"lambda", "for_statement", "elif_clause", "augmented_assignment", "with_item"}
 _CONTAINERS = {*_BRANCHES, "with_statement", "block", "ERROR"}
 

@@ -6,41 +6,26 @@ from pathlib import Path
 from typing import Any
 
 from xtask.parsing.cases import Case, FileReport
-from xtask.runners import events
-from xtask.runners.base import (
-    Job,
-    RunFailed,
-    Runner,
-    RunnerExit,
-    folders_above,
-    nearest,
-    reconciled,
-)
+from xtask.runners import base, events
+from xtask.runners.base import Job, RunFailed, Runner, RunnerExit
 from xtask.runners.batch import Batch
 
 _PLUGINS = Path(__file__).parent / "pytest-plugin"
-_CONFIG_FILES = (
-    "pytest.toml",
-    ".pytest.toml",
-    "pytest.ini",
-    ".pytest.ini",
-    "pyproject.toml",
-    "tox.ini",
-    "setup.cfg",
-)
+_OWN_CONFIG_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+_CONFIG_FILES = (*_OWN_CONFIG_FILES, "pyproject.toml", "tox.ini", "setup.cfg")
 _PASSED, _FAILED, _NO_TESTS = 0, 1, 5
 _SEVERITY = ("pass", "skipped", "error", "fail")
 
 
 def program(job: Job) -> str:
-    if folder := nearest(job.root, job.file, ".venv/bin/pytest"):
+    if folder := base.nearest(job.root, job.file, ".venv/bin/pytest"):
         return str(folder / ".venv/bin/pytest")
     return job.which("pytest", "Install it there, or in the project's `.venv`.")
 
 
 def project(job: Job) -> Hashable:
     """Files go together if pytest would load the same settings and `conftest.py` files for each."""
-    folders = folders_above(job.root, job.file)
+    folders = base.folders_above(job.root, job.file)
     return _project_folder(job), *(
         folder for folder in folders if (folder / "conftest.py").exists()
     )
@@ -62,7 +47,7 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
 
 
 def _project_folder(job: Job) -> Path:
-    return nearest(job.root, job.file, *_CONFIG_FILES) or job.root
+    return base.nearest(job.root, job.file, *_CONFIG_FILES) or job.root
 
 
 def _read(job: Job, report: Path, ran: RunnerExit) -> FileReport:
@@ -83,7 +68,7 @@ def _read(job: Job, report: Path, ran: RunnerExit) -> FileReport:
     detail = f"The run ended early.\n{ran.tail}" if cut_short else ""
     cases = _worst_of_each([events.case(job, event) for event in written if "path" in event])
     result = FileReport(cases, detail=detail, cut_short=cut_short)
-    return result if ran.exit == _NO_TESTS else reconciled([result], ran)[0]
+    return result if ran.exit == _NO_TESTS else base.reconciled([result], ran)[0]
 
 
 def _worst_of_each(steps: list[Case]) -> list[Case]:

@@ -54,11 +54,8 @@ class RustMutator(Mutator):
         if node.type == "impl_item":
             name, trait = syntax.field(node, "type").partition("<")[0], syntax.field(node, "trait")
             return f"<{name} as {''.join(trait.split())}>" if trait else name
-        return (
-            syntax.field(node, "name")
-            if node.type in (*_FUNCTIONS, "mod_item", "trait_item")
-            else ""
-        )
+        is_named = node.type in (*_FUNCTIONS, "mod_item", "trait_item")
+        return syntax.field(node, "name") if is_named else ""
 
     def is_left_alone(self, node: Node) -> bool:
         if node.type == "function_item":

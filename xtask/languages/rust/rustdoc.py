@@ -20,13 +20,8 @@ def _run(job: Job) -> FileReport:
         raise RunFailed("cargo runs the doc tests of a library only, and none has this file.")
     library = libraries[0]
     path = os.path.relpath(os.path.realpath(job.file), library.workspace)
-    argv = [
-        crates.cargo(job),
-        "test",
-        "--doc",
-        *builds.package_flags(job, library),
-        *job.settings.args,
-    ]
+    flags = [*builds.package_flags(job, library), *job.settings.args]
+    argv = [crates.cargo(job), "test", "--doc", *flags]
     # rustdoc splits a filter at its spaces, and takes every test that has one of the parts.
     ran = job.execute([*argv, "--", "--format", "pretty", path], library.workspace)
     if "\nrunning " not in ran.output:
