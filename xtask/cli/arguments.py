@@ -52,7 +52,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--gate": {**_SWITCH, "help": "also exit 1 unless every question passes and is approved"},
     "--allow-untied": {**_SWITCH, "help": "let an approval without an evidence id meet the gate"},
     "--trust": {"metavar": "REF", "help": "take the keys and the rules from REF, the branch being merged into"},
-    "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores); for prove, mutants at once in any"},
+    "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores); for prove and check, mutants at once in any"},
     "--as": {"dest": "seat", "metavar": "SPONSOR", "required": True, "help": "the seat that you sign for"},
     "--name": {"help": "your name (default: git's user.name)"},
     "--key": {"metavar": "FILE", "help": "the SSH key of a seat that has one (default: git's user.signingKey)"},
@@ -61,13 +61,17 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--rev": {"help": "the commit to replay (default: HEAD)"},
     "--base": {"metavar": "REV", "help": "the commit before the change, in place of the scaffold's"},
     "--runs": {"type": _COUNT, "default": 2, "metavar": "N", "help": "how often to run (default: 2)"},
-    "--budget": {"type": _SECONDS, "metavar": "SECONDS", "help": "give up after this long, with exit 1"},
+    "--budget": {"type": _SECONDS, "metavar": "SECONDS", "help": "give up after this long, with exit 1; check (default: 300) calls the rest unchecked"},
     "--json": {**_SWITCH, "help": "print one JSON object on stdout"},
 }  # fmt: skip
 
 _MANY = ("--all", "--shard")
 _GATE = ("--gate", "--allow-untied", "--trust")
 COMMANDS = {
+    "check": Command(
+        "Say what of this branch's change its tests vouch for. Needs no set-up, and writes no file.",
+        "0", ("--trust", "--budget", "--jobs", "--json"), ("", "--trust origin/develop --budget 900"),
+    ),
     "next": Command(
         "Say the one next step, whose it is, and its command. Runs nothing.",
         "?", ("--json",), ("", "0031"),
@@ -140,7 +144,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             raise SystemExit(errors.BAD_INPUT)
 
     first = _examples(
-        [("next", ""), ("init", "0031"), ("playback", "0031"), ("playback", "--all --check")]
+        [
+            ("check", ""),
+            ("next", ""),
+            ("init", "0031"),
+            ("playback", "0031"),
+            ("playback", "--all --check"),
+        ]
     )
     about = "Generates METHOD playback documents from designs, tests and witness commands."
     top = Parser(prog="xtask", description=about, epilog=first)

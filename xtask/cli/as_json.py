@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from xtask.core.findings import CheckedChange, Finding
 from xtask.core.formats import TestRecord, WitnessRecord
 from xtask.core.model import Answer, Difference, Entry, Playback, Seat, SinceSigning
 from xtask.discovery.selectors import Selection
@@ -47,6 +48,22 @@ def cycle(playback: Playback) -> dict[str, Any]:
         ]
         value["untried"] = proof.generated.untried
     return value
+
+
+def change(checked: CheckedChange) -> dict[str, Any]:
+    def finding(found: Finding) -> dict[str, Any]:
+        others = [{"file": file, "name": name} for file, name in found.others]
+        return found._asdict() | {"others": others}
+
+    return {
+        "id": checked.id,
+        "trunk": checked.trunk,
+        "base": checked.base,
+        "files": [{"file": path, "account": account} for path, account in checked.files.items()],
+        "findings": list(map(finding, checked.findings)),
+        "notes": [note._asdict() for note in checked.notes],
+        "signoffs": [],
+    }
 
 
 def add_declared_tests(entry: dict[str, Any], declared: Selection) -> None:

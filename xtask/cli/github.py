@@ -27,13 +27,17 @@ def annotation(level: str, problem: Problem, root: Path | None) -> str:
 
 def append_summary(title: str, rows: Sequence[Sequence[str]]) -> None:
     """Adds a table to the step summary. The first row is its head."""
-    path = os.environ.get("GITHUB_STEP_SUMMARY")
-    if not path or len(rows) < 2:
+    if len(rows) < 2:
         return
     head, *body = (" | ".join(escape.text(cell, in_table=True) for cell in row) for row in rows)
     lines = [head, " | ".join(["---"] * len(rows[0])), *body]
-    with open(path, "a", encoding="utf-8") as summary:
-        summary.write(f"\n### {title}\n\n" + "".join(f"| {line} |\n" for line in lines))
+    add_to_summary(f"### {title}\n\n" + "".join(f"| {line} |\n" for line in lines))
+
+
+def add_to_summary(markdown: str) -> None:
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(path, "a", encoding="utf-8") as summary:
+            summary.write(f"\n{markdown}")
 
 
 def _escaped(text: str) -> str:

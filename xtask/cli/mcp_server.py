@@ -37,6 +37,9 @@ def serve(root: Path) -> None:
     def call(verb: str, *names: str | None, **flags: bool | str | list[str] | None) -> Result:
         return _call(root, verb, [name for name in names if name is not None], flags)
 
+    def check(trust: str | None = None, budget: int | None = None) -> Result:
+        return call("check", trust=trust, budget=None if budget is None else str(budget))
+
     def next(cycle: str | None = None) -> Result:
         return call("next", cycle)
 
@@ -85,7 +88,7 @@ def serve(root: Path) -> None:
     def close(cycle: str) -> Result:
         return call("close", cycle)
 
-    for tool in (next, status, init, tie, playback, verify, prove, replay, close):
+    for tool in (check, next, status, init, tie, playback, verify, prove, replay, close):
         hints = ToolAnnotations(read_only_hint=tool in (next, status))
         server.tool(description=COMMANDS[tool.__name__].summary, annotations=hints)(tool)
     server.run("stdio")

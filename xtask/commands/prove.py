@@ -113,6 +113,19 @@ def prove(
     yield Outcome("", None, warnings(notices))
 
 
+def against(
+    workspace: Workspace, cycle: Cycle, origin: Origin, base: str, budget: Budget
+) -> tuple[Playback, list[Diagnostic]]:
+    """The cycle as it runs in a copy, with a proof that is not stored if its evidence passes."""
+    pipeline.check_before_running(workspace, cycle)
+    request = _Request(origin, budget, base, True, None, budget.options.jobs)
+    playback, baseline, _ = _judged_anew(workspace, cycle, request)
+    found = diagnostics.failing_evidence(playback, baseline.evidence.setup_failure, errors.UNMET)
+    if playback.proof:
+        found += shortfalls.of_declared_mutants(cycle.scaffold, playback.proof)
+    return playback, found
+
+
 def _at_its_commit(
     request: _Request, past_commit: CycleCommit, stored: Proof, name: str
 ) -> Outcome[Proved]:
@@ -143,23 +156,8 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
         records.read_proof(root, name)
     if cycle.scaffold.mutate and cycle.format == 1:
         raise InputError(needs_upgrade("`mutate`", name), cycle.scaffold.file)
-    with request.budget.enforced():
-        baseline, proof, problems = _try(workspace, cycle, request)
-    if proof and (stored_proof := request.stands_for):
-        proof = replace(proof, base=stored_proof.base, declared_base=stored_proof.declared_base)
-    # Judged against the base that was used, whatever the scaffold says.
-    used = replace(
-        cycle, scaffold=cycle.scaffold._replace(base=proof.declared_base if proof else "")
-    )
-    receipt = coverage.added(workspace.discovery, cycle, baseline.receipt)
-    proof = proof and coverage.proof_for(root, receipt, proof)
-    judged = partial(assessment.judged, workspace, used, receipt, workspace.signoffs.read(cycle)[1])
-    playback = judged(proof)
-    if proof and proof.generated and cycle.format == 2:
-        # Its proofs keep their bytes, but where their result was wrong.
-        lean = judged(replace(proof, generated=replace(proof.generated, probed=None)))
-        if _verdicts(lean) == _verdicts(playback):
-            playback, proof = lean, lean.proof
+    playback, baseline, problems = _judged_anew(workspace, cycle, request)
+    proof = playback.proof
     if proof is None:
         found = diagnostics.failing_evidence(
             playback, baseline.evidence.setup_failure, errors.UNMET
@@ -172,6 +170,29 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
         return Outcome(name, Proved(playback), found)
     stored = attempt(root, name, partial(_store, workspace, cycle, playback, proof, check))
     return Outcome(name, Proved(playback, stored.value or ()), [*found, *stored.diagnostics])
+
+
+def _judged_anew(
+    workspace: Workspace, cycle: Cycle, request: _Request
+) -> tuple[Playback, Observation, Sequence[Problem]]:
+    with request.budget.enforced():
+        baseline, proof, problems = _try(workspace, cycle, request)
+    if proof and (stored_proof := request.stands_for):
+        proof = replace(proof, base=stored_proof.base, declared_base=stored_proof.declared_base)
+    # Judged against the base that was used, whatever the scaffold says.
+    used = replace(
+        cycle, scaffold=cycle.scaffold._replace(base=proof.declared_base if proof else "")
+    )
+    receipt = coverage.added(workspace.discovery, cycle, baseline.receipt)
+    proof = proof and coverage.proof_for(workspace.root, receipt, proof)
+    judged = partial(assessment.judged, workspace, used, receipt, workspace.signoffs.read(cycle)[1])
+    playback = judged(proof)
+    if proof and proof.generated and cycle.format == 2:
+        # Its proofs keep their bytes, but where their result was wrong.
+        lean = judged(replace(proof, generated=replace(proof.generated, probed=None)))
+        if _verdicts(lean) == _verdicts(playback):
+            playback = lean
+    return playback, baseline, problems
 
 
 def _verdicts(playback: Playback) -> list[object]:

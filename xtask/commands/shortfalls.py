@@ -12,7 +12,7 @@ from xtask.judge import proofs
 def find(playback: Playback, proof: Proof) -> Iterator[Diagnostic]:
     for answer in playback.answers:
         yield from _of_a_question(answer, proof, playback.scaffold)
-    yield from _of_declared_mutants(playback.scaffold, proof)
+    yield from of_declared_mutants(playback.scaffold, proof)
     if proof.generated:
         yield from _of_generated_mutants(playback.scaffold, proof.generated)
 
@@ -46,7 +46,7 @@ def _of_a_question(answer: Answer, proof: Proof, scaffold: Scaffold) -> Iterator
         yield unmet(Problem(f"{name}: at the base, {verdict.summary}. {remedy}", *where))
 
 
-def _of_declared_mutants(scaffold: Scaffold, proof: Proof) -> Iterator[Diagnostic]:
+def of_declared_mutants(scaffold: Scaffold, proof: Proof) -> Iterator[Diagnostic]:
     for mutant, record in zip(scaffold.mutants, proof.mutants, strict=True):
         which, where = f"This mutant of {mutant.file}", (scaffold.file, mutant.line)
         if record.status == "survived":

@@ -1,6 +1,6 @@
 """What a gate over all cycles would pass over in silence: work that has no playback."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from xtask.core import errors
 from xtask.core.commands import command
@@ -29,6 +29,12 @@ def find(loader: CycleLoader) -> Iterator[Diagnostic]:
         listed = ("…, " if names[_DESIGNS_NAMED:] else "") + ", ".join(names[-_DESIGNS_NAMED:])
         message = f"The gate passes over designs with questions but without a scaffold: {listed}."
         yield Diagnostic(Problem(f"{message} Run `{command('init', '--all')}`."), "warning")
+
+
+def without_a_scaffold(loader: CycleLoader, paths: Set[str]) -> Iterator[tuple[str, str]]:
+    """Each cycle that has no scaffold, and whose design is among the paths and asks something."""
+    for name in sorted(set(loader.repository.cycles) - set(loader.adopted())):
+        yield from ((name, p) for p in _files(loader, name) if p in paths and _asks(loader, p))
 
 
 def reused_name(loader: CycleLoader, name: str) -> Problem | None:

@@ -51,7 +51,7 @@ class Trust:
             self.signers: Signers = read_signers(self.text(SIGNERS_FILE), self.text(REVOKED_FILE))
             defaults = self.text(DEFAULTS_FILE)
             node = yaml_nodes.parse(defaults.path, defaults.text) if defaults else None
-            self._defaults = read_defaults(DEFAULTS_FILE, node, builtins)
+            self.defaults = read_defaults(DEFAULTS_FILE, node, builtins)
 
     @property
     def cycles(self) -> list[str]:
@@ -76,7 +76,7 @@ class Trust:
         """The scaffold, with all that the trusted defaults and the trusted scaffold require."""
         # A cycle that is new here may be any that has gone, under another name.
         names = [cycle] if cycle in self._by_cycle else self._departed
-        for values in (self._defaults, *map(self._scaffold_values, names)):
+        for values in (self.defaults, *map(self._scaffold_values, names)):
             scaffold = with_required_seats(scaffold, values.required_sponsors)._replace(
                 require_proof=scaffold.require_proof or values.require_proof,
                 require_touch=(*scaffold.require_touch, *values.require_touch),

@@ -173,6 +173,8 @@ class CycleValues(Values):
     install = Key(Many(_PROSE), (), "Commands that prepare a fresh clone for `replay` and `prove`.", shared=True)
     protected_paths = Key(Many(_PATH), (), "Paths that must not differ from `base` in a replay.", shared=True)
     mutate = Key(FlagOr(_FLAG, MUTATE), False, "`true`, or a mapping: `prove` makes mutants of the code that changed since `base`.", shared=True)
+    trunk = Key(Text(_revision), "", "The branch that work merges into.", shared=True, shown_default="`origin/HEAD`, `main` or `master`")
+    exempt = Key(Many(_PATH), None, "Globs of the files that `check` asks nothing of. It reads them from the trunk.", shared=True, shown_default="prose and images")
     required_sponsors = Key(Many(Text(_seat)), (), "Seats that must approve every question, whatever `sponsors` says.", shared=True)
     require_touch = Key(Many(Text(_seat)), (), "Seats that must sign with a hardware key, and touch it.", shared=True)
     require_proof = Key(_FLAG, False, "The gate needs a current proof with generated mutants, and no `weak` question.", shared=True)

@@ -57,7 +57,7 @@ class Repository:
     @property
     def shared_sponsors(self) -> tuple[str, ...]:
         """The seats that the defaults file names. Empty if it names none."""
-        return self._defaults.sponsors if "sponsors" in self._defaults.given else ()
+        return self.defaults.sponsors if "sponsors" in self.defaults.given else ()
 
     @cached_property
     def signers(self) -> Signers:
@@ -120,7 +120,7 @@ class Repository:
         return separate or (files.read_text(self.root, embedded) if embedded else None)
 
     def parse_scaffold(self, file: TextFile) -> Scaffold:
-        return read_scaffold(file.path, scaffold_node(file), self._defaults, self.builtins)
+        return read_scaffold(file.path, scaffold_node(file), self.defaults, self.builtins)
 
     def design(self, cycle: str, scaffold: Scaffold | None) -> tuple[TextFile, list[Problem]]:
         """The cycle's design, and a warning for each other file that could have been it."""
@@ -146,7 +146,7 @@ class Repository:
         return sources.of(file.path).read(self.root, file), rivals
 
     @cached_property
-    def _defaults(self) -> CycleValues:
+    def defaults(self) -> CycleValues:
         file = self._read_yaml(model.DEFAULTS_FILE)
         node = yaml_nodes.parse(file.path, file.text) if file else None
         return read_defaults(model.DEFAULTS_FILE, node, self.builtins)

@@ -26,6 +26,7 @@ class CloneFolders(NamedTuple):
     top: Path
     root: Path
     users_top: Path
+    borrows: bool = False
 
     def moved(self, place: str) -> str:
         """The same place in the clone, if it is one in the user's checkout."""
@@ -36,11 +37,15 @@ class CloneFolders(NamedTuple):
 
 
 class DocTests(NamedTuple):
-    """If they `run_apart`, a file's usual runner never takes them, whatever its settings."""
+    """If they `run_apart`, a file's usual runner never takes them, whatever its settings.
+
+    `are_run` is true of a root whose project runs them as part of its tests.
+    """
 
     find: Callable[[bytes], Iterable[DocTest]]
     runner: Runner
     run_apart: bool = False
+    are_run: Callable[[Path], bool] = lambda _: True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,12 +79,19 @@ class Language(Grammar):
     prepare: Callable[[CloneFolders, Scaffold, Mapping[str, str]], None] = lambda *_: None
     # True of a folder of builds, which a clone must not share.
     is_build_folder: Callable[[Path], bool] = lambda _: False
+    # True of a folder that holds an installed toolchain, with its programs in `bin`.
+    is_environment: Callable[[Path], bool] = lambda _: False
+    # True of a file with tests that its runner would take without being told to.
+    collects: Callable[[str], bool] = lambda _: True
     # By the name of a folder of installed packages, the caches that tools keep in it.
     package_caches: Mapping[str, set[str]] = field(default_factory=dict)
 
     # The rest are regular expressions, but for `tools`.
     # The whole name of a file that belongs to the tests, wherever it stands.
     test_file_name: str = ""
+    # The whole names of the files that hold its runners' settings, and of those that a build needs.
+    runner_settings: str = "(?!)"
+    manifest: str = "(?!)"
     # A line of output which says that code did not build.
     build_error: str = "(?!)"
     # A compiler's warning, with all of its lines.

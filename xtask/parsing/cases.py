@@ -35,7 +35,7 @@ class FileReport(NamedTuple):
     `rest` is the state of declared tests that have no case. `file_failed` means a failure that
     belongs to no one test, `cut_short` that the run ended early, and `unbuilt` that the file did
     not build or load. It is `focused` if the runner saw a `.only`, and `timed_out` if we
-    stopped it.
+    stopped it. It is `left_out` if the runner's settings do not take it.
     """
 
     cases: Sequence[Case] = ()
@@ -46,6 +46,7 @@ class FileReport(NamedTuple):
     unbuilt: bool = False
     focused: bool = False
     timed_out: bool = False
+    left_out: bool = False
 
     @classmethod
     def broken(cls, detail: str, *, unbuilt: bool = False) -> "FileReport":

@@ -22,6 +22,10 @@ class Budget:
         """Raises OverBudget in the block, once the time is spent."""
         return interrupts.deadline(self._deadline)
 
+    def share(self, part: float) -> AbstractContextManager[None]:
+        """Raises OverBudget in the block, once it has taken this part of the whole."""
+        return interrupts.deadline(min(self._deadline, time.monotonic() + part * self._seconds))
+
     @property
     def ran_out(self) -> str:
         """The predicate of "the budget …"."""

@@ -50,9 +50,24 @@ def carry_tests(
             _carry_from_source_file(source, base.root, path, carried)
         elif os.path.lexists(source / path):
             checkout.copy(source, base.root, path)
+    return _graft_files(today, base, plan, options, carried)
+
+
+def carry_inline_tests(source: Clone, target: Clone, plan: Plan, options: Options) -> set[str]:
+    """Carries only the tests of files that hold code too. Returns those that cannot run there."""
+    carried = Carried(set(), [])
+    for path in plan.scope.files:
+        if not belongs_to_tests(path):
+            _carry_from_source_file(source.root, target.root, path, carried)
+    return _graft_files(source, target, plan, options, carried).absent
+
+
+def _graft_files(
+    today: Clone, base: Clone, plan: Plan, options: Options, carried: Carried
+) -> Carried:
     with today.session(options) as session:
         shell = session.shell(plan.cycle, plan.scaffold)
-        for path in sorted(cited):
+        for path in sorted(key for key in plan.scope.files if not key.endswith(DOC)):
             if graft := language_of(path).graft_files:
                 job = session.task(shell, path).job
                 if not graft(job, today.top, base.top, checkout.write):

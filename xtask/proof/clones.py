@@ -14,7 +14,7 @@ from xtask.evidence import environment
 from xtask.evidence.session import Options, Session, open_session
 from xtask.languages.base import CloneFolders
 from xtask.languages.registry import LANGUAGES
-from xtask.proof import checkout, links
+from xtask.proof import borrowing, checkout, links
 from xtask.proof.checkout import Submodule
 from xtask.system import git, process
 
@@ -25,19 +25,21 @@ _SEARCH_PATHS = {"PATH", "VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_P
 class Origin(NamedTuple):
     """The user's repository: git's top folder, and the path from there to the root.
 
-    `stand_in` is the top of a checkout that takes the place of its working tree.
+    `stand_in` is the top of a checkout that takes the place of its working tree. If it `lends`,
+    a clone that installs nothing borrows what git ignores there.
     """
 
     top: Path
     prefix: str
     stand_in: Path | None = None
+    lends: bool = False
 
     @classmethod
     def of(cls, root: Path) -> "Origin":
         try:
             top = Path(git.text(root, "rev-parse", "--show-toplevel")).resolve()
         except git.GitError as error:
-            raise InputError(f"Replay and prove need a git repository. {error}") from None
+            raise InputError(f"This command needs a git repository. {error}") from None
         return cls(top, os.path.relpath(root, top))
 
     @property
@@ -104,6 +106,8 @@ class Clone(NamedTuple):
     def install(self, cycle: str, scaffold: Scaffold, options: Options) -> None:
         """Makes the clone ready for a cycle's commands. Raises CommandFailed if `install` fails."""
         links.redirect(self.top, self.origin.top)
+        if self.origin.lends and not borrowing.is_installed_by(scaffold):
+            borrowing.borrow(self._folders)
         for language in LANGUAGES:
             language.prepare(self._folders, scaffold, options.caller)
         if not scaffold.install:
@@ -120,7 +124,7 @@ class Clone(NamedTuple):
 
     @property
     def _folders(self) -> CloneFolders:
-        return CloneFolders(self.top, self.root, self.origin.top)
+        return CloneFolders(self.top, self.root, self.origin.top, self.origin.lends)
 
 
 @contextmanager

@@ -106,6 +106,14 @@ def blobs(folder: Path, ids: Sequence[str]) -> dict[str, bytes]:
     return contents
 
 
+def object_id(folder: Path, data: bytes) -> str:
+    """The id that these very bytes have as a blob."""
+    with tempfile.TemporaryFile() as feed:
+        feed.write(data)
+        feed.seek(0)
+        return output(folder, "hash-object", "--stdin", feed=feed).decode().strip()
+
+
 def is_ancestor(folder: Path, commit: str, descendant: str) -> bool:
     """True if the first, a full id, is the second or in its history. False if it is unknown."""
     known = lookup(

@@ -51,8 +51,11 @@ def split(code: MutableFile) -> list[SitedStatement]:
     sited = [(node, where) for node, where in code.nodes if mutator.site(node, code.data)]
     idle = (node for node in code.skipped if mutator.site(node, code.data))
     inner = sorted({*map(_range, [*functions, *idle, *(node for node, _ in sited)])})
-    types = sorted(_range(node) for node in code.skipped if node.type in _TYPES)
-    starts, skipped = sorted(node.start_byte for node in functions), set(code.skipped)
+    starts, typed, idle_text = (
+        sorted(n.start_byte for n in functions),
+        types(code),
+        set(prose(code)),
+    )
     found: list[SitedStatement] = []
     outer: list[SitedStatement] = []
     for node, where in sited:
@@ -62,13 +65,12 @@ def split(code: MutableFile) -> list[SitedStatement]:
         is_a_definition = node.type in mutator.FUNCTIONS or (
             where.function == TOP_LEVEL and holds_a_function
         )
-        is_prose = node.type == "expression_statement" and set(node.named_children) <= skipped
+        is_prose = (start, end) in idle_text
         if is_a_definition or is_prose or re.match(mutator.WIRING, code.shown(start, start)):
             continue
-        parts = list(_outside(inner, start, end))
+        parts = list(outside(inner, start, end))
         pieces = tuple(
-            "".join(code.canonical.between(*bit) for bit in _outside(types, *part))
-            for part in parts
+            "".join(code.canonical.between(*bit) for bit in outside(typed, *part)) for part in parts
         )
         outer = [o for o in outer if o.site.end > start and o.function == where.function]
         within = tuple(statement.key for statement in outer)
@@ -81,12 +83,23 @@ def split(code: MutableFile) -> list[SitedStatement]:
     return found
 
 
+def types(code: MutableFile) -> list[Range]:
+    return sorted(_range(node) for node in code.skipped if node.type in _TYPES)
+
+
+def prose(code: MutableFile) -> list[Range]:
+    """The statements that are only something left alone, as a docstring is."""
+    skipped = set(code.skipped)
+    lone = (node for node, _ in code.nodes if node.type == "expression_statement")
+    return [_range(node) for node in lone if set(node.named_children) <= skipped]
+
+
 def functions(code: MutableFile) -> dict[str, Range]:
-    """Where each named function stands. One whose name is not unique is left out."""
+    """Where each function with a unique name stands, with its decorators."""
     places: dict[str, list[Range]] = {}
     for node, where in code.nodes:
         if node.type in code.mutator.FUNCTIONS and code.mutator.name_of(node):
-            places.setdefault(where.function, []).append(_range(node))
+            places.setdefault(where.function, []).append(_decorated(node))
     return {name: ranges[0] for name, ranges in places.items() if len(ranges) == 1}
 
 
@@ -134,7 +147,7 @@ def _runs(
         yield kind, old[a:b], new[c:d]
 
 
-def _outside(holes: Sequence[Range], start: int, end: int) -> Iterator[Range]:
+def outside(holes: Sequence[Range], start: int, end: int) -> Iterator[Range]:
     """The parts of a range that lie in none of the smaller, sorted `holes` in it."""
     whole = start, end
     for hole in holes[bisect_left(holes, (start, 0)) : bisect_left(holes, (end, 0))]:
@@ -142,6 +155,13 @@ def _outside(holes: Sequence[Range], start: int, end: int) -> Iterator[Range]:
             yield start, hole[0]
             start = hole[1]
     yield start, end
+
+
+def _decorated(function: Node) -> Range:
+    first = function
+    while (above := first.prev_named_sibling) and above.type == "decorator":
+        first = above
+    return first.start_byte, function.end_byte
 
 
 def _range(node: Node) -> Range:

@@ -132,7 +132,8 @@ def run_in_turn(
         if rest := [job for job in jobs if job.file not in reports]:
             pairs = zip(rest, run(way, rest), strict=True)
             reports |= {job.file: report for job, report in pairs if report}
-    return [reports.get(job.file) or FileReport.broken(left_out) for job in jobs]
+    absent = FileReport.broken(left_out)._replace(left_out=True)
+    return [reports.get(job.file) or absent for job in jobs]
 
 
 def name_filter(flag: str, names: Iterable[str]) -> list[str]:

@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 
 from xtask.languages.python import pytest
 from xtask.languages.python.outline import is_valid
@@ -51,6 +52,13 @@ def _run(job: Job) -> FileReport:
         if path := next((paths[ending] for ending in endings if ending in paths), None):
             cases.append(case._replace(path=path))
     return report._replace(cases=cases)
+
+
+def are_run(root: Path) -> bool:
+    """True if the project's settings, or its suite's `load_tests`, ask for them."""
+    names = ("*.toml", "*.ini", "setup.cfg", "Makefile", "noxfile.py", "tests/test_*.py")
+    texts = (file.read_bytes() for name in names for file in root.glob(name) if file.is_file())
+    return any(b"--doctest-modules" in text or b"DocTestSuite" in text for text in texts)
 
 
 RUNNER = Runner(pytest.program, one_by_one(_run))

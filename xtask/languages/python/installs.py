@@ -8,7 +8,11 @@ from xtask.languages.base import CloneFolders
 
 
 def redirect(clone: CloneFolders, caller: dict[str, str], added: dict[str, str]) -> None:
-    if editable := os.pathsep.join(_editable_installs(clone, caller.get("PATH", ""))):
+    folders = _editable_installs(clone, caller.get("PATH", ""))
+    # What the user has installed from a `src` layout may be a copy, which no edit reaches.
+    if clone.borrows and any(clone.root.glob("src/*/__init__.py")):
+        folders.append(str(clone.root / "src"))
+    if editable := os.pathsep.join(dict.fromkeys(folders)):
         added["PYTHONPATH"] = editable
         if "PYTHONPATH" in caller:
             caller["PYTHONPATH"] += os.pathsep + editable

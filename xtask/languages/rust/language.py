@@ -32,6 +32,7 @@ LANGUAGE = Language(
     build_warning=r"^warning: `.*` .*generated \d+ warning.*\n"
     r"|^warning\b.*\n(?: *--> .*\n(?:.+\n)*\n?)",
     mention=r"\.rs\b|\bcargo\b",
+    manifest=r"Cargo\.toml",
     tools=("cargo", "rustc"),
     linker=RustLinker,
     mutator=mutations.RustMutator(),

@@ -4,6 +4,7 @@ A mutation is new if its function had none like it there. So moving or reformatt
 a comment, makes none.
 """
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
@@ -20,31 +21,51 @@ from xtask.parsing.operators import Site
 from xtask.proof.generated.sources import ChangedFiles
 
 
-class Changed(NamedTuple):
-    """What is new in the chosen `sources`, in source order.
-
-    `statements` are by path, and have one for each changed function. `reverts` each undo a whole
-    function, and are only a last resort. `lost_functions` are those that only the base has.
-    """
-
-    sources: dict[str, bytes]
-    mutations: list[Mutation]
-    statements: dict[str, list[SitedStatement]]
-    reverts: list[Mutation]
-    lost_functions: set[str]
-
-
-class _Version:
-    """One file, at the base or now."""
+class Version:
+    """One file, at the base or now. `prose` are its docstrings and directives."""
 
     def __init__(self, path: str, data: bytes, settings: MutateSettings) -> None:
         self.code = MutableFile(path, data, settings.skip_calls)
         self.mutations = finder.find(self.code)
         self.statements = statements.split(self.code)
         self.functions = statements.functions(self.code)
+        self.prose = statements.prose(self.code)
+        self._idle = sorted([*self.prose, *statements.types(self.code)])
 
     def text_of(self, function: str) -> str:
-        return self.code.canonical.between(*self.functions[function])
+        """Without its docstring and its types, and the signs that lead to those."""
+        parts = statements.outside(self._idle, *self.functions[function])
+        text = "".join(self.code.canonical.between(*part).removesuffix("->") for part in parts)
+        return re.sub(r"[:;$]", "", text)
+
+    def lines(self, span: statements.Range | None) -> range:
+        first, last = (self.code.data.count(b"\n", 0, offset) for offset in span or (0, 0))
+        return range(first, last + bool(span))
+
+
+class Comparison(NamedTuple):
+    old: Version
+    new: Version
+    alignment: Alignment
+
+
+class Changed(NamedTuple):
+    """What is new in the chosen `sources`, in source order.
+
+    `statements` are by path, and have one for each changed function. `reverts` each undo a whole
+    function, and are only a last resort. `comparisons` are of the sources, and of deleted files.
+    """
+
+    sources: dict[str, bytes]
+    mutations: list[Mutation]
+    statements: dict[str, list[SitedStatement]]
+    reverts: list[Mutation]
+    comparisons: dict[str, Comparison]
+
+    @property
+    def lost_functions(self) -> set[str]:
+        olds = {name for each in self.comparisons.values() for name in each.old.functions}
+        return olds.difference(*(each.new.functions for each in self.comparisons.values()))
 
 
 class _Piece(Protocol):
@@ -86,21 +107,24 @@ class _Novelty(Generic[Piece]):
 def find(root: Path, sources: ChangedFiles, settings: MutateSettings, *, undo: bool) -> Changed:
     """With `undo`, a changed statement that no operator fits gets its old text as a mutation."""
     before, now = (
-        {path: _Version(path, data, settings) for path, data in side.items()}
+        {path: Version(path, data, settings) for path, data in side.items()}
         for side in (sources.before, sources.now)
     )
     mutations = _Novelty(*({p: v.mutations for p, v in side.items()} for side in (before, now)))
     edits = _Novelty(*({p: v.statements for p, v in side.items()} for side in (before, now)))
-    names = [{name for v in side.values() for name in v.functions} for side in (before, now)]
     chosen = {path: sources.now[path] for path in sources.chosen}
-    changed = Changed(chosen, [], {}, [], names[0] - names[1])
+    changed = Changed(chosen, [], {}, [], {})
+    for path in (path for path in before if path not in (*now, *sources.left_out)):
+        nothing = Version(path, b"", settings)
+        changed.comparisons[path] = Comparison(before[path], nothing, Alignment(set(), {}))
     for path, version in now.items():
-        old = before.get(path) or _Version(path, b"", settings)
+        old = before.get(path) or Version(path, b"", settings)
         alignment = statements.align(old.statements, version.statements)
         new = list(mutations.new_in(path, alignment.untouched))
         edited = list(edits.new_in(path, alignment.untouched))
         if path not in changed.sources:
             continue
+        changed.comparisons[path] = Comparison(old, version, alignment)
         undoer = Undoer(old.code, version.code)
         if undo:
             new += _undoings(undoer, edited, alignment, {mutation.site for mutation in new})
@@ -127,7 +151,7 @@ def _undoings(
             yield mutation
 
 
-def _entries_of_edited_functions(old: _Version, new: _Version) -> dict[str, SitedStatement]:
+def _entries_of_edited_functions(old: Version, new: Version) -> dict[str, SitedStatement]:
     """The first statement of each function that the base had in another form."""
     first = {statement.function: statement for statement in reversed(new.statements)}
     kept = (name for name in new.functions if name in old.functions and name in first)

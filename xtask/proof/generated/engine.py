@@ -80,6 +80,7 @@ def try_all(worker: Worker, task: Task) -> tuple[Generated, list[Problem]]:
         if not pool.grow(min(task.jobs, search.planned)):
             problems.append(Problem(_ONE_WORKER, scaffold.file))
         search.run(pool)
+        search.refuse_if_none_builds()
         if search.planned:
             _require_passing(pool.why_not_as_before(), plan)
     if left := search.untried_functions:

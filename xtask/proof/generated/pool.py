@@ -37,7 +37,9 @@ class Pool:
         except CommandFailed:
             return False
         self.workers += [Worker(copy, self._plan, options, self._cleanup) for copy in copies]
-        if copies and not all(self._in_each(lambda worker: worker.is_as(self._baseline))):
+        if copies and not all(
+            self._in_each(lambda worker: worker.is_as(self._plan, self._baseline))
+        ):
             del self.workers[1:]
             return False
         return True

@@ -68,8 +68,7 @@ class Search:
     def run(self, pool: Pool) -> None:
         # Controls first, so that no copy is built twice for one.
         pool.map(self._trials.controls, [line[0] for line in self._dealt])
-        for fates in pool.map(self._try_line, self._dealt):
-            self._fates |= fates
+        pool.map(self._try_line, self._dealt)
         spares = [mutation for mutation in self._spares if mutation.id not in self._fates]
         self._fates |= _by_id(spares, pool.map(self._try, spares))
         self._settle_doubts(pool)
@@ -77,7 +76,9 @@ class Search:
             self._repeated.update(mutation.id for mutation in again)
             self._fates |= _by_id(again, pool.map(self._repeat, again))
             self._settle_doubts(pool)
-        tried = [fate for fate in self._fates.values() if fate.status != "dismissed"]
+
+    def refuse_if_none_builds(self) -> None:
+        tried = [fate for _, fate in self._known() if fate.status != "dismissed"]
         if self._is_unbuilt(tried):
             raise Unmet(
                 "No mutant builds, so nothing is shown. If `setup` runs a lint, take that out. "
@@ -130,13 +131,12 @@ class Search:
         rounds = zip_longest(*sorted(hands.values(), key=turn))
         return [line for line in chain.from_iterable(rounds) if line]
 
-    def _try_line(self, worker: Worker, line: Line) -> dict[str, Fate]:
-        fates = {}
+    def _try_line(self, worker: Worker, line: Line) -> None:
         for mutation in line:
-            fates[mutation.id] = self._fates.get(mutation.id) or self._try(worker, mutation)
-            if fates[mutation.id].status != "unbuilt":
+            fate = self._fates.get(mutation.id) or self._try(worker, mutation)
+            self._fates[mutation.id] = fate
+            if fate.status != "unbuilt":
                 break
-        return fates
 
     def _try(self, worker: Worker, mutation: Mutation, patience: int = SOME_PATIENCE) -> Fate:
         number = next(self._numbers)

@@ -1,6 +1,8 @@
 """Which of the files that changed since the base hold code to mutate."""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import globs, limits
@@ -40,39 +42,52 @@ class ChangedFiles(NamedTuple):
     before: dict[str, bytes]
     chosen: list[str]
     left_out: list[str]
-    has_others: bool
+    has_others: bool = False
 
 
 def find(discovery: Discovery, plan: Plan, base: str, settings: MutateSettings) -> ChangedFiles:
-    root, listing = discovery.root, ("ls-files", "-co", "--exclude-standard")
+    root = discovery.root
     differing = ("diff", "--name-only", "--no-renames", "--relative", "--ignore-submodules", base)
     new = git.paths(root, "ls-files", "-o", "--exclude-standard")
     paths = [path for path in {*git.paths(root, *differing, "--"), *new} if not is_test_code(path)]
     code = sorted(path for path in paths if language_of(path).mutator)
-    marked = {
-        path
-        for value in ("", "=true")
-        for path in git.paths(root, *listing, f":(attr:linguist-generated{value})")
-    }
     at_base = set(git.paths(root, "ls-tree", "-r", "--name-only", base))
     before = {
         path: normalised(git.output(root, "cat-file", "blob", f"{base}:./{path}"))
         for path in code
-        if path in at_base and not _NO_SOURCE.search(path)
+        if path in at_base
     }
     present = [path for path in code if (root / path).is_file() and not (root / path).is_symlink()]
-    borrowed = {path for path in present if path in marked or _NO_SOURCE.search(path)}
-    tests = {path for path in present if path not in borrowed and _is_a_test(discovery, plan, path)}
-    now = {}
-    for path in (path for path in present if path not in borrowed and path not in tests):
-        data = normalised(files.read_bytes(root, path, limits.TEST_FILE_BYTES) or b"")
-        # A note that the change puts on a file written by hand is only its author's word.
-        if not (is_generated(data) and is_generated(before.get(path, data))):
-            now[path] = data
-    chosen = [path for path in now if not settings.files or globs.covered(path, settings.files)]
-    left_out = sorted(set(present) - tests - set(chosen))
+    now = {
+        path: normalised(files.read_bytes(root, path, limits.TEST_FILE_BYTES) or b"")
+        if not _NO_SOURCE.search(path)
+        else b""
+        for path in present
+        if _NO_SOURCE.search(path) or not _is_a_test(discovery, plan, path)
+    }
     others = set(paths) - set(present)
-    return ChangedFiles(now, before, chosen, left_out, not all(map(_PROSE.search, others)))
+    return among(root, before, now, settings)._replace(
+        has_others=not all(map(_PROSE.search, others))
+    )
+
+
+def among(
+    root: Path, before: Mapping[str, bytes], now: Mapping[str, bytes], settings: MutateSettings
+) -> ChangedFiles:
+    """Sorts changed files of code, given as they were and as they are."""
+    attributes = [f":(attr:linguist-generated{value})" for value in ("", "=true")] if now else []
+    listing = ("ls-files", "-co", "--exclude-standard")
+    marked = {path for attribute in attributes for path in git.paths(root, *listing, attribute)}
+    written = {
+        path: data
+        for path, data in now.items()
+        if not (path in marked or _NO_SOURCE.search(path))
+        # A note that the change puts on a file written by hand is only its author's word.
+        if not (is_generated(data) and is_generated(before.get(path, data)))
+    }
+    old = {path: data for path, data in before.items() if not _NO_SOURCE.search(path)}
+    chosen = [path for path in written if not settings.files or globs.covered(path, settings.files)]
+    return ChangedFiles(written, old, chosen, sorted(set(now) - set(chosen)))
 
 
 def is_generated(data: bytes) -> bool:

@@ -76,6 +76,7 @@ class Trials:
         self._plan, self._changed, self._reached = plan, changed, reached
         self._baseline = {record.question_id: record.witnesses for record in baseline.questions}
         self._memo = Memo()
+        self.parts_used: dict[Part, None] = {}
         self._seconds: dict[Part, float] = {}
         self._peak = 0
         # What the unchanged code is refused too, such as a cache that it can do without.
@@ -90,8 +91,13 @@ class Trials:
             for part, members in self._merged(mutation)
         ]
 
+    def still_passes(self, worker: Worker, part: Part) -> bool:
+        """For one of `parts_used`."""
+        return self._unchanged(worker, part).passes
+
     def fate(self, worker: Worker, mutation: Mutation, patience: int = SOME_PATIENCE) -> Fate:
         controls = self.controls(worker, mutation)
+        self.parts_used.update(dict.fromkeys(control.part for control in controls))
         if fate := self._attempt(worker, mutation, controls, _FIRST_TRY, None):
             return fate
         # The machine may be busy, or the build slow. Time both anew, and allow more.

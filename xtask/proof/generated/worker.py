@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
 
 from xtask.core.errors import Unmet
 from xtask.cycle.workspace import Workspace
@@ -75,23 +76,24 @@ class Worker:
         ):
             yield EditedCopy(self._plan, session, self._warm, self.confinement, is_whole)
 
-    def is_as(self, baseline: Observation, *, confined: bool = True) -> bool:
+    def is_as(self, plan: Plan, baseline: Observation, *, confined: bool = True) -> bool:
         """True if all evidence of the unchanged code is as it was."""
         self.reset()
         options = self._confined_options if confined else self.options
         with self.confinement.entered() if confined else nullcontext():
-            seen = mutants.observe(self.copy, self._plan, options.labelled("unchanged"))
+            seen = mutants.observe(self.copy, plan, options.labelled("unchanged"))
         return mutants.same_states(seen, baseline)
 
     def why_not_as(self, baseline: Observation) -> str | None:
         """None if it is. Empty unless the confinement is to blame."""
         self.reset()
         with self.confinement.entered() as usage:
-            if self.is_as(baseline):
+            if self.is_as(self._plan, baseline):
                 return None
         # What a mutant left must never run unconfined.
         self._rebuild()
-        is_to_blame = self.is_as(baseline, confined=False) and not self.is_as(baseline)
+        is_as = partial(self.is_as, self._plan, baseline)
+        is_to_blame = is_as(confined=False) and not is_as()
         return self.confinement.why_it_fails(usage.refused) if is_to_blame else ""
 
     @property

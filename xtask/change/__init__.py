@@ -1,0 +1,1 @@
+"""`check`: what of a branch's change its tests vouch for."""

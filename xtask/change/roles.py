@@ -1,0 +1,74 @@
+"""Says what each changed file is, and what can be said of it without a run."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from xtask.core import globs
+from xtask.core.findings import Finding
+from xtask.core.model import DEFAULTS_FILE, PLAYBACK_FOLDER, REVOKED_FILE, SIGNERS_FILE
+from xtask.discovery.paths import is_test_code
+from xtask.discovery.scope import Discovery
+from xtask.discovery.source import named_like_a_test, read_source
+from xtask.history.diff import ABSENT, FileChange
+from xtask.languages.registry import LANGUAGES, language_of
+
+Role = Literal["policy", "cycle", "exempt", "tests", "code", "settings", "other"]
+
+_POLICY = (DEFAULTS_FILE, DEFAULTS_FILE.replace(".yaml", ".yml"), SIGNERS_FILE, REVOKED_FILE)
+_PROSE_OR_IMAGE = re.compile(
+    r".*\.(?:md|markdown|rst|adoc|png|jpe?g|gif|webp|avif|svg|ico)"
+    r"|(?:LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES|README)(?:-\w+)?(?:\.txt)?",
+    re.I,
+)
+_SETTINGS = re.compile("|".join(f"{each.runner_settings}|{each.manifest}" for each in LANGUAGES))
+_WHY_UNCHECKED = {
+    "policy": "This is the policy by which a change is judged.",
+    "settings": "These are settings of a build or a test runner.",
+    "other": "No test can be shown to depend on this file, which is no code that xtask parses.",
+}
+
+
+def of(file: FileChange, exempt: Sequence[str] | None, discovery: Discovery) -> Role:
+    """Without `exempt` globs, prose and images are exempt, unless they are a test's data."""
+    path, name = file.path, posixpath.basename(file.path)
+    if path in _POLICY:
+        return "policy"
+    if cycle_of(path) and not language_of(path).is_parsed:
+        return "cycle"
+    if exempt is not None and globs.covered(path, exempt):
+        return "exempt"
+    if path.startswith("../"):
+        return "other"
+    if _SETTINGS.fullmatch(name):
+        return "settings"
+    if is_test_code(path) or _holds_only_tests(file, discovery):
+        return "tests"
+    if exempt is None and _PROSE_OR_IMAGE.fullmatch(name):
+        return "exempt"
+    is_regular = all(side.mode.startswith(("100", "000")) for side in (file.old, file.new))
+    return "code" if language_of(path).mutator and file.is_text and is_regular else "other"
+
+
+def cycle_of(path: str) -> str:
+    """The cycle in whose folder the file stands, if any."""
+    found = re.match(rf"{PLAYBACK_FOLDER}/([^/]+)/", path)
+    return found[1] if found else ""
+
+
+def unchecked(file: FileChange, role: Role) -> Iterator[Finding]:
+    if role in _WHY_UNCHECKED:
+        yield Finding("unchecked", file.path, "", _WHY_UNCHECKED[role], diff=file.shown())
+    elif role != "exempt" and len({file.old.mode, file.new.mode} - {ABSENT}) > 1:
+        message = f"Its mode went from {file.old.mode} to {file.new.mode}."
+        yield Finding("unchecked", file.path, "", message)
+
+
+def _holds_only_tests(file: FileChange, discovery: Discovery) -> bool:
+    if not (language_of(file.path).is_parsed and file.is_text):
+        return False
+    if language_of(file.path).has_inline_tests:
+        return file.new.exists and discovery.helpers.holds_only_tests(file.path)
+    sides = (file.old, file.new) if named_like_a_test(file.path) else ()
+    return any(read_source(file.path, side.data).declarations for side in sides)

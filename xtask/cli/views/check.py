@@ -1,0 +1,57 @@
+"""`method check`."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from xtask.cli import as_json, github
+from xtask.cli.invocation import Invocation
+from xtask.commands.check import Checked, check
+from xtask.core import errors
+from xtask.core.model import Problem
+from xtask.render import card
+
+
+def run(invocation: Invocation) -> None:
+    args, console = invocation.args, invocation.console
+    checked = check(
+        invocation.workspace, invocation.options, seconds=args.budget, jobs=args.jobs or 1
+    )
+    change, more = checked.change, list(_closing_lines(checked))
+    for line in card.as_text(change, more):
+        if line.startswith("\t"):
+            console.diff([line[1:]], indent="    ")
+        else:
+            console.result(line)
+    for outcome in checked.cycles:
+        if outcome.value:
+            invocation.record(outcome.value.playback)
+        invocation.tell(outcome)
+    invocation.extra["change"] = as_json.change(change)
+    if any(finding.is_against_the_author for finding in change.findings):
+        invocation.exit_code = errors.worst(invocation.exit_code, errors.UNMET)
+    if github.active():
+        for finding in change.findings:
+            said = f"{finding.kind}: {finding.name}".rstrip(": ") + f". {card.explanation(finding)}"
+            level = "error" if finding.is_against_the_author else "warning"
+            problem = Problem(said, finding.file, finding.line)
+            console.raw(
+                github.annotation(level, problem, invocation.workspace.root), aside=args.json
+            )
+        with suppress(OSError):
+            github.add_to_summary(card.as_markdown(change, more))
+
+
+def _closing_lines(checked: Checked) -> Iterator[str]:
+    for outcome in (outcome for outcome in checked.cycles if outcome.value):
+        assert outcome.value
+        for answer in outcome.value.playback.answers:
+            states = [
+                answer.result or "not recorded",
+                *([answer.proof.verdict] if answer.proof else []),
+            ]
+            name = f"{outcome.cycle}/{answer.question.question_id}"
+            yield f"{name}, {' and '.join(states)}: {answer.question.question}"
+    if any(finding.is_against_the_author for finding in checked.change.findings):
+        yield "Mend the findings, or have a sponsor judge whether they are meant."
+    elif checked.change.findings:
+        yield "A sponsor should read what is unchecked."

@@ -1,0 +1,132 @@
+"""The cycles whose folders a branch changes: each is run in a copy, compared, and proven."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from xtask.change import roles
+from xtask.change.roles import Role
+from xtask.commands import diagnostics, prove
+from xtask.commands.prove import Proved
+from xtask.core.commands import command
+from xtask.core.errors import OverBudget
+from xtask.core.findings import Finding, FindingKind, Note
+from xtask.core.model import CycleFiles, MutateSettings, Playback
+from xtask.core.outcome import Outcome, attempt
+from xtask.cycle import assessment, publish, unanswered
+from xtask.cycle.workspace import Workspace
+from xtask.history.change import BranchChange
+from xtask.history.trust import Trust
+from xtask.judge import gate
+from xtask.proof.budget import Budget
+from xtask.proof.clones import Origin
+
+
+class Examined(NamedTuple):
+    outcomes: list[Outcome[Proved]]
+    findings: list[Finding]
+    notes: list[Note]
+
+
+def names(workspace: Workspace, change: BranchChange) -> list[str]:
+    """The branch's cycles."""
+    touched = set(map(roles.cycle_of, (*change.files, *change.records)))
+    adopted = workspace.loader.adopted() if touched - {""} else []
+    return [name for name in adopted if name in touched]
+
+
+def examine(
+    workspace: Workspace,
+    trust: Trust,
+    change: BranchChange,
+    by_role: Mapping[str, Role],
+    origin: Origin,
+    base: str,
+    budget: Budget,
+) -> Examined:
+    examined = Examined([], list(_of_merged_cycles(trust, change)), [])
+    if "code" in by_role.values():
+        examined.findings.extend(_unanswered(workspace, change))
+    for name in names(workspace, change):
+        try:
+            outcome = attempt(
+                workspace.root, name, partial(_run, workspace, name, origin, base, budget)
+            )
+        except OverBudget:
+            message = f"The budget {budget.ran_out}, so this cycle was not proven."
+            examined.findings.append(
+                Finding("unchecked", CycleFiles.of(name).scaffold, name, message)
+            )
+            continue
+        examined.outcomes.append(outcome)
+        if outcome.value:
+            examined.findings.extend(_of_questions(outcome.value.playback))
+            examined.notes.extend(_weak_questions(outcome.value.playback))
+    return examined
+
+
+def _run(
+    workspace: Workspace, name: str, origin: Origin, base: str, budget: Budget
+) -> Outcome[Proved]:
+    """The cycle with a proof that is stored nowhere, and how its files differ from this run."""
+    cycle = workspace.cycle(name)
+    if not cycle.state.is_run:
+        return Outcome(
+            name, Proved(assessment.as_recorded(workspace, cycle).playback._replace(proof=None))
+        )
+    mutate = cycle.scaffold.mutate or MutateSettings()
+    proving = replace(
+        cycle, scaffold=cycle.scaffold._replace(mutate=mutate if cycle.format > 1 else None)
+    )
+    playback, found = prove.against(workspace, proving, origin, base, budget)
+    assert playback.receipt
+    draft = publish.draft(workspace, cycle, playback.receipt, ran=True)
+    found += diagnostics.out_of_date(draft)
+    return Outcome(
+        name, Proved(playback._replace(scaffold=cycle.scaffold), diagnostics.diff(draft)), found
+    )
+
+
+def _of_questions(playback: Playback) -> Iterator[Finding]:
+    proof, scaffold = playback.proof, playback.scaffold
+    probed = proof and proof.generated and proof.generated.probed
+    for answer in playback.answers if playback.state.is_run and not scaffold.outcome else ():
+        question, verdict = answer.question, answer.proof
+        name = question.question_id
+        is_idle = (
+            probed and name not in probed.running and not (question.invariant or question.manual)
+        )
+        found: tuple[FindingKind, str] | None = None
+        if failure := gate.failing(playback, answer):
+            found = "failing", failure.message
+        elif verdict and verdict.verdict in ("hollow", "unproven"):
+            why = verdict.weakness or f"at the base, {verdict.summary}"
+            found = verdict.verdict, f"This question is {verdict.verdict}: {why}."
+        elif verdict and verdict.verdict == "weak" and is_idle:
+            found = "unproven", "This question runs none of the changed code."
+        if found:
+            yield Finding(found[0], scaffold.file, name, found[1], question.line)
+
+
+def _weak_questions(playback: Playback) -> Iterator[Note]:
+    accused = {finding.name for finding in _of_questions(playback)}
+    for answer in playback.answers:
+        name = answer.question.question_id
+        if answer.proof and answer.proof.verdict == "weak" and name not in accused:
+            message = f"{name} is weak: {answer.proof.weakness}."
+            yield Note(message, playback.scaffold.file, answer.question.line)
+
+
+def _of_merged_cycles(trust: Trust, change: BranchChange) -> Iterator[Finding]:
+    for path in (*change.files, *change.records):
+        if roles.cycle_of(path) in trust.cycles:
+            diff = change.files[path].shown() if path in change.files else []
+            yield Finding("unchecked", path, "", "This is a file of a merged cycle.", diff=diff)
+
+
+def _unanswered(workspace: Workspace, change: BranchChange) -> Iterator[Finding]:
+    new = {path for path, file in change.files.items() if file.new.exists and not file.old.exists}
+    for name, path in unanswered.without_a_scaffold(workspace.loader, new):
+        message = f"This design comes with code, but no scaffold. Run `{command('init', name)}`."
+        yield Finding("unchecked", path, "", message)

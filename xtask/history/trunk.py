@@ -1,0 +1,65 @@
+"""Finds the branch that work merges into, and where the working tree left it."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from xtask.core.errors import InputError
+from xtask.system import git
+
+_USUAL_NAMES = ("main", "master")
+
+
+class Trunk(NamedTuple):
+    """`revision` is unambiguous, and `base` is its merge base with HEAD."""
+
+    name: str
+    revision: str
+    base: str
+
+
+def find(root: Path, trusted: str, named: str) -> Trunk:
+    """The revision that is `trusted`, or else the branch that is `named`, or else the usual one."""
+    if not _commit(root, "HEAD"):
+        raise InputError("Nothing is committed yet, so there is no trunk. Commit first.")
+    revisions = [trusted] if trusted else _branches(root, named)
+    bases = {revision: git.lookup(root, "merge-base", revision, "HEAD") for revision in revisions}
+    found = [
+        Trunk(re.sub("^refs/(?:heads|remotes)/", "", revision), revision, base)
+        for revision, base in bases.items()
+        if base
+    ]
+    if not found:
+        raise InputError(_why_none(root, revisions[0] if revisions else "", named))
+    # A local branch often lags behind its remote, and what it lacks is not the author's work.
+    first, last = found[0], found[-1]
+    return first if git.is_ancestor(root, last.base, first.base) else last
+
+
+def _branches(root: Path, named: str) -> list[str]:
+    """The remote's and the local branch of the first name that has either."""
+    head = git.ask(root, "symbolic-ref", "-q", "refs/remotes/origin/HEAD")
+    usual = (head.removeprefix("refs/remotes/origin/"), *_USUAL_NAMES)
+    for name in filter(None, (named,) if named else usual):
+        refs = (f"refs/remotes/origin/{name}", f"refs/remotes/{name}", f"refs/heads/{name}")
+        if present := [ref for ref in refs if _commit(root, ref)]:
+            return present
+    return []
+
+
+def _why_none(root: Path, revision: str, named: str) -> str:
+    if git.text(root, "rev-parse", "--is-shallow-repository") == "true":
+        return (
+            "This clone is shallow, and lacks the commit at which the branch left the trunk. Run "
+            "`git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, or under "
+            "Actions check out with `fetch-depth: 0`."
+        )
+    if revision:
+        return f"This branch shares no commit with `{revision}`. Name the trunk with `--trust REF`."
+    lack = f"branch `{named}`" if named else "`origin/HEAD`, `main` or `master`"
+    return f"There is no {lack} to take as the trunk. Fetch it, or name it with `--trust REF`."
+
+
+def _commit(root: Path, revision: str) -> str:
+    name = f"{revision}^{{commit}}"
+    return git.lookup(root, "rev-parse", "--verify", "-q", "--end-of-options", name)

@@ -1,0 +1,102 @@
+"""The card: the verdict on a change, its findings, and what a sponsor must do, in one screen."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from xtask.core import digest
+from xtask.core.findings import Account, CheckedChange, Finding, Note
+from xtask.core.words import plural
+from xtask.render import escape
+
+_FINDINGS_WITH_A_DIFF, _FINDINGS, _NOTES = 4, 12, 5
+_DIFF_LINES, _FOLDED_DIFF_LINES, _LINE_LENGTH = 6, 60, 160
+_ACCOUNTS: dict[Account, str] = {
+    "tested": "as tested code",
+    "tests": "as tests",
+    "finding": "with a finding",
+    "exempt": "exempt",
+}
+
+
+def verdict(change: CheckedChange) -> str:
+    if not change.files:
+        return f"Nothing has changed since {change.trunk}."
+    counts = Counter(finding.kind for finding in change.findings)
+    listed = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+    if any(finding.is_against_the_author for finding in change.findings):
+        return f"The tests do not vouch for this change: {listed}."
+    if counts:
+        return f"Nothing is wrong, but the tests cannot vouch for all of this change: {listed}."
+    if set(change.files.values()) == {"exempt"}:
+        return "All of this change is exempt."
+    return "The tests vouch for this change."
+
+
+def as_text(change: CheckedChange, more: Sequence[str]) -> Iterator[str]:
+    """A line that starts with a tab is one of a diff. `more` follows the findings."""
+    yield verdict(change)
+    for number, finding in enumerate(change.findings[:_FINDINGS]):
+        yield ""
+        yield f"{finding.kind}: {subject(finding)}".rstrip(": ")
+        yield from (f"  {line}" for line in explanation(finding).split("\n")[:_DIFF_LINES])
+        if number < _FINDINGS_WITH_A_DIFF:
+            yield from (f"\t{line}" for line in _shortened(finding.diff, _DIFF_LINES))
+    if change.findings[_FINDINGS:]:
+        yield f"\n… and {len(change.findings) - _FINDINGS} more findings. `--json` has all."
+    if change.notes:
+        yield ""
+        yield from (f"note: {_note(note)[:_LINE_LENGTH]}" for note in change.notes[:_NOTES])
+    if change.notes[_NOTES:]:
+        yield f"… and {plural(len(change.notes) - _NOTES, 'more note')}."
+    if change.files:
+        yield from ("", _summary(change), *more)
+
+
+def as_markdown(change: CheckedChange, more: Sequence[str]) -> str:
+    blocks = [f"### {escape.text(verdict(change))}"]
+    for finding in change.findings[: _FINDINGS * 4]:
+        place = f" {escape.code(subject(finding))}" if finding.file else ""
+        blocks.append(f"**{finding.kind}**{place}: {_text(explanation(finding))}")
+        if finding.diff:
+            diff = escape.fence(_shortened(finding.diff, _FOLDED_DIFF_LINES), "diff")
+            blocks.append(f"<details><summary>Diff</summary>\n\n{diff}\n\n</details>")
+    if left := len(change.findings[_FINDINGS * 4 :]):
+        blocks.append(f"{plural(left, 'more finding')} left out.")
+    blocks.append("\n".join(f"- {_text(_note(note))}" for note in change.notes[: _NOTES * 4]))
+    blocks += map(_text, [_summary(change), *more] if change.files else [])
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def subject(finding: Finding) -> str:
+    place = f"{finding.file}:{finding.line}" if finding.line else finding.file
+    named = f"{place} {digest.visible(finding.name)}".strip()
+    return f"{named}, and {len(finding.others)} more" if finding.others else named
+
+
+def explanation(finding: Finding) -> str:
+    answers = f" It answers {', '.join(finding.questions[:3])}." if finding.questions else ""
+    return finding.message + answers
+
+
+def _summary(change: CheckedChange) -> str:
+    counts = Counter(change.files.values())
+    parts = ", ".join(f"{counts[key]} {words}" for key, words in _ACCOUNTS.items() if counts[key])
+    files = plural(len(change.files), "file")
+    return f"Change {change.id[:12]}, against {change.trunk}, has {files}: {parts}."
+
+
+def _note(note: Note) -> str:
+    place = f"{note.file}:{note.line}" if note.line else note.file
+    return f"{place}: {note.message}" if place else note.message
+
+
+def _shortened(diff: Sequence[str], most: int) -> list[str]:
+    lines = [digest.visible(line.expandtabs(2))[:_LINE_LENGTH] for line in diff]
+    lines = [line for line in lines if line[1:].strip()]
+    return (
+        [*lines[: most - 1], f"@@ and {len(lines) - most + 1} more @@"] if lines[most:] else lines
+    )
+
+
+def _text(text: str) -> str:
+    return escape.text(digest.one_line(text))
