@@ -6,23 +6,25 @@ import signal
 import sys
 
 import pytest
-from support import NODE_TEST, TIMEOUT_SECONDS, Repo, wait_for
+from support import NODE_TEST, TIMEOUT_SECONDS, XTASK, Repo, wait_for
 
 from xtask.store import writer
 
 FILES = ["scaffold.yaml", "playback-signoffs.md", "playback-receipt.json", "playback.md"]
-# Runs the real command line, and does something once: just before a file's new content is written
-# aside ("drafting"), or just before that takes the file's place ("replacing").
+# Runs the real command line, and does something once: just before the cycle is locked ("locking"),
+# a file's new content is written aside ("drafting"), or that takes the file's place ("replacing").
 SABOTEUR = """
-import errno, os, signal, sys
+import errno, os, signal, subprocess, sys
 from xtask.cli import main
-waiting = True
+waiting, folder = True, os.open("docs/method/playback/c1", os.O_RDONLY)
 def hook(event, arguments):
     global waiting
     if event == "open" and arguments[2] & os.O_CREAT:
         step, path = "drafting", arguments[0]
     elif event == "os.rename":
         step, path = "replacing", arguments[1]
+    elif event == "fcntl.flock" and os.path.sameopenfile(arguments[0], folder):
+        step, path = "locking", ""
     else:
         return
     if waiting and step == {step!r} and {file!r} in os.path.basename(str(path)):
@@ -144,3 +146,34 @@ def test_a_file_that_appeared_meanwhile_is_not_replaced(tmp_path):
     with pytest.raises(writer.SavedMeanwhile):
         writer.commit(tmp_path, [writer.Write("a", b"ours", None, edited_by_people=True)])
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "theirs")]
+
+
+@pytest.fixture
+def signed(tmp_path):
+    """A cycle that is ready to close."""
+    repo = Repo(tmp_path / "signed").write({"word": "Hi\n", "docs/design/c1.md": "# Sample\n"})
+    repo.commit()
+    mutant = {"file": "word", "find": "Hi", "replace": "Ho"}
+    repo.ask({"witness": "cat word"}, mutants=mutant, sponsors="Human").playback()
+    repo.sign("q1", seat="Human")
+    return repo
+
+
+def closing_first(then="pass"):
+    close = f"subprocess.run({[*XTASK, 'method', 'close', 'c1']}, check=True)"
+    return sabotaged("locking", "", f"{close}; {then}")
+
+
+@pytest.mark.parametrize("late", ["playback c1", "prove c1", "sign c1 q1 --as Human --object No"])
+def test_a_command_that_outlasts_close_leaves_the_cycle_whole(signed, late):
+    assert "closed meanwhile" in signed.run(*late.split(), program=closing_first(), code=1).err
+    assert signed.status("--gate").cycle["closed"]
+
+
+def test_a_run_that_outlasts_a_reopening_writes_nothing(signed):
+    signed.run("close", "c1")
+    reopening = sabotaged(
+        "locking", "", "os.remove('docs/method/playback/c1/playback-closed.json')"
+    )
+    late = signed.playback("--gate", "--trust", "main", program=reopening, code=1)
+    assert "reopened meanwhile" in late.out

@@ -1,5 +1,6 @@
 """Works out a cycle's files from a receipt, and writes them."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.formats import ClosedRecord, Proof, Receipt
 from xtask.core.model import CycleFiles, CycleState, Playback
-from xtask.cycle import assessment, coverage
+from xtask.cycle import assessment, closed_record, coverage
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.renames import Rename
@@ -100,6 +101,7 @@ def write(root: Path, cycle: Cycle, make_draft: Callable[[], Draft]) -> Draft:
     """Drafts and writes under the cycle's lock, and again if a person saves a file meanwhile."""
     edited_by_people = (cycle.scaffold.file, cycle.paths.signoffs)
     with writer.locked(root, cycle.name):
+        _refuse_if_closed_or_reopened(root, cycle)
         for _ in range(_ATTEMPTS):
             drafted = make_draft()
             _refuse_if_overtaken(root, cycle, drafted)
@@ -116,6 +118,15 @@ def write(root: Path, cycle: Cycle, make_draft: Callable[[], Draft]) -> Draft:
             return drafted
     message = "The file keeps changing, so nothing was written. Run again once it is at rest."
     raise Unmet(message, cycle.paths.signoffs)
+
+
+def _refuse_if_closed_or_reopened(root: Path, cycle: Cycle) -> None:
+    """Raises Unmet if either happened since the cycle was read."""
+    is_closed = os.path.lexists(root / cycle.paths.closed)
+    if is_closed != (cycle.state.label == "closed"):
+        what, remedy = ("closed", closed_record.REOPEN) if is_closed else ("reopened", "Run again.")
+        message = f"The cycle was {what} meanwhile, so nothing was written. {remedy}"
+        raise Unmet(message, cycle.paths.closed)
 
 
 def _refuse_if_overtaken(root: Path, cycle: Cycle, drafted: Draft) -> None:
