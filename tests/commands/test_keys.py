@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from keys import DEFAULTS, REVOKED, SIGNERS, HardwareKey, Key, statements
-from support import PROJECT, Repo, wait_for
+from support import PROJECT, Repo, path_with, wait_for
 from test_manual import blocks, shell
 
 from xtask.core import digest
@@ -410,3 +410,47 @@ def test_the_manuals_commands(repo, tmp_path):
     assert 'Good "xtask-approval" signature' in shell(
         repo, f"export HOME={tmp_path}/home\n{script}"
     )
+
+
+def signing_program(repo, file, body=None):
+    """Stands for a password manager: it holds the key, and takes only git's arguments."""
+    signs = (
+        f'[ "$1 $2 $3 $5" = "-Y sign -n -f" ] && ssh-keygen -Y sign -n "$4" -f {repo.key.file} "$7"'
+    )
+    file.write_text(f"#!/bin/sh\n{body or signs}\n")
+    file.chmod(0o755)
+    repo.git("config", "user.signingKey", f"key::{repo.key.public.strip()}")
+    repo.env = {"SSH_AUTH_SOCK": None}
+    return str(file)
+
+
+def test_the_program_in_the_users_git_settings_signs(repo, tmp_path):
+    signing_program(repo, tmp_path / "vault")
+    (tmp_path / "settings").write_text('[gpg "ssh"]\nprogram = ~/vault\n')
+    sign(repo, env={"GIT_CONFIG_GLOBAL": tmp_path / "settings", "HOME": tmp_path})
+    repo.status("--gate")
+
+
+def test_a_program_that_does_not_sign_is_named(repo, tmp_path):
+    repo.git("config", "gpg.ssh.program", signing_program(repo, tmp_path / "vault", "exit 1"))
+    assert "`gpg.ssh.program` names, did not sign" in sign(repo, code=2).err
+
+
+def test_a_private_key_that_is_given_needs_no_other_program(repo):
+    repo.git("config", "gpg.ssh.program", "sample-absent-program")
+    assert "no program on this machine" in sign(repo, code=2).err
+    sign(repo, "q1", "--key", repo.key.file)
+
+
+@pytest.mark.parametrize("way", ["path", "search", "link in", "link out", "included setting"])
+def test_no_signing_program_comes_from_the_repository(repo, tmp_path, way):
+    body = f"touch {tmp_path}/ran"
+    inside, outside = (signing_program(repo, at / "vault", body) for at in (repo.root, tmp_path))
+    (tmp_path / "link").symlink_to(inside)
+    (repo.root / "link").symlink_to(outside)
+    repo.write({"settings": f'[gpg "ssh"]\nprogram = {outside}\n'})
+    named = {"path": "./vault", "search": "vault", "link in": "../link", "link out": "./link"}
+    setting = ("gpg.ssh.program", named[way]) if way in named else ("include.path", "../settings")
+    repo.git("config", *setting)
+    assert "never runs" in sign(repo, env={"PATH": path_with(repo.root)}, code=2).err
+    assert not (tmp_path / "ran").exists()

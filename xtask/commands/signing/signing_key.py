@@ -1,10 +1,11 @@
-"""Finds a sponsor's SSH key as git does, and has `ssh-keygen` sign with it."""
+"""Finds a sponsor's SSH key as git does, and has a program sign with it."""
 
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
+from xtask.commands.signing import signing_program
 from xtask.core.errors import InputError
 from xtask.inputs import ssh
 from xtask.system import git, process
@@ -13,15 +14,27 @@ _NO_PROGRAM = "ssh-keygen could not be started. Install OpenSSH 8.2 or newer."
 
 
 class SigningKey(NamedTuple):
-    """A key's `file`, or a public key written out as `literal`."""
+    """A key's `file`, or a public key written out as `literal`.
+
+    `program` is the one that signs with it, unless that is `ssh-keygen`.
+    """
 
     file: str
     literal: str
     fingerprint: str
+    program: str = ""
 
 
 def find(root: Path, given: str | None, seat: str) -> SigningKey:
-    """The key that `--key` or else git's `user.signingKey` names."""
+    """The key that `--key` or else git's `user.signingKey` names, and what signs with it."""
+    key = _named(root, given, seat)
+    # A password manager's program knows only the keys that it holds.
+    if given and key.file and b"PRIVATE KEY-----" in Path(key.file).read_bytes():
+        return key
+    return key._replace(program=signing_program.find(root))
+
+
+def _named(root: Path, given: str | None, seat: str) -> SigningKey:
     named = given or git.ask(root, "config", "user.signingKey")
     source = "`--key`" if given else "git's `user.signingKey`"
     if not named:
@@ -52,20 +65,33 @@ def find(root: Path, given: str | None, seat: str) -> SigningKey:
 
 
 def signed(key: SigningKey, text: str) -> str:
-    """The text with its signature below. `ssh-keygen` may ask for a passphrase or a touch."""
+    """The text with its signature below. The program may ask for a passphrase or a touch."""
     with process.scratch_folder() as folder:
         statement, file = folder / "statement", key.file or str(folder / "key.pub")
         statement.write_bytes(text.encode())
         if key.literal:
             Path(file).write_text(f"{key.literal}\n", "utf-8")
-        argv = ["ssh-keygen", "-q", "-Y", "sign", "-n", ssh.NAMESPACE, "-f", file, str(statement)]
-        code = process.run_at_terminal(argv)
-        if code is None:
-            raise InputError(_NO_PROGRAM)
-        if code or not statement.with_suffix(".sig").exists():
-            raise InputError(
-                f"ssh-keygen did not sign with the key {key.fingerprint}, so nothing was written. "
-                "If the passphrase was wrong, try again. A public key signs only while its "
-                "private half is in your agent: see `ssh-add -l`."
-            )
-        return text + statement.with_suffix(".sig").read_text("ascii")
+        # Another program is given only the arguments that git gives it.
+        program = [key.program] if key.program else ["ssh-keygen", "-q"]
+        code = process.run_at_terminal(
+            [*program, "-Y", "sign", "-n", ssh.NAMESPACE, "-f", file, str(statement)]
+        )
+        signature = statement.with_suffix(".sig")
+        if code != 0 or not signature.exists():
+            raise InputError(_why_not_signed(key, started=code is not None))
+        return text + signature.read_text("ascii", "replace")
+
+
+def _why_not_signed(key: SigningKey, *, started: bool) -> str:
+    failure = f"did not sign with the key {key.fingerprint}, so nothing was written."
+    if key.program:
+        return (
+            f"`{key.program}`, which git's `gpg.ssh.program` names, {failure} It must hold that "
+            f"key, and sign in the namespace {ssh.NAMESPACE}. {signing_program.OTHERWISE}"
+        )
+    if not started:
+        return _NO_PROGRAM
+    return (
+        f"ssh-keygen {failure} If the passphrase was wrong, try again. A public key signs only "
+        "while its private half is in your agent: see `ssh-add -l`."
+    )
