@@ -5,9 +5,10 @@ import os
 import pty
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
-from keys import DEFAULTS, REVOKED, SIGNERS, HardwareKey, Key, statements
+from keys import DEFAULTS, REVOKED, SIGNERS, HardwareKey, Key, keygen, statements
 from support import PROJECT, Repo, path_with, wait_for
 from test_manual import blocks, shell
 
@@ -454,3 +455,23 @@ def test_no_signing_program_comes_from_the_repository(repo, tmp_path, way):
     repo.git("config", *setting)
     assert "never runs" in sign(repo, env={"PATH": path_with(repo.root)}, code=2).err
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("place", ["file", "literal", SIGNERS, REVOKED])
+def test_a_certificate_is_refused_as_one(repo, place):
+    keygen("-s", repo.other.file, "-I", "sample", f"{repo.key.file}.pub", check=True)
+    file = Path(f"{repo.key.file}-cert.pub")
+    key = {"file": str(file), "literal": f"key::{file.read_text()}"}.get(place)
+    if key is None:
+        repo.write({place: f"Human {file.read_text()}"})
+    assert "is a certificate" in sign(repo, "q1", "--key", key or repo.key.file, code=2).err
+
+
+def revocation_list(repo, tmp_path):
+    keygen("-k", "-f", tmp_path / "list", f"{repo.other.file}.pub", check=True)
+    return {REVOKED: (tmp_path / "list").read_bytes()}
+
+
+def test_a_binary_revocation_list_on_the_trusted_branch_is_refused_as_one(repo, tmp_path):
+    on_main(repo, revocation_list(repo, tmp_path))
+    assert "binary revocation list" in repo.status("--gate", "--trust", "main", code=2).err

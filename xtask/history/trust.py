@@ -12,7 +12,7 @@ from xtask.inputs import keys, yaml_nodes
 from xtask.inputs.keys import CycleValues
 from xtask.inputs.kinds import Reader
 from xtask.inputs.scaffold import Builtins, read_defaults, with_required_seats
-from xtask.inputs.signers import read_signers
+from xtask.inputs.signers import as_text, read_signers
 from xtask.inputs.statements import read_statement
 from xtask.parsing.groups import grouped
 from xtask.system import files, git
@@ -48,7 +48,8 @@ class Trust:
         small = [self.blobs[path] for path in wanted if not path.endswith(large)]
         self._contents = git.blobs(root, small)
         with self._reading():
-            self.signers: Signers = read_signers(self.text(SIGNERS_FILE), self.text(REVOKED_FILE))
+            key_files = (as_text(path, self.read(path)) for path in (SIGNERS_FILE, REVOKED_FILE))
+            self.signers: Signers = read_signers(*key_files)
             defaults = self.text(DEFAULTS_FILE)
             node = yaml_nodes.parse(defaults.path, defaults.text) if defaults else None
             self.defaults = read_defaults(DEFAULTS_FILE, node, builtins)

@@ -8,6 +8,7 @@ from xtask.core import digest
 from xtask.core.errors import InputError
 from xtask.core.model import Problem, Signer, Signers
 from xtask.inputs import conflicts, ssh
+from xtask.system import files
 from xtask.system.files import TextFile
 
 # What stands before the key, its type, and the key itself. A comment may follow.
@@ -16,6 +17,19 @@ _LINE = re.compile(rf"(?:(.*?)\s+)??({'|'.join(map(re.escape, ssh.KEY_TYPES))})\
 _PRINCIPAL = re.compile(r'(?:"([^"]+)"|([^\s"]+))(?:\s+(.+))?')
 _NAMESPACES = re.compile(r'namespaces="([^"]*)"', re.I)
 _NO_KEY = "This line holds no Ed25519, ECDSA or RSA public key. Paste all of a `.pub` file's line."
+# How the output of `ssh-keygen -k` starts.
+_REVOCATION_LIST = b"SSHKRL\n\0"
+
+
+def as_text(path: str, data: bytes | None) -> TextFile | None:
+    """One of the two files, if it is there."""
+    if data and data.startswith(_REVOCATION_LIST):
+        raise InputError(
+            "This is a binary revocation list, which nobody can review in a diff. Replace it with "
+            f"the public keys, one on each line. `ssh-keygen -Q -l -f {path}` shows what it holds.",
+            path,
+        )
+    return None if data is None else files.decode(path, data)
 
 
 def read_signers(allowed: TextFile | None, revoked: TextFile | None) -> Signers:
@@ -52,7 +66,9 @@ def _keys(file: TextFile | None, problems: list[Problem]) -> Iterator[tuple[Prob
         place = Problem(_NO_KEY, file.path, number)
         found = _LINE.fullmatch(" ".join(line.split()))
         if found is None:
-            problems.append(place)
+            is_certificate = f"{ssh.CERTIFICATE_SUFFIX} " in " ".join(line.split())
+            message = f"This {ssh.NO_CERTIFICATES}" if is_certificate else _NO_KEY
+            problems.append(place._replace(message=message))
             continue
         try:
             yield place, found[1] or "", ssh.fingerprint(found[2], found[3])
@@ -73,6 +89,11 @@ def _seat(before: str) -> tuple[str, bool]:
         raise ValueError('Put a seat with a space in plain double quotes, as in `"Sponsor 1"`.')
     if options is None:
         return seat, True
+    if "cert-authority" in options.lower().split(","):
+        raise ValueError(
+            "`cert-authority` is no option that xtask enforces, as certificates would make the "
+            "gate depend on the clock. List each sponsor's own key in place of the authority's."
+        )
     namespaces = _NAMESPACES.fullmatch(options)
     if namespaces is None:
         raise ValueError(

@@ -14,6 +14,12 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa,
 NAMESPACE = "xtask-approval"
 BEGIN, END = "-----BEGIN SSH SIGNATURE-----", "-----END SSH SIGNATURE-----"
 
+CERTIFICATE_SUFFIX = "-cert-v01@openssh.com"
+NO_CERTIFICATES = (
+    "is a certificate, whose validity would make the gate depend on the clock. Use the key that "
+    "it certifies: the `.pub` file without `-cert`."
+)
+
 _MAGIC = b"SSHSIG"
 _ED25519 = ("ssh-ed25519", "sk-ssh-ed25519@openssh.com")
 _CURVES = {
@@ -132,6 +138,8 @@ def _check(key: _Key, data: bytes, wire: _Wire) -> bool:
 def _key(blob: bytes) -> _Key:
     wire = _Wire(blob)
     key_type = wire.name()
+    if key_type.endswith(CERTIFICATE_SUFFIX):
+        raise Invalid("its key is a certificate, and only a plain key counts")
     if key_type not in KEY_TYPES:
         raise Invalid("its key is not Ed25519, ECDSA or RSA")
     try:

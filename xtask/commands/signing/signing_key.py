@@ -44,6 +44,8 @@ def _named(root: Path, given: str | None, seat: str) -> SigningKey:
         )
     if literal := re.fullmatch(r"key::(.*)|((?:ssh|ecdsa|sk)-\S+ AAAA.*)", named.strip()):
         text = literal[1] or literal[2] or ""
+        if ssh.CERTIFICATE_SUFFIX in text.partition(" ")[0]:
+            raise InputError(f"The key in {source} {ssh.NO_CERTIFICATES}")
         try:
             return SigningKey("", text, ssh.fingerprint(*[*text.split(), "", ""][:2]))
         except ssh.Invalid as error:
@@ -61,6 +63,8 @@ def _named(root: Path, given: str | None, seat: str) -> SigningKey:
         raise InputError(_NO_PROGRAM)
     if done.exit or not (found := re.search(r"SHA256:\S+", said)):
         raise InputError(f"`{named}`, which {source} names, is no SSH key. ssh-keygen says: {said}")
+    if said.endswith("-CERT)"):
+        raise InputError(f"`{named}`, which {source} names, {ssh.NO_CERTIFICATES}")
     return SigningKey(file, "", found[0])
 
 
