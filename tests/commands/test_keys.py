@@ -14,6 +14,7 @@ from test_manual import blocks, shell
 
 from xtask.core import digest
 from xtask.inputs.ssh import BEGIN
+from xtask.inputs.statements import read_statement
 
 QUESTIONS = ({"witness": "cat data"}, {"witness": "echo two"})
 
@@ -475,3 +476,51 @@ def revocation_list(repo, tmp_path):
 def test_a_binary_revocation_list_on_the_trusted_branch_is_refused_as_one(repo, tmp_path):
     on_main(repo, revocation_list(repo, tmp_path))
     assert "binary revocation list" in repo.status("--gate", "--trust", "main", code=2).err
+
+
+def signed_anew(repo, *args):
+    """The path of the statement that this makes."""
+    before = set(statements(repo))
+    sign(repo, *args)
+    [path] = set(statements(repo)) - before
+    return path
+
+
+def test_a_statement_names_no_approval_that_is_replaced_already(repo):
+    paths = [signed_anew(repo) for _ in range(4)]
+    named = [len(read_statement(p, repo.read(p).encode()).replaces) for p in paths]
+    assert named == [0, 1, 1, 1]
+    assert repo.read(repo.document).count(repo.key.fingerprint) == len(QUESTIONS)
+
+
+def test_a_question_that_left_outdates_no_later_statement(repo):
+    sign(repo)
+    repo.ask(QUESTIONS[0], sponsors="Human", retired="q2").playback()
+    for _ in range(2):
+        sign(repo, "q1")
+    repo.status("--gate")
+
+
+def test_deleting_a_replaced_statement_brings_no_objection_back(repo):
+    sign(repo, "q1", "--object", "No")
+    replaced = signed_anew(repo)
+    sign(repo)
+    (repo.root / replaced).unlink()
+    gate(repo, 0)
+
+
+def test_an_objection_that_was_hidden_from_its_sponsor_is_not_withdrawn(repo):
+    objection = signed_anew(repo, "q1", "--object", "No")
+    sign(repo, "q2")
+    merge(repo)
+    (repo.root / objection).unlink()
+    sign(repo)
+    assert gate(repo, 1).seats["q1"] == ["withheld"]
+
+
+def test_a_typed_objection_is_withdrawn_after_many_statements(repo):
+    sign(repo)
+    merged_typed_objection_deleted(repo)
+    repo.playback()
+    sign(repo)
+    gate(repo, 0)

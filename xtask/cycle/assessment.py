@@ -12,7 +12,7 @@ from xtask.cycle.loader import CycleLoader
 from xtask.cycle.workspace import Workspace
 from xtask.history.trust import Trust
 from xtask.inputs.signoffs import Signoffs, read_signoffs
-from xtask.judge import approvals, judge, proofs
+from xtask.judge import approvals, judge, proofs, succession
 from xtask.judge.gate import Facts
 from xtask.render import render
 from xtask.store import records
@@ -75,11 +75,12 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
         for entry in entries
         if _objects(entry)
     }
+    genuine = [s for s in statements if not approvals.why_unsigned(s, scaffold, trust.signers)]
+    ancestors = succession.ancestors(genuine)
     settled |= {
         (statement.seat.casefold(), ruling.question_id.casefold())
-        for statement in stored
-        if _follows(statement, merged)
-        and not approvals.why_unsigned(statement, scaffold, trust.signers)
+        for statement in genuine
+        if _follows(statement, ancestors[statement.id], merged)
         for ruling in statement.rulings
         if ruling.digest in current
     }
@@ -99,10 +100,12 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
     return again._replace(mutants_outdated=playback.mutants_outdated)
 
 
-def _follows(statement: SignedStatement, others: Sequence[SignedStatement]) -> bool:
+def _follows(
+    statement: SignedStatement, ancestors: set[str], others: Sequence[SignedStatement]
+) -> bool:
     """True if it was signed after all of its seat's among the others."""
     seat = statement.seat.casefold()
-    return all(old.id in statement.replaces for old in others if old.seat.casefold() == seat)
+    return all(old.id in ancestors for old in others if old.seat.casefold() == seat)
 
 
 def _objects(entry: Entry) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from xtask.core import model
 from xtask.core.formats import Reference
 from xtask.core.model import NO_REFERENCE, Entry, Remark, Scaffold, SignedStatement, Signers
+from xtask.judge import succession
 from xtask.parsing.groups import grouped
 
 _TYPED = "it is a typed tick, and this seat approves only with its key"
@@ -31,7 +32,8 @@ def entries(
         else line
         for line in lines
     ]
-    in_order = sorted(statements, key=lambda s: (len(s.replaces), s.file))
+    ancestors = succession.ancestors(statements)
+    in_order = sorted(statements, key=lambda s: (len(ancestors[s.id]), s.file))
     for of_a_seat in grouped((s.seat.casefold(), s) for s in in_order).values():
         found += _of_a_seat(of_a_seat, scaffold, signers)
     return found
@@ -67,12 +69,7 @@ def _of_a_seat(
     spelling = {seat.casefold(): seat for seat in scaffold.sponsors}
     reasons = {statement: why_unsigned(statement, scaffold, signers) for statement in statements}
     genuine = [statement for statement in statements if not reasons[statement]]
-    replaced = {
-        (earlier, ruling.question_id.casefold())
-        for statement in genuine
-        for earlier in statement.replaces
-        for ruling in statement.rulings
-    }
+    replaced, ancestors = succession.replaced_rulings(genuine), succession.ancestors(genuine)
     followed = {earlier for statement in genuine for earlier in statement.replaces}
     departed = {
         statement.id: gone
@@ -80,7 +77,8 @@ def _of_a_seat(
         if (gone := [name for name in statement.questions if name.casefold() not in asked])
     }
     for statement in statements:
-        unseen = (gone for earlier, gone in departed.items() if earlier not in statement.replaces)
+        seen = ancestors.get(statement.id) or statement.replaces
+        unseen = (gone for earlier, gone in departed.items() if earlier not in seen)
         why_outdated = next((f"{gone[0]} has left the cycle since" for gone in unseen), "")
         if statement.defect and not statement.rulings:
             text = f"This is no signed statement, because {statement.defect}"

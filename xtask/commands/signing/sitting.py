@@ -25,7 +25,7 @@ from xtask.cycle.publish import Draft
 from xtask.cycle.workspace import Workspace
 from xtask.inputs import statements
 from xtask.inputs.signoff_edits import NewEntry, with_entries
-from xtask.judge import approvals
+from xtask.judge import approvals, succession
 from xtask.render import render
 from xtask.store import records
 from xtask.system.files import TextFile
@@ -121,18 +121,17 @@ class SeatSession:
         seat, name, key = self.signer
         assert key and playback.receipt
         recorded = {record.question_id: record for record in playback.receipt.questions}
-        earlier = self._workspace.signoffs.statements(playback.cycle)
         unsigned = SignedStatement(
             seat=seat,
             name=name,
             questions=tuple(recorded),
-            replaces=tuple(sorted({s.id for s in earlier if s.seat.casefold() == seat.casefold()})),
+            replaces=(),
             rulings=tuple(
                 Ruling(question, recorded[question].evidence, recorded[question].digest, objection)
                 for question, _, objection in decisions
             ),
         )
-        content = signing_key.signed(key, statements.text_of(unsigned))
+        content = signing_key.signed(key, statements.text_of(self._in_succession(unsigned, key)))
         file = TextFile(
             f"{self.cycle.paths.approvals}/{statements.file_name(seat, content)}", content
         )
@@ -144,6 +143,19 @@ class SeatSession:
                 f"This signature would not count, because {reason}. Nothing was written."
             )
         return file
+
+    def _in_succession(self, new: SignedStatement, key: SigningKey) -> SignedStatement:
+        """The statement with its `replaces`."""
+        scaffold, signers = self.cycle.scaffold, self._workspace.repository.signers
+        stored = self._workspace.signoffs.statements(self.cycle.name)
+        earlier = [old for old in stored if old.seat.casefold() == new.seat.casefold()]
+        # Another key may be retired or revoked while this one still counts.
+        relied_on = [
+            old
+            for old in earlier
+            if old.key == key.fingerprint and not approvals.why_unsigned(old, scaffold, signers)
+        ]
+        return new._replace(replaces=tuple(sorted(succession.to_name(new, earlier, relied_on))))
 
     def _find_key(self, seat: str, given: str | None) -> SigningKey | None:
         """The key to sign with, if the seat has one or one is given. It must be listed."""
