@@ -5,7 +5,7 @@ import pty
 import shutil
 
 import pytest
-from keys import DEFAULTS, REVOKED, SIGNERS, Key
+from keys import DEFAULTS, REVOKED, SIGNERS, Key, statements
 from support import NODE_TEST, Repo
 
 DESIGN = "# A cycle\n\n## Hill\n\nIt greets.\n\n## Playback Questions\n\n- Question 1?\n"
@@ -323,3 +323,56 @@ def test_one_cause_is_shown_once_and_asked_about_once(repo):
         *["approved"] * 3,
         "outdated",
     ]
+
+
+def copy_of(cycle):
+    """A second cycle with the same words, evidence and statements."""
+    folder = cycle.root / "docs/method/playback"
+    shutil.copytree(folder / "c1/approvals", folder / "c2/approvals")
+    return cycle_of(cycle, "c2")
+
+
+def test_a_closed_cycles_statement_is_unsigned_in_another(repo):
+    copy = copy_of(closed(cycle_of(repo)))
+    assert "signed for the cycle c1" in copy.status("--gate", code=1).err
+    repo.status("--gate")
+
+
+@pytest.mark.parametrize("original", ["open", "reopened", "deleted"])
+def test_a_merged_cycles_statement_is_unsigned_in_another(repo, original):
+    cycle = cycle_of(repo)
+    if original == "open":
+        cycle.sign("q1", seat="Human")
+    else:
+        closed(cycle)
+    copy = copy_of(merged(cycle))
+    if original != "open":
+        repo.git("rm", "-rq", "*/c1/*" if original == "deleted" else "*/playback-closed.json")
+    copy.playback()
+    assert copy.status(*TRUST, code=1).seats == {"q1": ["unsigned"]}
+
+
+def test_a_copied_statement_brings_no_other_along(repo):
+    cycle = cycle_of(repo)
+    cycle.sign("q1", seat="Human")
+    [first] = statements(cycle)
+    merged(closed(cycle))
+    copy = cycle_of(repo.write({first.replace("/c1/", "/c2/"): repo.read(first)}), "c2")
+    assert copy.status(*TRUST, code=1).seats == {"q1": ["unsigned"]}
+
+
+@pytest.mark.parametrize("make", [copy_of, lambda cycle: cycle_of(cycle, "c2")])
+def test_a_sponsor_can_sign_the_twin_of_a_closed_cycle(repo, make):
+    twin = make(merged(closed(cycle_of(repo))))
+    twin.sign("q1", seat="Human")
+    twin.status(*TRUST)
+
+
+@pytest.mark.parametrize("state", ["open", "closed"])
+def test_a_renamed_cycle_keeps_its_signatures(repo, state):
+    cycle = cycle_of(repo)
+    cycle.sign("q1", seat="Human")
+    merged(closed(cycle) if state == "closed" else cycle)
+    repo.git("mv", "docs/method/playback/c1", "docs/method/playback/c2")
+    repo.git("mv", "docs/design/c1.md", "docs/design/c2.md")
+    assert Repo(repo.root, "c2").status(*TRUST, code=None).seats == {"q1": ["approved"]}

@@ -89,12 +89,21 @@ class Trust:
         return git.is_ancestor(self._root, commit, self.commit)
 
     def names_of(self, cycle: str, statement_ids: set[str]) -> list[str]:
-        """The cycle's name, and that of any which shares a statement with it, as after a rename.
+        """The cycle's name, and any that it had before a rename, as a shared statement shows.
 
         `statement_ids` are the ids of its statements.
         """
         others = {name for statement in statement_ids for name in self._holders.get(statement, ())}
-        return [cycle, *sorted(others - {cycle})]
+        return [cycle, *sorted(name for name in others - {cycle} if self._became(name, cycle))]
+
+    def other_owners(self, cycle: str, statement_ids: set[str]) -> dict[str, str]:
+        """By id, the cycle that each statement belongs to here, where that is not this one."""
+        names = set(self.names_of(cycle, statement_ids))
+        return {
+            statement: holders[0]
+            for statement in statement_ids
+            if (holders := self._holders.get(statement)) and names.isdisjoint(holders)
+        }
 
     def statements(self, cycle: str) -> list[model.SignedStatement]:
         if cycle not in self._statements:
@@ -106,6 +115,14 @@ class Trust:
         folder = f"{CycleFiles.of(cycle).approvals}/"
         paths = (path for path in self._by_cycle.get(cycle, ()) if path.startswith(folder))
         return [path for path in paths if not path.removeprefix(folder).startswith(".")]
+
+    def _became(self, old: str, new: str) -> bool:
+        """True if the cycle may have been renamed so. A closed one takes its record along."""
+        path = CycleFiles.of(old).closed
+        if (record := self.read(path)) is None:
+            return old in self._departed
+        moved = files.content_digest(self._root, CycleFiles.of(new).closed)
+        return moved == digest.of_content([record]) and not (self._root / path).exists()
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:

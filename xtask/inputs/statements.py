@@ -50,7 +50,7 @@ def read_statement(path: str, data: bytes) -> SignedStatement:
         replaces=tuple(word for word in field("replaces").split() if word != "none"),
         rulings=rulings,
         file=path,
-        id=digest.of_text(text)[:16],
+        id=id_of(text),
     )
     try:
         signed = ssh.verify(text.encode(errors="replace"), begin + armour)
@@ -59,6 +59,10 @@ def read_statement(path: str, data: bytes) -> SignedStatement:
     if text_of(statement) != text:
         return statement._replace(defect="it is not a statement as `sign` writes one")
     return statement._replace(key=signed.key, touched=signed.touched)
+
+
+def id_of(text: str) -> str:
+    return digest.of_text(text)[:16]
 
 
 def file_name(seat: str, content: str) -> str:

@@ -1,6 +1,6 @@
 """Says which approvals count where seats have keys, and turns signed statements into entries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from xtask.core import model
@@ -37,6 +37,18 @@ def entries(
     for of_a_seat in grouped((s.seat.casefold(), s) for s in in_order).values():
         found += _of_a_seat(of_a_seat, scaffold, signers)
     return found
+
+
+def with_copies_marked(
+    statements: Sequence[SignedStatement], owners: Mapping[str, str]
+) -> list[SignedStatement]:
+    """Gives a defect to each that is another cycle's. `owners` names those cycles, by id."""
+    return [
+        statement._replace(defect=f"it was signed for the cycle {owners[statement.id]}")
+        if statement.id in owners and not statement.defect
+        else statement
+        for statement in statements
+    ]
 
 
 def why_unsigned(statement: SignedStatement, scaffold: Scaffold, signers: Signers) -> str:

@@ -147,7 +147,7 @@ class SeatSession:
     def _in_succession(self, new: SignedStatement, key: SigningKey) -> SignedStatement:
         """The statement with its `replaces`."""
         scaffold, signers = self.cycle.scaffold, self._workspace.repository.signers
-        stored = self._workspace.signoffs.statements(self.cycle.name)
+        stored = self._workspace.signoffs.statements(self.cycle)
         earlier = [old for old in stored if old.seat.casefold() == new.seat.casefold()]
         # Another key may be retired or revoked while this one still counts.
         relied_on = [
@@ -155,7 +155,14 @@ class SeatSession:
             for old in earlier
             if old.key == key.fingerprint and not approvals.why_unsigned(old, scaffold, signers)
         ]
-        return new._replace(replaces=tuple(sorted(succession.to_name(new, earlier, relied_on))))
+        named = succession.to_name(new, earlier, relied_on)
+        in_use = self._workspace.signoffs.ids_in_use()
+        while True:
+            new = new._replace(replaces=tuple(sorted(named)))
+            if (twin := statements.id_of(statements.text_of(new))) not in in_use:
+                return new
+            # Word for word another cycle's, it would be taken for a copy.
+            named.add(twin)
 
     def _find_key(self, seat: str, given: str | None) -> SigningKey | None:
         """The key to sign with, if the seat has one or one is given. It must be listed."""
