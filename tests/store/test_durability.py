@@ -168,12 +168,3 @@ def closing_first(then="pass"):
 def test_a_command_that_outlasts_close_leaves_the_cycle_whole(signed, late):
     assert "closed meanwhile" in signed.run(*late.split(), program=closing_first(), code=1).err
     assert signed.status("--gate").cycle["closed"]
-
-
-def test_a_run_that_outlasts_a_reopening_writes_nothing(signed):
-    signed.run("close", "c1")
-    reopening = sabotaged(
-        "locking", "", "os.remove('docs/method/playback/c1/playback-closed.json')"
-    )
-    late = signed.playback("--gate", "--trust", "main", program=reopening, code=1)
-    assert "reopened meanwhile" in late.out

@@ -101,7 +101,7 @@ def write(root: Path, cycle: Cycle, make_draft: Callable[[], Draft]) -> Draft:
     """Drafts and writes under the cycle's lock, and again if a person saves a file meanwhile."""
     edited_by_people = (cycle.scaffold.file, cycle.paths.signoffs)
     with writer.locked(root, cycle.name):
-        _refuse_if_closed_or_reopened(root, cycle)
+        _refuse_if_closed_meanwhile(root, cycle)
         for _ in range(_ATTEMPTS):
             drafted = make_draft()
             _refuse_if_overtaken(root, cycle, drafted)
@@ -120,12 +120,9 @@ def write(root: Path, cycle: Cycle, make_draft: Callable[[], Draft]) -> Draft:
     raise Unmet(message, cycle.paths.signoffs)
 
 
-def _refuse_if_closed_or_reopened(root: Path, cycle: Cycle) -> None:
-    """Raises Unmet if either happened since the cycle was read."""
-    is_closed = os.path.lexists(root / cycle.paths.closed)
-    if is_closed != (cycle.state.label == "closed"):
-        what, remedy = ("closed", closed_record.REOPEN) if is_closed else ("reopened", "Run again.")
-        message = f"The cycle was {what} meanwhile, so nothing was written. {remedy}"
+def _refuse_if_closed_meanwhile(root: Path, cycle: Cycle) -> None:
+    if cycle.state.label != "closed" and os.path.lexists(root / cycle.paths.closed):
+        message = f"The cycle was closed meanwhile, so nothing was written. {closed_record.REOPEN}"
         raise Unmet(message, cycle.paths.closed)
 
 
