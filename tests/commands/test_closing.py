@@ -332,13 +332,17 @@ def copy_of(cycle):
     return cycle_of(cycle, "c2")
 
 
-def test_a_closed_cycles_statement_is_unsigned_in_another(repo):
-    copy = copy_of(closed(cycle_of(repo)))
-    assert "signed for the cycle c1" in copy.status("--gate", code=1).err
-    repo.status("--gate")
+def test_a_copy_that_was_merged_ahead_of_its_cycle_is_unsigned(repo):
+    [path] = statements(closed(cycle_of(repo)))
+    merged(repo.write({path.replace("/c1/", "/c2/"): repo.read(path)}))
+    assert "signed for the cycle c1" in cycle_of(repo, "c2").status(*TRUST, code=1).err
 
 
-@pytest.mark.parametrize("original", ["open", "reopened", "deleted"])
+def test_two_merged_cycles_with_one_statement_both_keep_it(repo):
+    merged(copy_of(closed(cycle_of(repo)))).status(*TRUST)
+
+
+@pytest.mark.parametrize("original", ["open", "closed", "reopened", "deleted"])
 def test_a_merged_cycles_statement_is_unsigned_in_another(repo, original):
     cycle = cycle_of(repo)
     if original == "open":
@@ -346,7 +350,7 @@ def test_a_merged_cycles_statement_is_unsigned_in_another(repo, original):
     else:
         closed(cycle)
     copy = copy_of(merged(cycle))
-    if original != "open":
+    if original in ("reopened", "deleted"):
         repo.git("rm", "-rq", "*/c1/*" if original == "deleted" else "*/playback-closed.json")
     copy.playback()
     assert copy.status(*TRUST, code=1).seats == {"q1": ["unsigned"]}

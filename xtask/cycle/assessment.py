@@ -35,7 +35,7 @@ def judged(
     if proof and not is_past:
         digest_of = files.content_digest if proof.format == 1 else coverage.code_digest
         mutated = {path: digest_of(root, path) for path in mutated}
-    statements = [*workspace.signoffs.statements(cycle), *added]
+    statements = [*workspace.signoffs.statements(cycle.name), *added]
     signers = workspace.repository.signers
     playback = _with_keys(cycle, receipt, signoffs.entries, statements, signers, proof, mutated)
     if cycle.closed_record:
@@ -55,7 +55,7 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
         return playback
     is_closed = cycle.state is CycleState.CLOSED
     scaffold = playback.scaffold if is_closed else trust.imposed(cycle.name, playback.scaffold)
-    stored = workspace.signoffs.statements(cycle)
+    stored = workspace.signoffs.statements(cycle.name)
     ids = {statement.id for statement in stored}
     stored = approvals.with_copies_marked(stored, trust.other_owners(cycle.name, ids))
     names = trust.names_of(cycle.name, ids)

@@ -126,7 +126,14 @@ class Trust:
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:
-        return grouped((each.id, name) for name in self.cycles for each in self.statements(name))
+        """By id, the cycles that hold each statement. A folder that no gate judged holds none."""
+        folders = {name: CycleFiles.of(name) for name in self.cycles}
+        judged = (
+            name
+            for name, paths in folders.items()
+            if paths.scaffold in self.blobs or paths.closed in self.blobs
+        )
+        return grouped((each.id, name) for name in judged for each in self.statements(name))
 
     @cached_property
     def _departed(self) -> list[str]:

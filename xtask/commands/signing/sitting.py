@@ -147,7 +147,7 @@ class SeatSession:
     def _in_succession(self, new: SignedStatement, key: SigningKey) -> SignedStatement:
         """The statement with its `replaces`."""
         scaffold, signers = self.cycle.scaffold, self._workspace.repository.signers
-        stored = self._workspace.signoffs.statements(self.cycle)
+        stored = self._workspace.signoffs.statements(self.cycle.name)
         earlier = [old for old in stored if old.seat.casefold() == new.seat.casefold()]
         # Another key may be retired or revoked while this one still counts.
         relied_on = [
