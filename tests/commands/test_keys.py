@@ -524,3 +524,7 @@ def test_a_typed_objection_is_withdrawn_after_many_statements(repo):
     repo.playback()
     sign(repo)
     gate(repo, 0)
+
+
+def test_a_binary_revocation_list_is_refused_as_one(repo, tmp_path):
+    assert "binary revocation list" in sign(repo.write(revocation_list(repo, tmp_path)), code=2).err

@@ -168,3 +168,9 @@ def closing_first(then="pass"):
 def test_a_command_that_outlasts_close_leaves_the_cycle_whole(signed, late):
     assert "closed meanwhile" in signed.run(*late.split(), program=closing_first(), code=1).err
     assert signed.status("--gate").cycle["closed"]
+
+
+def test_an_init_that_outlasts_close_leaves_the_cycle_whole(signed):
+    asks = "open('docs/design/c1.md', 'a').write('## Playback Questions\\n\\n- More?\\n')"
+    signed.run("init", "c1", program=closing_first(then=asks))
+    assert signed.status("--gate").cycle["closed"]

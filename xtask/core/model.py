@@ -283,8 +283,8 @@ class SignedStatement(NamedTuple):
     """What a seat signed in one sitting, when the cycle had these `questions`.
 
     Its rulings take the place of those that the statements it `replaces` gave on the same
-    questions. A stored one has the fingerprint of the `key` that signed it, or else a `defect`.
-    It is `deleted` if only the trusted branch has it.
+    questions. A stored one has the fingerprint of the `key` that signed it, or else a `defect`:
+    a copy of another cycle's has both. It is `deleted` if only the trusted branch has it.
     """
 
     seat: str

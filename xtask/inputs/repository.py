@@ -11,7 +11,7 @@ from xtask.core.model import CycleFiles, Design, Problem, Scaffold, Signers
 from xtask.inputs import front_matter, sources, yaml_nodes
 from xtask.inputs.keys import CycleValues
 from xtask.inputs.scaffold import Builtins, read_defaults, read_scaffold
-from xtask.inputs.signers import read_signers
+from xtask.inputs.signers import as_text, read_signers
 from xtask.inputs.sources import method, openspec
 from xtask.system import files
 from xtask.system.files import TextFile
@@ -61,8 +61,11 @@ class Repository:
 
     @cached_property
     def signers(self) -> Signers:
-        allowed = files.read_text(self.root, model.SIGNERS_FILE)
-        return read_signers(allowed, files.read_text(self.root, model.REVOKED_FILE))
+        allowed, revoked = (
+            as_text(path, files.read_bytes(self.root, path, limits.DOCUMENT_BYTES))
+            for path in (model.SIGNERS_FILE, model.REVOKED_FILE)
+        )
+        return read_signers(allowed, revoked)
 
     def statement_files(self, cycle: str) -> list[str]:
         folder = CycleFiles.of(cycle).approvals

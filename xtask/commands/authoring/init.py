@@ -55,11 +55,11 @@ def init(
     search, alone = TestSearch(workspace.discovery), len(names) == 1
 
     def initialise(name: str) -> Outcome[Initialised]:
-        if workspace.loader.is_closed(name):
-            closed = assessment.as_recorded(workspace, workspace.cycle(name)).playback
-            reuse = unanswered.reused_name(workspace.loader, name)
-            return Outcome(name, Initialised(closed), warnings(filter(None, [reuse])))
         with writer.locked(workspace.root, name):
+            if workspace.loader.is_closed(name):
+                closed = assessment.as_recorded(workspace, workspace.cycle(name)).playback
+                reuse = unanswered.reused_name(workspace.loader, name)
+                return Outcome(name, Initialised(closed), warnings(filter(None, [reuse])))
             extension = _extend(workspace, search, name, placeholder=not choice.all, reword=reword)
         if extension is None:
             why = workspace.repository.read_design(name, None)[0].warnings[-1:]
