@@ -13,6 +13,9 @@ from xtask.system import process
 _NOT_FOUND = 127
 # mocha reports a hook's failure as a case of its own, and leaves the tests as they were.
 _HOOK = re.compile(r'"(?:before|after) \w+" hook')
+# bats books a failed teardown of a file, or of all files, on the test that came last.
+_FILE_TEARDOWN = re.compile(r"\bteardown_file'")
+_SUITE_TEARDOWN = re.compile(r"\bteardown_suite'")
 
 
 def runner(place: placing.Placer) -> Runner:
@@ -27,10 +30,16 @@ def _run(place: placing.Placer, job: Job) -> FileReport:
         reported, ran = job.memo.get(("command", job.settings), lambda: _execute(job))
     cases, unplaced, why_none = place(job, reported)
     hooks = [case for case in cases if _HOOK.search(case.path[-1])]
+    teardowns = [
+        *(case.detail for case in cases if _FILE_TEARDOWN.search(case.detail)),
+        *(result.detail for result in reported if _SUITE_TEARDOWN.search(result.detail)),
+    ]
     if ran.exit and not any(result.failed for result in reported):
         detail = f"The command exited {ran.exit}, though no test failed.\n{ran.tail}"
     elif hooks:
         cases, detail = [case for case in cases if case not in hooks], hooks[0].detail
+    elif teardowns:
+        detail = teardowns[0]
     elif unplaced:
         what = f"`{unplaced[0].name}`" if unplaced[0].name else "a suite"
         detail = (

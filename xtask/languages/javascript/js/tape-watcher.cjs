@@ -14,6 +14,24 @@ function isAssertion({ operator, name, at, actual, expected }) {
   return typeof name === "string" && !name.startsWith(".end() ") && /:\d+:\d+/.test(at) && !/\bnode:/.test(at);
 }
 
+// To tape, a teardown fails only its own test, though the subtests share it.
+function watchTeardowns(state) {
+  const { teardown } = state.test;
+  const fail = (error) => {
+    state.teardownFailed = true;
+    throw error;
+  };
+  const watched = (end) => () => {
+    try {
+      const result = end();
+      return typeof result?.then === "function" ? result.then(undefined, fail) : result;
+    } catch (error) {
+      return fail(error);
+    }
+  };
+  state.test.teardown = (end) => teardown.call(state.test, typeof end === "function" ? watched(end) : end);
+}
+
 function watch() {
   const target = realpathSync(process.argv[1]);
   const Results = require(join(tape, "lib/results.js"));
@@ -34,6 +52,7 @@ function watch() {
     if (seen.has(test)) return;
     const state = { test, parent, path: [...(parent?.path ?? []), test.name], at: position(), said: [], errors: [], assertions: [] };
     seen.set(test, state);
+    watchTeardowns(state);
     test.on("prerun", () => (running = state));
     test.on("test", (child) => follow(child, state));
     test.on("end", () => {
@@ -49,7 +68,8 @@ function watch() {
     });
   }
 
-  function status({ test, failed, ended }) {
+  function status({ test, failed, ended, teardownFailed }) {
+    if (teardownFailed && [...seen.values()].some(({ parent }) => parent?.test === test)) return "error";
     if (failed) return "fail";
     if (test._skip || test._todo || !test._cb) return "skipped";
     return ended ? "pass" : "not-run";

@@ -15,6 +15,7 @@ from typing import Any
 import pytest
 import xtask_assertions
 import xtask_forks
+import xtask_teardowns
 
 with open(os.environ["XTASK_BATCH"], encoding="ascii") as manifest:
     BATCH = json.load(manifest)
@@ -58,6 +59,8 @@ class Recorder:
     def __init__(self, file: dict[str, Any], *, is_worker: bool) -> None:
         self._report, self._is_worker = file["report"], is_worker
         self._calls: list[str] = []
+        self._passed: list[pytest.Item] = []
+        self._failed_teardowns = xtask_teardowns.watch()
         path = Path(file["path"])
         self._on_the_way = {
             path,
@@ -92,7 +95,9 @@ class Recorder:
         event = {"path": _path(item), "detail": report.longreprtext if report.failed else ""}
         if report.when == "teardown" and self._calls:
             *subtests, outermost = self._calls
-            self._write(**event, status="skipped" if set(subtests) == {"skipped"} else outermost)
+            status = "skipped" if set(subtests) == {"skipped"} else outermost
+            self._write(**event, status=status)
+            self._passed += [item] if status == "pass" else []
             self._calls = []
         if report.failed:
             stacks = list(xtask_assertions.stacks(call.excinfo.value)) if call.excinfo else []
@@ -104,6 +109,7 @@ class Recorder:
             self._calls.append("skipped" if report.skipped or known_to_fail else "pass")
         elif report.skipped:
             self._write(**event, status="skipped")
+        self._write_failed_teardowns()
 
     def pytest_keyboard_interrupt(self) -> None:
         self._write(interrupted=True)
@@ -112,6 +118,15 @@ class Recorder:
     def pytest_sessionfinish(self) -> None:
         if not self._is_worker:
             self._write(finished=True)
+
+    def _write_failed_teardowns(self) -> None:
+        """Each is an error of the tests that have passed within its scope."""
+        while self._failed_teardowns:
+            scope, detail, stacks = self._failed_teardowns.pop(0)
+            detail = f"The teardown of {scope.nodeid or 'the session'} failed.\n{detail}"
+            for item in self._passed:
+                if scope in item.listchain():
+                    self._write(path=_path(item), status="error", detail=detail, assertions=stacks)
 
     def _write(self, **event: object) -> None:
         xtask_forks.append(self._report, json.dumps(event))
