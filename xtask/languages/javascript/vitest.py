@@ -1,5 +1,6 @@
 """vitest, through a reporter of our own: its JSON report leaves out the failures of hooks."""
 
+import base64
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,12 +39,18 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     flags = [*start.flags, *first.settings.args, "--coverage.enabled=false"]
     only = npm.name_filter("--testNamePattern", first.only or ())
     argv = [program(first), "run", *(str(job.file) for job in jobs), *flags, *only]
-    argv.append(f"--reporter={npm.SCRIPTS / 'vitest-reporter.mjs'}")
+    argv.append(f"--reporter={_reporter()}")
     ran = _run_warm(batch, start, flags, only) or batch.execute(argv, start.folder)
     written = [events.read(path, ran) for path in batch.reports]
     taken = [(job, found) for job, found in zip(jobs, written, strict=True) if found]
     reports = iter(reconciled([events.file_report(job, found, ran) for job, found in taken], ran))
     return [next(reports) if found else None for found in written]
+
+
+def _reporter() -> str:
+    """Our reporter as a URL, which Node loads. vite may refuse a path outside the project."""
+    module = f'export {{ default }} from "{(npm.SCRIPTS / "vitest-reporter.mjs").as_uri()}";'
+    return f"data:text/javascript;base64,{base64.b64encode(module.encode()).decode()}"
 
 
 def _run_warm(batch: Batch, start: Start, flags: list[str], only: list[str]) -> RunnerExit | None:

@@ -77,7 +77,11 @@ export default class Reporter {
     for (const project of vitest.projects) {
       // To vitest an argument is part of a name, so `a.test.ts` would run `a.test.tsx` too.
       project.filterFiles = (paths) => paths.filter(batch.find);
-      if (batch.isShared) project.config.setupFiles = [SETUP, ...project.config.setupFiles];
+      if (batch.isShared) {
+        project.config.setupFiles = [SETUP, ...project.config.setupFiles];
+        // vite loads only the files that it is allowed to.
+        (project.vite ?? project.server).config.server.fs.allow.push(SETUP);
+      }
     }
   }
 
