@@ -15,7 +15,7 @@ from xtask.evidence import normalise
 from xtask.evidence.masks import Masks
 from xtask.parsing.cases import FileReport
 from xtask.runners.base import CannotBatch, Job, RunFailed, Runner
-from xtask.system import interrupts
+from xtask.system import interrupts, room
 
 # Well within the system's limit on a command's arguments.
 _FILES_AT_ONCE = 500
@@ -136,4 +136,8 @@ class Batcher(NamedTuple):
             for case in report.cases
         ]
         report = report._replace(cases=cases, detail=said(report.detail))
-        return TestedFile(report, TestIndex(join(job.source, report)))
+        tested = TestedFile(report, TestIndex(join(job.source, report)))
+        if not tested.is_clean:
+            details = [report.detail, *(case.detail for case in cases)]
+            room.require(job.scratch.folder, "\n".join(details))
+        return tested

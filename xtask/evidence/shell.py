@@ -13,7 +13,7 @@ from xtask.core.model import Scaffold, Witness
 from xtask.evidence import environment, normalise
 from xtask.evidence.masks import Masks
 from xtask.evidence.redaction import RedactionFailed, redacted
-from xtask.system import files, process
+from xtask.system import files, process, room
 from xtask.system.scratch import Scratch
 
 _BROKEN_PIPE = 141
@@ -63,7 +63,7 @@ class Shell(NamedTuple):
         rules = self.scaffold.redact + witness.redact
         redact = partial(redacted, rules=rules, scratch=self.scratch, timeout=timeout)
         known = witness_settings(witness, self.scaffold)
-        with self._running(witness.run, cwd, env, timeout) as done:
+        with self._running(witness.run, cwd, env, timeout, witness.exit) as done:
             if done.fault:
                 said = normalise.normalise(done.tail(), self.masks, witness.run)
                 return WitnessRecord(witness.run, "error", known, reason=done.fault, detail=said)
@@ -101,7 +101,7 @@ class Shell(NamedTuple):
 
     @contextmanager
     def _running(
-        self, command: str, cwd: Path, env: Mapping[str, str], timeout: float
+        self, command: str, cwd: Path, env: Mapping[str, str], timeout: float, expected: int = 0
     ) -> Iterator[process.CompletedCommand]:
         env = {"TMPDIR": str(self.scratch.new()), **env, "PWD": str(cwd)}
         if _BARE_CONDITION.search(command) and not _stops_at_a_condition(self.root, env):
@@ -111,6 +111,8 @@ class Shell(NamedTuple):
                 self.scaffold.file,
             )
         with process.run(process.shell(command), cwd, env, timeout) as done:
+            said = done.tail().decode(errors="replace") if done.exit != expected else ""
+            room.require(self.scratch.folder, said)
             yield done
 
 
