@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from xtask.cli.progress import Progress
+from xtask.cli.progress import AS_LINES, STEP_MARK, Progress
 from xtask.core import digest
 
 _COLOURS = {"red": "31", "green": "32", "yellow": "33", "cyan": "36", "bold": "1"}
@@ -58,6 +58,8 @@ class Console:
     def progress(self, doing: str) -> None:
         if self._progress:
             self._progress.show(digest.visible(doing))
+        elif os.environ.get(AS_LINES):
+            sys.stderr.write(f"{STEP_MARK}{digest.visible(doing)}\n")
 
     def pause(self) -> None:
         if self._progress:

@@ -1,8 +1,11 @@
-"""One line on a terminal that says what is being done, and for how long."""
+"""Says what is being done: on one line of a terminal, or a line a step for the MCP server."""
 
 import threading
 import time
 from typing import TextIO
+
+# The variable that asks for lines, and what begins each. No message holds a control character.
+AS_LINES, STEP_MARK = "XTASK_PROGRESS_LINES", "\x1e"
 
 _ERASE = "\r\x1b[K"
 # Without wrapping, a line that is too wide is cut, and so can still be erased.

@@ -69,12 +69,14 @@ def run(
     feed: IO[bytes] | None = None,
     limit: float = limits.OUTPUT_BYTES,
     confined: bool = True,
+    grace: float = _GRACE_SECONDS,
 ) -> Iterator[CompletedCommand]:
     """Runs to the end, then ends what is left of the process group.
 
     `timeout` is in seconds, or says when it has passed. Stdin is the file `feed`, or empty.
     Stderr shares stdout's descriptor unless `errors` is a file for it.
     It runs in the sandbox that the caller has entered, if any, unless `confined` is false.
+    A command that is stopped has `grace` seconds between SIGTERM and SIGKILL.
     """
     if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
         # Only the main thread can reset it, and `main` may be called in another.
@@ -85,7 +87,7 @@ def run(
     with tempfile.SpooledTemporaryFile(limits.MIB) as output:
         with ExitStack() as cleanup:
             try:
-                child, supervision = _start(argv, cwd, env, streams, cleanup, confined)
+                child, supervision = _start(argv, cwd, env, streams, cleanup, confined, grace)
             except (OSError, ValueError) as error:
                 output.write(str(error).encode(errors="replace"))
                 yield CompletedCommand(None, "could not start", output)
@@ -194,6 +196,7 @@ def _start(
     streams: tuple[IO[bytes] | int, IO[bytes] | int, IO[bytes] | int],
     cleanup: ExitStack,
     confined: bool,
+    grace: float = _GRACE_SECONDS,
 ) -> "tuple[subprocess.Popen[bytes], Supervision | None]":
     """Starts the command, or in a sandbox its supervisor, and has `cleanup` end it."""
     # An interrupt must not fall between starting the child and arranging its end.
@@ -219,7 +222,7 @@ def _start(
             cleanup.callback(supervision.close)
             supervision.begin(argv, env)
         else:
-            cleanup.callback(_end_group, child)
+            cleanup.callback(_end_group, child, grace)
     return child, supervision
 
 
@@ -289,12 +292,12 @@ def _exit_descriptor(pid: int) -> Iterator[int | None]:
             os.close(descriptor)
 
 
-def _end_group(child: "subprocess.Popen[bytes]") -> None:
+def _end_group(child: "subprocess.Popen[bytes]", grace: float) -> None:
     try:
         if child.poll() is None:
             # The grace lets a command end the groups that it started itself.
             _signal_group(child, signal.SIGTERM)
-            is_over = _after(_GRACE_SECONDS)
+            is_over = _after(grace)
             while not is_over() and (child.poll() is None or _signal_group(child, 0)):
                 time.sleep(0.005)
     finally:

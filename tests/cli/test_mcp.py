@@ -1,0 +1,78 @@
+"""A call over MCP while it runs: its progress, and each way to end it."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+from support import TIMEOUT_SECONDS, is_running, wait_for
+
+# It must be killed, which only the xtask that started it can do.
+STUBBORN = "trap '' TERM; sleep 600 & echo $! > pid.new; mv pid.new pid; wait"
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "sample", "version": "1"},
+}
+
+
+def send(server, method, params, **more):
+    message = {"jsonrpc": "2.0", "method": method, "params": params, **more}
+    print(json.dumps(message), file=server.stdin, flush=True)
+
+
+def heard(server):
+    return map(json.loads, server.stdout)
+
+
+@pytest.fixture
+def server(repo):
+    with repo.start("mcp", stdin=subprocess.PIPE) as process:
+        try:
+            send(process, "initialize", HELLO, id=1)
+            next(heard(process))
+            send(process, "notifications/initialized", {})
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def witness(repo, server):
+    """The process id of a witness that call 2 has begun."""
+    repo.ask({"witness": STUBBORN})
+    send(server, "tools/call", {"name": "playback", "arguments": {}}, id=2)
+    wait_for((repo.root / "pid").exists)
+    return int(repo.read("pid"))
+
+
+def test_a_cancelled_call_ends_with_its_children(repo, server, witness):
+    send(server, "notifications/cancelled", {"requestId": 2})
+    wait_for(lambda: not is_running(witness))
+    send(server, "tools/call", {"name": "next", "arguments": {}}, id=3)
+    assert not next(reply for reply in heard(server) if reply["id"] == 3)["result"]["isError"]
+    assert not (repo.root / repo.document).exists()
+
+
+def test_sigterm_ends_the_server_after_its_calls(server, witness):
+    server.send_signal(signal.SIGTERM)
+    assert server.wait(TIMEOUT_SECONDS) == 130
+    assert not is_running(witness)
+    assert server.stderr.read() == "Interrupted.\n"
+
+
+def test_a_client_that_leaves_ends_its_calls(server, witness):
+    server.stdin.close()
+    assert server.wait(TIMEOUT_SECONDS) == 0
+    assert not is_running(witness)
+
+
+def test_each_step_is_told_as_progress(repo, server):
+    repo.ask({"witness": "echo one"}, {"witness": "echo two"})
+    call = {"name": "playback", "arguments": {}, "_meta": {"progressToken": "t"}}
+    send(server, "tools/call", call, id=2)
+    steps = []
+    while "id" not in (message := next(heard(server))):
+        steps.append(message["params"]["message"])
+    assert {"c1: q1 $ echo one", "c1: q2 $ echo two"} <= set(steps)
+    assert "$ echo" not in message["result"]["structuredContent"]["messages"]
