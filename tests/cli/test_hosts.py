@@ -36,3 +36,18 @@ def test_a_budget_works_in_a_thread_and_spares_the_host(node):
     host = [sys.executable, "-c", IN_A_THREAD]
     result = node.run("replay", "c1", "--budget", "1", code=1, program=host)
     assert "of 1 seconds ran out" in result.err
+
+
+ON_WINDOWS = """
+import signal, sys
+from xtask.cli import main
+sys.platform, sys.modules["fcntl"] = "win32", None
+del signal.SIGHUP, signal.SIGCHLD
+sys.exit(main())
+"""
+
+
+def test_windows_is_told_that_it_is_not_supported(repo):
+    result = repo.status(code=2, program=[sys.executable, "-c", ON_WINDOWS])
+    assert "does not run on Windows" in result.err
+    assert "WSL" in result.json["problems"][0]["message"]

@@ -43,10 +43,28 @@ def _run(argv: Sequence[str], program: Sequence[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
 
+    if sys.platform == "win32":
+        return _refuse_windows(as_json=getattr(args, "json", False))
+
     from xtask.cli import dispatch
 
     with commands.spelt([*program, *(["-C", args.folder] if "folder" in args else [])]):
         return dispatch.run(args)
+
+
+def _refuse_windows(*, as_json: bool) -> int:
+    """The commands could not even be imported there."""
+    import json
+
+    from xtask.cli.envelope import envelope
+    from xtask.core.errors import BAD_INPUT
+    from xtask.core.model import Problem
+
+    message = "xtask does not run on Windows. Use it under WSL, or on Linux or macOS."
+    if as_json:
+        print(json.dumps(envelope([], [Problem(message)], [], BAD_INPUT)))
+    print(f"error: {message}", file=sys.stderr)
+    return BAD_INPUT
 
 
 def _as_invoked() -> list[str]:
