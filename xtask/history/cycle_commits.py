@@ -8,10 +8,7 @@ from typing import NamedTuple
 from xtask.core.model import CycleFiles, Playback, Scaffold
 from xtask.system import git
 
-_LOG = (
-    "-c core.quotePath=false log --first-parent -m --root --raw --relative --no-abbrev "
-    "--no-renames --no-color --no-show-signature --format=%H:%P"
-)
+_LOG = "log --first-parent -m --raw --relative --no-abbrev --no-renames --format=%H:%P"
 _TRUNKS = (
     "refs/remotes/origin/HEAD",
     "refs/heads/main",
@@ -105,5 +102,5 @@ class CycleCommits:
     def _uncommitted(self) -> list[str]:
         if self._revision:
             return []
-        diff = ("diff", "-z", "--name-only", "--relative", "HEAD")
+        diff = ("diff", "-z", "--name-only", "--no-renames", "--relative", "HEAD")
         return git.ask(self._root, *diff, "--", CycleFiles.of("*").folder).split("\0")

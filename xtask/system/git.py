@@ -1,4 +1,4 @@
-"""Asks git, whatever the caller's environment says about which repository is meant."""
+"""Asks git, so that neither the caller's environment nor the user's settings alter the answer."""
 
 import errno
 import io
@@ -20,12 +20,52 @@ _KEPT = (
     "GIT_ALLOW_PROTOCOL", "GIT_NO_LAZY_FETCH",
 )  # fmt: skip
 _PINNED = {
+    "GIT_ATTR_NOSYSTEM": "1",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_DEFAULT_REF_FORMAT": "files",
     "LC_ALL": "C",
 }
-_SETTINGS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
+# These outrank every file of settings, the repository's own too, which git cannot be told to skip.
+# What describes the user's checkout stays theirs: its line ends, filters, links and ignored files.
+# Nothing unsets `diff.external` or a `textconv`, so a call that prints a patch turns those off.
+_OVERRULED = {
+    "color.diff": "never",
+    "color.status": "never",
+    "color.ui": "never",
+    "core.abbrev": "auto",
+    "core.attributesFile": os.devnull,
+    "core.bigFileThreshold": "512m",
+    "core.checkStat": "default",
+    "core.eol": "lf",
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.ignoreStat": "false",
+    "core.quotePath": "false",
+    "core.safecrlf": "false",
+    "core.trustctime": "true",
+    "core.useReplaceRefs": "false",
+    "diff.algorithm": "myers",
+    "diff.autoRefreshIndex": "true",
+    "diff.context": "3",
+    "diff.ignoreSubmodules": "untracked",
+    "diff.indentHeuristic": "true",
+    "diff.interHunkContext": "0",
+    "diff.mnemonicPrefix": "false",
+    "diff.noprefix": "false",
+    "diff.orderFile": os.devnull,
+    "diff.relative": "false",
+    "diff.renames": "true",
+    "diff.submodule": "short",
+    "i18n.logOutputEncoding": "UTF-8",
+    "log.diffMerges": "separate",
+    "log.follow": "false",
+    "log.showRoot": "true",
+    "log.showSignature": "false",
+    "status.showUntrackedFiles": "normal",
+    "submodule.recurse": "false",
+}
+_SETTINGS = [word for key, value in _OVERRULED.items() for word in ("-c", f"{key}={value}")]
 # Git has no exit code for a failure to write, only these words.
 _WRITE_FAILURES = (
     "unable to write",
