@@ -15,7 +15,7 @@ from xtask.system import git, index
 
 # The repository of a removed submodule still names its working tree, which is gone.
 _HERE = "--work-tree=."
-_SETTINGS = "[core]\n\tautocrlf = false\n\tsparseCheckout = false\n"
+_SETTINGS = "[core]\n\tautocrlf = false\n\tsparseCheckout = false\n\tsymlinks = true\n"
 
 
 class Submodule(NamedTuple):
