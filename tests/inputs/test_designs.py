@@ -22,7 +22,7 @@ GOALS = {
     "line that goes on": ("# T\n\nHill: we can:\n\n- a\n\nNo.\n", ["we can:", "a"]),
     "bullet": ("# T\n\n- Status: open\n- **Goal**: In a bullet\n", ["In a bullet"]),
     "row": ("# T\n\n| Key | Value |\n| - | - |\n| **Objective** | In a row |\n", ["In a row"]),
-    "setext": ("T\n=\n\nDesign goal\n---\n\nA <T> &amp; [link](x).\n", ["A <T> & link."]),
+    "setext": ("T\n=\n\nDesign goal\n---\n\nA <T> &amp; [link](x).\n", ["A <T> & link (x)."]),
     "TBD first": ("# T\n\n## Hill\n\nTBD\n\n## Goal\n\nReal\n", ["Real"]),
     "licence above front matter": ("<!-- L -->\n---\ngoal: no\nHill: no\n---\n# T\n## Hill\nYes\n", ["Yes"]),
     "false friends": ("# Goals\n\nNo.\n\n## Non-goals\n\nGoal: no\n\n## Goalpost\n\nNo.\n\n```\n## Hill\n```\n\n<!--\n## Hill\nNo\n-->\n", []),
@@ -77,7 +77,7 @@ def test_questions(shape):
 @pytest.mark.parametrize("shape", ACCEPTANCE)
 def test_acceptance(shape):
     text, expected = ACCEPTANCE[shape]
-    assert [each.text for each in read(text).acceptance] == expected
+    assert [each.text for each in read(text).acceptance if not each.context] == expected
 
 
 def test_the_backlog_card_is_the_fallback_for_criteria(repo):

@@ -23,7 +23,7 @@ def test_struck_out_words_are_left_out(opening, closing):
     )
     design = read(text.replace("{", opening).replace("}", closing))
     parts = (*design.goals, *design.acceptance, *design.questions)
-    assert [part.text for part in parts] == ["It is fast.", "Kept", "Is it safe?"]
+    assert [part.text for part in parts] == ["It is fast.", "Kept", "A; B", "Is it safe?"]
 
 
 def test_whole_blocks_are_struck_out_but_tildes_and_code_are_not():

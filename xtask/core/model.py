@@ -119,11 +119,15 @@ class Span(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """One paragraph, list item or fenced block of a design: `paragraph`, `item` or `code`."""
+    """One paragraph, list item or fenced block of a design: `paragraph`, `item` or `code`.
+
+    As `context`, such as a subheading, it is shown and covered, but is no goal or criterion itself.
+    """
 
     kind: str
     spans: tuple[Span, ...]
     line: int
+    context: bool = False
 
     @property
     def text(self) -> str:
@@ -134,6 +138,7 @@ class DesignQuestion(NamedTuple):
     """A scenario also has its `steps`, its own `title`, and a `file` if that is not the design's.
 
     `formerly` is another wording that a scaffold may have: format 1's, or the title with its steps.
+    From format 3 on, `in_full` has all its words and links: of a scenario, those that say more.
     """
 
     text: str
@@ -143,15 +148,19 @@ class DesignQuestion(NamedTuple):
     title: str = ""
     file: str = ""
     formerly: str = ""
+    in_full: str = ""
 
 
 class Design(NamedTuple):
+    """`unread` are the headings under which nothing is a goal, a criterion or a question."""
+
     file: str
     goals: tuple[Passage, ...]
     acceptance: tuple[Passage, ...]
     questions: tuple[DesignQuestion, ...]
     warnings: tuple[Problem, ...] = ()
     has_scenarios: bool = False
+    unread: tuple[str, ...] = ()
 
 
 class Selector(NamedTuple):

@@ -1,7 +1,7 @@
 """Markdown as a tree of blocks. Inline text is only parsed where somebody asks for it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
 from functools import cache
 from typing import Any
@@ -21,6 +21,11 @@ _CODE_OR_REFERENCE = re.compile(r"(`+).*?\1|(?<=\s)(\[[^][]+\])\[[^][]*\]", re.S
 _CODE_OR_TILDES = re.compile(r"(`+).*?\1|(?<![\w~\\])(~\w[^~`]*(?<![\s\\])~)(?![\w~])", re.S)
 # A tag that strikes text out: `<del>`, `</s>`.
 STRIKE_TAG = re.compile(r"<(?P<closing>/?)(?:del|s|strike)(?:\s[^<>]*)?>", re.I)
+# What a tag says beside its looks: `href="…"`, `alt='…'`.
+_ATTRIBUTE = re.compile(r"""\b(?:href|src|alt|title) *= *("[^"]*"|'[^']*'|[^\s>]+)""", re.I)
+
+# A file's definitions of reference links, as the parser keeps them.
+Links = Mapping[str, Any]
 
 
 class Block:
@@ -29,9 +34,10 @@ class Block:
     `line` and `last_line` count from 1. `source` is a leaf's Markdown, or a fence's text.
     """
 
-    __slots__ = ("children", "kind", "last_line", "level", "line", "markup", "source")
+    __slots__ = ("children", "kind", "last_line", "level", "line", "links", "markup", "source")
 
-    def __init__(self, token: Token) -> None:
+    def __init__(self, token: Token, links: Links) -> None:
+        self.links = links
         self.kind = token.type.removesuffix("_open")
         self.level = int(token.tag[1]) if self.kind == "heading" else 0
         first, last = token.map or (0, 0)
@@ -68,13 +74,14 @@ def blocks(file: str, text: str) -> list[Block]:
     """Parses Markdown into its top-level blocks."""
     top: list[Block] = []
     stack: list[Block] = []
-    for token in parser().parse(text):
+    links: dict[str, Any] = {}
+    for token in parser().parse(text, {"references": links}):
         if token.nesting < 0:
             stack.pop()
         elif token.type == "inline":
             stack[-1].source = token.content
         else:
-            block = Block(token)
+            block = Block(token, links)
             (stack[-1].children if stack else top).append(block)
             if token.nesting:
                 stack.append(block)
@@ -85,14 +92,20 @@ def blocks(file: str, text: str) -> list[Block]:
     return top
 
 
-def spans(source: str, *, keep_struck: bool = False) -> tuple[Span, ...]:
-    """Inline Markdown as plain text and code, on one line, less the words that are struck out."""
+def spans(
+    source: str, *, keep_struck: bool = False, links: Links | None = None
+) -> tuple[Span, ...]:
+    """Inline Markdown as plain text and code, on one line, less the words that are struck out.
+
+    Given the file's `links`, the target of each link and image follows its text.
+    """
     # Text with none of Markdown's inline marks needs no parsing.
     if not re.search(r"[][\\`*_<&~]", source):
         return (Span(" ".join(source.split())),) if source.strip() else ()
-    tokens = _inline_tokens(source)
+    tokens = _inline_tokens(source, links)
+    tokens = tokens if keep_struck else _standing(tokens)
     found: list[Span] = []
-    for token in tokens if keep_struck else _standing(tokens):
+    for token in tokens if links is None else _with_targets(tokens):
         if token.type == "code_inline":
             found.append(Span(" ".join(token.content.split()), code=True))
         elif token.type == "html_inline" and _MARKUP.match(token.content):
@@ -157,12 +170,31 @@ def parser() -> MarkdownIt:
     return markdown
 
 
-def _inline_tokens(source: str) -> list[Token]:
-    # References are defined elsewhere in the file, so `[text][label]` is made an inline link.
-    source = _CODE_OR_REFERENCE.sub(_inline_link, source)
+def _with_targets(tokens: list[Token]) -> Iterator[Token]:
+    pending: list[str] = []
+    for token in tokens:
+        yield token
+        pending += _targets(token)
+        is_an_end = token.type in ("link_close", "image") or token.content.lower() == "</a>"
+        if pending and (is_an_end or token is tokens[-1]):
+            yield Token("text", "", 0, content=f" ({' '.join(pending)})")
+            pending = []
+
+
+def _targets(token: Token) -> list[str]:
+    if token.type == "html_inline" and _MARKUP.match(token.content):
+        is_a_comment = token.content.startswith("<!--")
+        return [] if is_a_comment else [v.strip("\"'") for v in _ATTRIBUTE.findall(token.content)]
+    return [str(value) for value in token.attrs.values() if value and token.markup != "autolink"]
+
+
+def _inline_tokens(source: str, links: Links | None) -> list[Token]:
+    if links is None:
+        # References are defined elsewhere in the file, so `[text][label]` is made an inline link.
+        source = _CODE_OR_REFERENCE.sub(_inline_link, source)
     source = _CODE_OR_TILDES.sub(lambda found: f"~{found[2]}~" if found[2] else found[0], source)
     tokens: list[Token] = []
-    parser().inline.parse(source, parser(), {}, tokens)
+    parser().inline.parse(source, parser(), {"references": links} if links else {}, tokens)
     return tokens
 
 

@@ -8,7 +8,7 @@ from xtask.core.model import Passage, Span
 from xtask.inputs import markdown
 from xtask.inputs.markdown import Block
 
-_CHECKBOX = re.compile(r"^\[[ xX]\](?:\s+|$)")
+CHECKBOX = re.compile(r"^\[[ xX]\](?:\s+|$)")
 _PLACEHOLDERS = {"", "tbd", "todo", "tba", "n a", "to be determined"}
 
 
@@ -44,11 +44,21 @@ def flattened(item: Block) -> tuple[Span, ...]:
     """A list item on one line. Nested bullets count with their parent."""
     found: list[Span] = []
     for block in item.walk():
-        source = _CHECKBOX.sub("", block.source)
+        source = CHECKBOX.sub("", block.source)
         if block.kind == "paragraph" and not markdown.is_struck_out(source):
             if found:
                 found.append(Span(" " if found[-1].text[-1] in ":.;,?" else "; "))
             found += markdown.spans(source)
+    return markdown.tidy(found)
+
+
+def joined(parts: Iterable[tuple[Span, ...]]) -> tuple[Span, ...]:
+    """Several texts on one line."""
+    found: list[Span] = []
+    for part in filter(None, parts):
+        if found:
+            found.append(Span(" " if found[-1].text[-1] in ":.;,?" else "; "))
+        found += part
     return markdown.tidy(found)
 
 

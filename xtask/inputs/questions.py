@@ -1,11 +1,11 @@
 """The playback questions in a design's section, each with the roles that it stands under."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from xtask.core import digest
 from xtask.core.model import DesignQuestion, Span
-from xtask.inputs import markdown, sections
+from xtask.inputs import in_full, markdown, sections
 from xtask.inputs.markdown import Block
 from xtask.inputs.passages import flattened, passage, passages
 from xtask.inputs.sections import Section
@@ -81,8 +81,45 @@ def merged(questions: Iterable[DesignQuestion]) -> tuple[DesignQuestion, ...]:
     for question in questions:
         key = question.text[:1].lower() + question.text[1:].rstrip("?.!")
         first = found.setdefault(key, question)
-        found[key] = first._replace(roles=tuple(dict.fromkeys(first.roles + question.roles)))
+        found[key] = first._replace(
+            roles=tuple(dict.fromkeys(first.roles + question.roles)),
+            in_full=" ".join(dict.fromkeys([first.in_full, question.in_full])),
+        )
     return tuple(found.values())
+
+
+def completed(asked: Sequence[DesignQuestion], blocks: list[Block]) -> Iterator[DesignQuestion]:
+    """The questions, each with all that the design says where it stands."""
+    lines = sorted({question.line for question in asked})
+    places = {line: words for block in blocks for line, words in _places(block, lines)}
+    headed = {section.heading.line: section for section in sections.sections(blocks)}
+    for question in asked:
+        words = places.get(question.line, "")
+        section = headed.get(question.line)
+        if section and not _asks(section.heading.source):
+            steps = in_full.on_one_line(section.blocks)
+            words = question.text if question.text.endswith(f"? {steps}") else steps
+        whole = next(_question((Span(words),), "", question.line), question)
+        yield question._replace(in_full=whole.text)
+
+
+def _places(block: Block, lines: list[int]) -> Iterator[tuple[int, str]]:
+    """All the words of each item, row, heading or part of a paragraph on one of the lines."""
+    starts = [line for line in lines if block.line <= line <= block.last_line]
+    if not starts:
+        return
+    if block.kind == "table":
+        head, *rows = block.rows()
+        yield from ((r.line, "".join(span.text for span in in_full.row(head, r))) for r in rows)
+    elif block.kind == "list_item" and starts == [block.line]:
+        yield block.line, in_full.on_one_line([block])
+    elif block.children:
+        yield from (place for child in block.children for place in _places(child, lines))
+    else:
+        source = block.source.split("\n")
+        for start, end in zip(starts, [*starts[1:], block.last_line + 1], strict=True):
+            part = "\n".join(source[start - block.line : end - block.line])
+            yield start, in_full.on_one_line([block.with_source(part)])
 
 
 def _asks(source: str) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from xtask.core import limits, model
 from xtask.core.errors import InputError, did_you_mean
+from xtask.core.formats import NEWEST_FORMAT
 from xtask.core.model import CycleFiles, Design, Problem, Scaffold, Signers
 from xtask.inputs import front_matter, sources, yaml_nodes
 from xtask.inputs.keys import CycleValues
@@ -140,13 +141,12 @@ class Repository:
         return file, [Problem(message, other) for other in paths[1:]]
 
     def read_design(
-        self, cycle: str, scaffold: Scaffold | None, *, as_format_1: bool = False
+        self, cycle: str, scaffold: Scaffold | None, in_format: int = NEWEST_FORMAT
     ) -> tuple[Design, list[Problem]]:
         """The same, read. Format 1 knows only METHOD's, and reads those as it always has."""
         file, rivals = self.design(cycle, scaffold)
-        if as_format_1:
-            return method.read(self.root, file, as_format_1=True), rivals
-        return sources.of(file.path).read(self.root, file), rivals
+        source = method if in_format == 1 else sources.of(file.path)
+        return source.read(self.root, file, in_format), rivals
 
     @cached_property
     def defaults(self) -> CycleValues:

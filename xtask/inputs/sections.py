@@ -1,7 +1,7 @@
 """The parts of a design, by the headings and labels that people give them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from xtask.inputs import markdown
@@ -75,6 +75,25 @@ def named(found: list[Section], pattern: re.Pattern[str], *, sliced: bool) -> It
         if counts and pattern.fullmatch(section.title) and section.heading.line > reached:
             reached = (section.blocks or [section.heading])[-1].line
             yield section
+
+
+def holds(blocks: Iterable[Block], lines: Set[int]) -> bool:
+    """True if one of the lines is in one of the blocks."""
+    return any(
+        not lines.isdisjoint(range(block.line, max(block.line, block.last_line) + 1))
+        for block in blocks
+    )
+
+
+def unread(found: list[Section], lines: Set[int]) -> tuple[str, ...]:
+    """The headings of the outermost sections that say something, but on none of these lines."""
+    names, reached = [], 0
+    for section in found:
+        is_outermost = section.title and section.blocks and section.heading.line > reached
+        if is_outermost and not holds([section.heading, *section.blocks], lines):
+            names.append(markdown.plain(section.heading.source))
+            reached = section.blocks[-1].line
+    return tuple(dict.fromkeys(names))
 
 
 def own_blocks(section: Section) -> Iterator[Block]:

@@ -19,7 +19,7 @@ from xtask.cycle import assessment, unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.search import TestSearch
 from xtask.discovery.selectors import Selection
-from xtask.inputs import scaffold_edits
+from xtask.inputs import matching, scaffold_edits, sources
 from xtask.inputs.repository import Repository
 from xtask.inputs.signoffs import Signoffs, read_signoffs
 from xtask.store import records, writer
@@ -52,6 +52,8 @@ def init(
     """
     names, unknown = choose(workspace.loader, choice, designs=True)
     yield Outcome("", None, unknown)
+    if choice.all:
+        yield Outcome("", None, warnings(sources.misplaced(workspace.root)))
     search, alone = TestSearch(workspace.discovery), len(names) == 1
 
     def initialise(name: str) -> Outcome[Initialised]:
@@ -62,14 +64,15 @@ def init(
                 return Outcome(name, Initialised(closed), warnings(filter(None, [reuse])))
             extension = _extend(workspace, search, name, placeholder=not choice.all, reword=reword)
         if extension is None:
-            why = workspace.repository.read_design(name, None)[0].warnings[-1:]
-            return Outcome(
-                name, Initialised(why_skipped="".join(problem.message for problem in why))
-            )
+            design = workspace.repository.read_design(name, None)[0]
+            why = "".join(problem.message for problem in design.warnings[-1:])
+            return Outcome(name, Initialised(why_skipped=why), warnings(_of_other_files(design)))
         cycle = workspace.cycle(name)
         found = warnings(extension.warnings)
         if alone or list_tests:
             found += warnings(workspace.planner.warnings(cycle))
+        else:
+            found += warnings(_of_other_files(cycle.design))
         signoffs, declared = Signoffs(), None
         if list_tests:
             signoffs, declared = workspace.signoffs.read(cycle)[1], workspace.plan(cycle).declared
@@ -91,6 +94,11 @@ def init(
         yield attempt(workspace.root, name, partial(initialise, name))
 
 
+def _of_other_files(design: Design) -> list[Problem]:
+    """The warnings of files beside the design that are not read."""
+    return [problem for problem in design.warnings if problem.file != design.file]
+
+
 def _extend(
     workspace: Workspace, search: TestSearch, cycle: str, *, placeholder: bool, reword: bool
 ) -> Initialised | None:
@@ -98,14 +106,19 @@ def _extend(
     repository = workspace.repository
     saved = file = repository.scaffold_file(cycle)
     scaffold = _read_even_if_empty(repository, file) if file else None
-    as_format_1 = records.stored_format(repository.root, cycle) == 1
-    design, _ = repository.read_design(cycle, scaffold, as_format_1=as_format_1)
+    in_format, upgraded_from = records.formats_of(repository.root, cycle)
+    design, _ = repository.read_design(cycle, scaffold, in_format)
     if scaffold and not scaffold.state.is_run:
         return Initialised()
     if file and scaffold and design.questions and _is_only_the_placeholder(file, scaffold):
         file = scaffold_edits.without_question(file, scaffold.questions[0].question_id)
         file = drafting.with_seats(file, _seats_to_name(repository, design.questions))
         scaffold = _read_even_if_empty(repository, file)
+    if scaffold and in_format > 2:
+        former = (
+            repository.read_design(cycle, scaffold, upgraded_from)[0] if upgraded_from else None
+        )
+        scaffold = matching.with_covers(scaffold, design, former)
     drift = rewording.between(design, scaffold) if scaffold else Drift([*design.questions], [], [])
     if not drift.new and not (scaffold and scaffold.questions):
         if not placeholder:

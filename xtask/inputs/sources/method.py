@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from xtask.core.errors import InputError
-from xtask.core.model import Design
+from xtask.core.model import Design, Problem
 from xtask.inputs.design import read_design
 from xtask.system import files
 from xtask.system.files import TextFile
@@ -38,8 +38,13 @@ def owns(path: str) -> bool:
     return True
 
 
-def read(root: Path, file: TextFile, *, as_format_1: bool = False) -> Design:
-    return read_design(file, partial(_card, root, file.path), as_format_1=as_format_1)
+def read(root: Path, file: TextFile, in_format: int) -> Design:
+    return read_design(file, partial(_card, root, file.path), in_format)
+
+
+def misplaced(root: Path) -> list[Problem]:
+    """None: any page may be a design, and a scaffold names it with `design`."""
+    return []
 
 
 def _chosen(cycle: str, names: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from xtask.core import digest
 from xtask.core.model import Design, DesignQuestion, Passage, Question, Scaffold, Span
-from xtask.inputs import markdown
+from xtask.inputs import in_full, markdown
 from xtask.inputs.markdown import Block
 
 # `Scenario: `, `Scenario 2.1 - `, `Acceptance Scenario A: `, and the same in some other languages.
@@ -25,19 +25,19 @@ _NOT_IN_THE_DESIGN = "The design has no such scenario."
 
 
 def titled(
-    found: Sequence[Block], *, any_heading: bool = False
+    found: Sequence[Block], *, any_heading: bool = False, level: int = 0
 ) -> Iterator[tuple[str, list[Block], int]]:
     """The title, the steps and the line of each scenario that a heading or a bold line opens.
 
-    With `any_heading`, one that stands above a WHEN opens a scenario whatever it says.
+    With `any_heading`, one that stands above a WHEN opens a scenario whatever it says. So does
+    every heading of this `level`.
     """
     openings = [_title(block) for block in found]
     for index, block in enumerate(found if any_heading else ()):
-        if (
-            block.level
-            and openings[index] is None
-            and re.match(r"(?:given|when)\b", text_of(found[index + 1 : index + 2]), re.I)
-        ):
+        if not block.level or openings[index] is not None:
+            continue
+        below = text_of(found[index + 1 : index + 2])
+        if block.level == level or re.match(r"(?:given|when)\b", below, re.I):
             openings[index] = as_a_title(markdown.plain(block.source))
     for index, (block, title) in enumerate(zip(found, openings, strict=True)):
         if title is None:
@@ -65,6 +65,22 @@ def text_of(found: Iterable[Block]) -> str:
     return digest.one_line(" ".join(parts))
 
 
+def _links_in(found: Iterable[Block]) -> list[str]:
+    """The passages of the blocks that say more than `text_of` has of them, as a link does."""
+    leaves = (block for outer in found for block in outer.walk() if not block.children)
+    texts = ((in_full.on_one_line([leaf]), text_of([leaf])) for leaf in leaves)
+    return [whole for whole, plain in texts if whole not in plain]
+
+
+def links_as_context(found: Iterable[Block], line: int) -> list[Passage]:
+    return [Passage("paragraph", (Span(text),), line, context=True) for text in _links_in(found)]
+
+
+def with_links(scenario: DesignQuestion, found: Iterable[Block]) -> DesignQuestion:
+    """The scenario, with what else its blocks say."""
+    return scenario._replace(in_full=" ".join(_links_in(found)))
+
+
 def unnumbered(text: str) -> str:
     """Text without its label, such as `SC-004:`, which may change while it says the same."""
     return _LABEL.sub("", text)
@@ -80,7 +96,11 @@ def item(text: str, line: int) -> Passage:
 
 def distinct(questions: Iterable[DesignQuestion]) -> tuple[DesignQuestion, ...]:
     """The scenarios, each once. Those that share a title are known by their steps too."""
-    whole = {f"{q.text}: {q.steps}" if q.steps else q.text: q for q in questions}
+    whole: dict[str, DesignQuestion] = {}
+    for scenario in questions:
+        text = f"{scenario.text}: {scenario.steps}" if scenario.steps else scenario.text
+        more = (whole.get(text, scenario).in_full, scenario.in_full)
+        whole[text] = scenario._replace(in_full=" ".join(dict.fromkeys(more)).strip())
     counts = Counter(digest.wording(question.text) for question in whole.values())
     return tuple(
         question._replace(text=text, steps="")
