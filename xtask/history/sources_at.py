@@ -36,7 +36,8 @@ class SourcesAt:
         if helper.name == "snapshot":
             values = (value for _, value in contents.snapshots(helper.file, data))
             return next((v for v in values if digest.of_text(v)[:60] == helper.sha256[:60]), "")
-        if helper.name == WHOLE and helper.sha256 == contents.of_data(helper.file, data):
+        digests = (contents.of_data(helper.file, data), contents.in_full(helper.file, data, None))
+        if helper.name == WHOLE and helper.sha256 in digests:
             return "" if b"\0" in data else files.decode_leniently(data)
         return self._excerpt(helper.file, helper.sha256)
 
@@ -60,7 +61,7 @@ class SourcesAt:
         if path not in self._parsed:
             raw = self._read(path)
             data = normalised(raw)
-            self._parsed[path] = data, _spans(read_source(path, raw), len(data))
+            self._parsed[path] = data, _spans(read_source(path, raw), data)
         data, spans = self._parsed[path]
         start, end = spans.get(sha256, (0, 0))
         return data[data.rfind(b"\n", 0, start) + 1 : end].decode(errors="replace")
@@ -75,11 +76,12 @@ class SourcesAt:
         return self._files[path]
 
 
-def _spans(source: SourceFile, size: int) -> dict[str, tuple[int, int]]:
+def _spans(source: SourceFile, data: bytes) -> dict[str, tuple[int, int]]:
     """Where the whole file, each definition and each test stand, by their digests."""
-    code, spans = source.code, {source.fingerprint: (0, size)}
+    code, whole = source.code, (0, len(data))
+    spans = {source.fingerprint: whole}
     if language_of(source.path).is_parsed:
-        spans[contents.of_code(code)] = (0, size)
+        spans[contents.of_code(code)] = spans[contents.in_full(source.path, data, code)] = whole
     spans |= {digest.of_text(definition.text): definition.span for definition in code.definitions}
     for declared, test in zip(source.declarations, code.tests, strict=True):
         spans[declared.fingerprint] = test.span

@@ -18,6 +18,8 @@ class Grammar:
     define: Callable[[Node, Builder], None] | None = None
     # A stricter check of syntax than the grammar makes.
     is_valid: Callable[[bytes], bool] | None = None
+    # The examples in a file's documentation that its runner may run, which canonical text lacks.
+    examples: Callable[[str], list[str]] = lambda _: []
 
     # What stands between a suite's name and a test's.
     separator: str = " > "

@@ -23,6 +23,10 @@ _JS_ENTRY = re.compile(r"^exports\[`((?:[^`\\]|\\.)*) \d+`\] = `((?:[^`\\]|\\.)*
 _AMBER_ENTRY = re.compile(r"^# name: (.*)\n((?s:.*?))^# ---", re.M)
 # insta's header, which holds line numbers and paths.
 _INSTA_HEADER = re.compile(r"\A---\n.*?^---\n", re.M | re.S)
+# A line of shell that leaves nothing open: no here-document, no quote, no continuation.
+_CLOSED_LINE = re.compile(
+    r"""(?:[^'"`\\<$]|<(?!<)|\$(?!')|\\.|'[^']*'|"(?:[^"`\\$]|\\.|\$(?![({])|\$\{\w+\})*+")*+"""
+)
 
 
 def is_data(path: str) -> bool:
@@ -49,6 +53,29 @@ def of_data(path: str, data: bytes) -> str:
         lines = (line.strip() for line in files.decode_leniently(data).split("\n"))
         return digest.of_value([line for line in lines if line and not re.match(r"#(?!!)", line)])
     return digest.of_content([data])
+
+
+def in_full(path: str, data: bytes, code: Code | None) -> str:
+    """The digest of a whole file from format 3 on. Only what is surely idle is left out."""
+    text = files.decode_leniently(data)
+    if code:
+        examples = language_of(path).examples(text)
+        return digest.of_value([of_code(code), examples]) if examples else of_code(code)
+    if path.endswith(SHELL_ENDINGS) and not is_data(path) and "\ufffd" not in text:
+        return digest.of_value(list(_script_lines(text)))
+    return digest.of_content([data])
+
+
+def _script_lines(text: str) -> Iterator[str]:
+    """Without comment lines and layout, up to the first line after which those may be text."""
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
+        if re.match(r"\s*(?:#(?!!)|$)", line):
+            continue
+        if not _CLOSED_LINE.fullmatch(line):
+            yield from lines[number:]
+            return
+        yield line.strip()
 
 
 def snapshot_patterns(test: TestRecord, strings: Iterable[str]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -60,6 +61,7 @@ class HelperFinder:
         self._found = cache(self._find)
         self._steps_from = cache(lambda step: list(self._follow(*step)))
         self._helper = cache(self._as_helper)
+        self.in_full = cache(self._with_all_text)
         self._by_fingerprint = cache(self._group_by_fingerprint)
         self._snapshots = cache(lambda path: contents.snapshots(path, self._read(path)))
 
@@ -294,6 +296,15 @@ class HelperFinder:
         if self._resolver.is_code(path) and not contents.is_data(path):
             return Helper(path, WHOLE, contents.of_code(self._resolver.code(path)))
         return Helper(path, WHOLE, contents.of_data(path, self._read(path)))
+
+    def _with_all_text(self, helper: Helper) -> Helper:
+        """The helper as format 3 covers it. Only whole files differ."""
+        if helper.name != WHOLE:
+            return helper
+        path = helper.file
+        is_code = self._resolver.is_code(path) and not contents.is_data(path)
+        code = self._resolver.code(path) if is_code else None
+        return replace(helper, sha256=contents.in_full(path, self._read(path), code))
 
     def _snapshots_of(self, test: TestRecord, strings: set[str]) -> Iterator[Helper]:
         patterns = contents.snapshot_patterns(test, strings)

@@ -14,6 +14,8 @@ from xtask.runners.base import Job, Runner, one_by_one
 
 # From a `>>>` line to the next blank one.
 _PYTHON_EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", re.M)
+# The same in a file's text, where quotes may open it, and a line of quotes alone ends it.
+_ANY_EXAMPLE = re.compile(r"""^.*>>>.*(?:\n(?![ \t]*(?:"{3}|'{3})[ \t]*$)[ \t]*\S.*)*""", re.M)
 # The comment of `>>> add(1, 2)  # small`, unless it is a directive or may lie in a string.
 _PYTHON_COMMENT = re.compile(
     r"""^(?!.*(?:"{3}|'{3}|doctest:))( *>>>(?:[^#"'\n]|"[^"\\\n]*"|'[^'\\\n]*')*?) *#.*""", re.M
@@ -34,6 +36,11 @@ def find(data: bytes) -> Iterator[DocTest]:
                 yield DocTest(path or ("module",), node.body[0].lineno, text)
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.expr):
             pending += [(child, path) for child in ast.iter_child_nodes(node)]
+
+
+def examples(text: str) -> list[str]:
+    """Every example of a file, found without a parser, so in any version of Python."""
+    return [textwrap.dedent(example) for example in _ANY_EXAMPLE.findall(text)]
 
 
 def _run(job: Job) -> FileReport:
