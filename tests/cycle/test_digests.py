@@ -1,4 +1,4 @@
-"""What outdates a signature in format 2, and how the sponsor is told."""
+"""What outdates a signature, and how the sponsor is told."""
 
 import json
 
@@ -91,9 +91,14 @@ def test_the_code_comments_a_wrapped_design_and_a_renamed_cycle_outdate_nothing(
     signed.run("status", "--gate")
 
 
+def test_a_digest_of_format_2_is_for_ever(signed):
+    question = signed.write({signed.receipt: '{"format": 2}'}).playback().first
+    assert question["digest"] == "5f9c72715f5207e5fd65c265cb294a0718c3bea4b77ff75eed82c84f9efd45d0"
+
+
 def test_a_digest_is_for_ever(signed):
     question = signed.status().first
-    assert question["digest"] == "5f9c72715f5207e5fd65c265cb294a0718c3bea4b77ff75eed82c84f9efd45d0"
+    assert question["digest"] == "e3e4bb0b52983f9969f60db9fb180a2936f2fad86fb8ceba021fb26d9a2db257"
     line = f"evidence {question['evidence']}, digest {question['digest'][:12]}"
     assert f"- [x] Sponsor 1: Sample, {line}\n" in signed.read(signed.signoffs)
 
@@ -205,3 +210,10 @@ def test_a_wildcard_keeps_the_doc_tests_that_pytest_itself_names(repo):
         "pytest.ini": "[pytest]\naddopts = --doctest-modules",
     }
     assert repo.tests(files, select="calc.py::*add") == [("calc.add", "pass")]
+
+
+def test_the_page_says_that_a_signature_does_not_cover_the_proof(repo):
+    repo.ask({"manual": True}).playback()
+    page = " ".join(repo.read(repo.document).split())
+    assert "all that its question's section shows" not in page
+    assert "or the proof and what it saw at the base commit: those can change" in page

@@ -9,6 +9,7 @@ from xtask.commands import diagnostics, headers
 from xtask.commands.authoring import tie
 from xtask.commands.choice import Choice, choose
 from xtask.core import errors
+from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.formats import NEWEST_FORMAT
 from xtask.core.model import Playback, Problem
@@ -75,6 +76,8 @@ def playback(
         if upgrade and cycle.format < NEWEST_FORMAT:
             message = f"A frozen cycle is not re-run, so it stays in format {cycle.format}."
             found.append(Diagnostic(Problem(message, cycle.scaffold.file), "note"))
+        if upgrade:
+            found += _proof_notes(generated)
         if cycle.state.is_run or not choice.all:
             found += diagnostics.failing_evidence(judged, generated.setup_failure, errors.FAILING)
         facts = Facts(judged, setup_failed=bool(generated.setup_failure))
@@ -107,6 +110,16 @@ def playback(
         yield Outcome("", None, list(unanswered.find(workspace.loader)))
     idle = workspace.loader.idle_signers() if choice.all and choice.shard == (1, 1) else []
     yield Outcome("", None, warnings([*workspace.planner.lost_markers(), *idle]))
+
+
+def _proof_notes(generated: pipeline.Processed) -> list[Diagnostic]:
+    """A note if an upgrade took along a proof with the generated mutants of an older format."""
+    proof, cycle = generated.playback.proof, generated.cycle
+    is_moved = any(update.new.path == cycle.paths.proof for update in generated.draft.updates)
+    if not (is_moved and proof and proof.generated):
+        return []
+    message = f"This format generates more mutants. Run `{command('prove', cycle.name)}` again."
+    return [Diagnostic(Problem(message, cycle.paths.proof), "note")]
 
 
 def _rename_notes(generated: pipeline.Processed, *, check: bool) -> list[Diagnostic]:

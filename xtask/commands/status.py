@@ -9,7 +9,7 @@ from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.model import Playback, SinceSigning
 from xtask.core.outcome import Outcome, attempt, warnings
-from xtask.cycle import assessment, since_signing, unanswered
+from xtask.cycle import assessment, since_signing, unanswered, upgrade
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.selectors import Selection
 from xtask.history.cycle_commits import CycleCommits
@@ -21,7 +21,8 @@ class Standing(NamedTuple):
     """One cycle's state.
 
     `declared` are its tests while nothing is recorded. `since` says, by question id, what changed
-    since an outdated signature. `commit` is a closed cycle's, if history has it.
+    since an outdated signature. `commit` is a closed cycle's, if history has it. It
+    `gains` if an upgrade would cover more.
     """
 
     playback: Playback
@@ -29,6 +30,7 @@ class Standing(NamedTuple):
     declared: Selection | None
     since: Mapping[str, Sequence[SinceSigning]]
     commit: str = ""
+    gains: bool = False
 
 
 class Overview(NamedTuple):
@@ -72,7 +74,8 @@ def status(
         since = since_signing.by_question(workspace.root, playback) if alone else {}
         is_stale = bool(stale and playback.receipt)
         commit = commits.commit_of(playback)
-        return Outcome(name, Standing(playback, is_stale, declared, since, commit), found)
+        gains = upgrade.covers_more(workspace, cycle, playback)
+        return Outcome(name, Standing(playback, is_stale, declared, since, commit, gains), found)
 
     cycles = [attempt(workspace.root, name, partial(standing, name)) for name in names]
     if alone:

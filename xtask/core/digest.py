@@ -23,20 +23,22 @@ def evidence_id(record: QuestionRecord, setup: Sequence[str], files: Sequence[Pi
 
 def of_question(record: QuestionRecord, receipt: Receipt, pins: Iterable[Sequence[str]]) -> str:
     """The digest of all that a signature covers. `pins` are whole paths, each with its digest."""
-    return of_value(
-        {
-            "evidence": _of_evidence(record, receipt.setup, receipt.files),
-            "reach": record.reach,
-            # So that what a receipt lists is what was signed.
-            "helpers": sorted({helper.sha256 for helper in record.helpers}),
-            "settings": record.settings,
-            "pins": sorted(map(list, pins)),
-            "manual": record.manual,
-            "invariant": record.invariant,
-            "goals": " ".join(receipt.goals).split(),
-            "criteria": " ".join(receipt.criteria).split(),
-        }
-    )
+    covered = {
+        "evidence": _of_evidence(record, receipt.setup, receipt.files),
+        "reach": record.reach,
+        # So that what a receipt lists is what was signed.
+        "helpers": sorted({helper.sha256 for helper in record.helpers}),
+        "settings": record.settings,
+        "pins": sorted(map(list, pins)),
+        "manual": record.manual,
+        "invariant": record.invariant,
+        "goals": " ".join(receipt.goals).split(),
+        "criteria": " ".join(receipt.criteria).split(),
+    }
+    if receipt.format > 2:
+        # With the format in it, a signature can never pass for one that covers less.
+        covered |= {"format": receipt.format, "design_words": record.design_words}
+    return of_value(covered)
 
 
 def of_outcome(

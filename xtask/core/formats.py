@@ -103,10 +103,25 @@ class Helper:
 
 
 @dataclass(frozen=True)
+class Former:
+    """Today's evidence for a question, as the format from which it was upgraded would record it."""
+
+    evidence: str
+    digest: str = ""
+    reach: str = ""
+    helpers: tuple[Helper, ...] = ()
+
+    @property
+    def reference(self) -> Reference:
+        return Reference(self.evidence, self.digest[:12])
+
+
+@dataclass(frozen=True)
 class QuestionRecord:
     """A question's evidence. The fields from `digest` on are empty in format 1.
 
-    `reach` is the digest of its `helpers`, test by test, and of its `settings`.
+    `reach` is the digest of its `helpers`, test by test, and of its `settings`. From format 3 on,
+    `design_words` are those of the design's questions that it stands for, unless they are its own.
     """
 
     question_id: str
@@ -122,6 +137,8 @@ class QuestionRecord:
     settings: tuple[str, ...] = ()
     manual: bool = False
     invariant: bool = False
+    design_words: tuple[str, ...] = ()
+    former: Former | None = None
 
     @property
     def reference(self) -> Reference:
@@ -142,6 +159,7 @@ class Receipt:
     other_tests: tuple[TestRecord, ...] = ()
     goals: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ()
+    upgraded_from: int = 0
     format: int = 1
 
 

@@ -1,6 +1,6 @@
 """Works out all that a signature covers beyond the evidence id, and the digest of it.
 
-A receipt of format 1 goes through as it is.
+A receipt of format 1 has no digests. An upgraded one also gets those of the format that it had.
 """
 
 import posixpath
@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from xtask.core import digest, limits
-from xtask.core.formats import Helper, Proof, QuestionRecord, Receipt
+from xtask.core.formats import Former, Helper, Proof, QuestionProof, QuestionRecord, Receipt
 from xtask.core.model import CycleState, MutateSettings, Question, RunnerSettings, Scaffold
 from xtask.cycle.cycle import Cycle
 from xtask.discovery import runners
@@ -19,6 +19,7 @@ from xtask.discovery.helpers import contents
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import read_source
 from xtask.evidence import receipts
+from xtask.inputs import matching
 from xtask.judge import judge
 from xtask.languages.registry import language_of
 from xtask.system import files
@@ -39,22 +40,45 @@ def in_present_words(cycle: Cycle, receipt: Receipt) -> Receipt:
         return receipt
     receipt = receipts.reworded(receipt, cycle.scaffold)
     if receipt.format == 1:
-        return receipt
+        # It has neither, whatever an edited file says.
+        plain = (replace(record, digest="", former=None) for record in receipt.questions)
+        return replace(receipt, questions=tuple(plain))
     goals, criteria = (
         tuple(digest.one_line(passage.text) for passage in passages)
         for passages in (cycle.design.goals, cycle.design.acceptance)
     )
     receipt = replace(receipt, goals=goals, criteria=criteria)
     records = []
+    formers = _formers(cycle.former, receipt) if cycle.former else {}
     for question, old in zip(cycle.scaffold.questions, receipt.questions, strict=True):
-        record = replace(old, manual=question.manual, invariant=question.invariant)
-        now = digest_of(record, receipt, cycle.name)
-        records.append(record if record.digest == now else replace(record, digest=now))
+        record = replace(
+            old,
+            manual=question.manual,
+            invariant=question.invariant,
+            design_words=matching.design_words(question, cycle.design),
+            former=formers.get(question.question_id),
+        )
+        records.append(replace(record, digest=digest_of(record, receipt, cycle.name)))
     if cycle.scaffold.outcome:
         unasked = (question.text for question in judge.uncovered(cycle.design, cycle.scaffold))
         whole = digest.of_outcome(records, judge.failing_others(receipt), unasked)
         records[-1] = replace(records[-1], digest=whole)
-    return replace(receipt, questions=tuple(records))
+    upgraded_from = cycle.former.format if cycle.former else 0
+    return replace(receipt, questions=tuple(records), upgraded_from=upgraded_from)
+
+
+def _formers(former: Cycle, receipt: Receipt) -> dict[str, Former]:
+    """Works the older format's ids and digests out again. No stored one is ever taken.
+
+    What the tests lean on is taken, as the newer format's is: `changes` tells if it is not today's.
+    """
+    leaning = ((record, record.former or Former("")) for record in receipt.questions)
+    records = (replace(r, reach=f.reach, helpers=f.helpers) for r, f in leaning)
+    older = replace(receipt, questions=tuple(records), format=former.format)
+    return {
+        record.question_id: Former(record.evidence, record.digest, record.reach, record.helpers)
+        for record in in_present_words(former, older).questions
+    }
 
 
 def digest_of(record: QuestionRecord, receipt: Receipt, cycle: str) -> str:
@@ -72,23 +96,40 @@ def changes(discovery: Discovery, cycle: Cycle, receipt: Receipt) -> Iterator[st
             yield from differing
             if now.settings != then.settings:
                 yield "the settings that signatures cover"
-            elif not differing and now.reach != then.reach:
+            elif not differing and _reaches(now) != _reaches(then):
                 yield f"what the tests of {then.question_id} lean on"
+
+
+def _reaches(record: QuestionRecord) -> tuple[object, ...]:
+    former = record.former or Former("")
+    return record.reach, former.reach, former.helpers
 
 
 def proof_for(root: Path, receipt: Receipt, proof: Proof) -> Proof:
     """The proof in the receipt's format, where helpers outdate it and comments do not."""
-    if proof.format > 1 or receipt.format == 1:
-        return replace(proof, format=max(proof.format, receipt.format))
-    reaches = {record.question_id: record.reach for record in receipt.questions}
-    questions = (replace(q, reach=reaches.get(q.question_id, "")) for q in proof.questions)
+    if proof.format >= receipt.format:
+        return proof
+    records = {record.question_id: record for record in receipt.questions}
+    questions = (_moved_on(q, records.get(q.question_id), proof.format) for q in proof.questions)
     mutants = (
         replace(mutant, sha256=code_digest(root, mutant.file))
-        if mutant.sha256 == files.content_digest(root, mutant.file)
+        if proof.format == 1 and mutant.sha256 == files.content_digest(root, mutant.file)
         else mutant
         for mutant in proof.mutants
     )
     return replace(proof, questions=tuple(questions), mutants=tuple(mutants), format=receipt.format)
+
+
+def _moved_on(
+    proved: QuestionProof, record: QuestionRecord | None, in_format: int
+) -> QuestionProof:
+    """A question's proof in the record's format. It is current only if it was in its own."""
+    if record is None:
+        return proved
+    former = record.former
+    if former and (proved.evidence, proved.reach) == (former.evidence, former.reach):
+        return replace(proved, evidence=record.evidence, reach=record.reach)
+    return replace(proved, reach=record.reach if in_format == 1 else "")
 
 
 def code_digest(root: Path, path: str) -> str:
@@ -106,6 +147,9 @@ def _covered(
 ) -> QuestionRecord:
     reach, scaffold = discovery.helpers, cycle.scaffold
 
+    def in_format(helpers: Iterable[Helper]) -> set[Helper]:
+        return set(map(reach.in_full, helpers) if cycle.format > 2 else helpers)
+
     def identities(helpers: Iterable[Helper], seen_from: str) -> list[list[str]]:
         return sorted([_place(helper, seen_from, cycle.name), helper.sha256] for helper in helpers)
 
@@ -115,9 +159,11 @@ def _covered(
     for witness in question.witnesses:
         folder = "" if witness.cwd == "." else witness.cwd
         named |= reach.of_command(witness.run, folder, with_folders=True)
+    named = in_format(named)
     helpers, by_test = set(named), []
     for test in record.tests:
-        leaned_on, text = reach.of_test(test)
+        found, text = reach.of_test(test)
+        leaned_on = in_format(found)
         helpers |= leaned_on
         by_test.append(digest.of_value([test.fingerprint, text, identities(leaned_on, test.file)]))
     settings = [f"env: {name}={value}" for name, value in sorted(scaffold.env.items())]
@@ -132,7 +178,18 @@ def _covered(
         helpers=tuple(sorted(helpers)),
         settings=tuple(settings),
         reach=digest.of_value([sorted(by_test), identities(named, ""), settings]),
+        former=_leaning_before(discovery, cycle, question, record),
     )
+
+
+def _leaning_before(
+    discovery: Discovery, cycle: Cycle, question: Question, record: QuestionRecord
+) -> Former | None:
+    """What the evidence leans on, by the format from which the cycle was upgraded."""
+    if cycle.former is None or cycle.former.format == 1:
+        return None
+    older = _covered(discovery, cycle.former, question, record)
+    return Former("", reach=older.reach, helpers=older.helpers)
 
 
 def _narrowings(scaffold: Scaffold) -> Iterator[str]:

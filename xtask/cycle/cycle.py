@@ -15,6 +15,7 @@ class Cycle:
     `format` is that of its records and its page.
     `first_seen` holds, by path, the digests of its receipt and proof when it was first read.
     A closed one was read from its `closed_record` alone.
+    One that was upgraded has a `former` self: today's files, as the format that it had reads them.
     """
 
     name: str
@@ -25,6 +26,7 @@ class Cycle:
     format: int
     first_seen: Mapping[str, str] = field(compare=False)
     closed_record: ClosedRecord | None = None
+    former: "Cycle | None" = None
 
     @property
     def state(self) -> CycleState:

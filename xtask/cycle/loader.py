@@ -6,14 +6,17 @@ from dataclasses import replace
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Refusal, Unmet, did_you_mean
 from xtask.core.formats import NEWEST_FORMAT, Receipt
-from xtask.core.model import SIGNERS_FILE, CycleFiles, CycleState, Problem
+from xtask.core.model import SIGNERS_FILE, CycleFiles, CycleState, Design, Problem, Scaffold
 from xtask.cycle import closed_record
 from xtask.cycle.cycle import Cycle
 from xtask.history.trust import Trust
+from xtask.inputs import matching
 from xtask.inputs.repository import Repository
 from xtask.inputs.sources.scenarios import with_steps
 from xtask.store import records
 from xtask.system.files import TextFile
+
+_NO_DESIGN = Design("", (), (), ())
 
 
 class CycleLoader:
@@ -71,8 +74,13 @@ class CycleLoader:
 
     def with_scaffold(self, cycle: Cycle, file: TextFile) -> Cycle:
         """The cycle as it will be once its scaffold is this file."""
-        scaffold = with_steps(self.repository.parse_scaffold(file), cycle.design)
-        return replace(cycle, scaffold=scaffold._replace(state=cycle.state), scaffold_file=file)
+        scaffold = self.repository.parse_scaffold(file)._replace(state=cycle.state)
+        return _matched(replace(cycle, scaffold_file=file), scaffold)
+
+    def as_upgraded(self, cycle: Cycle) -> Cycle:
+        """The cycle as the newest format reads it."""
+        typed = self.repository.parse_scaffold(cycle.scaffold_file)
+        return self._in_format(replace(cycle, scaffold=typed), NEWEST_FORMAT)
 
     def idle_signers(self) -> list[Problem]:
         """The signers who are no seat of any cycle read so far, and so protect nothing."""
@@ -108,14 +116,21 @@ class CycleLoader:
             scaffold = scaffold._replace(state=CycleState.CLOSED_RERUN)
         elif scaffold.state is CycleState.FROZEN and not self._stands(name, *frozen_files):
             scaffold = scaffold._replace(state=CycleState.FROZEN_RERUN)
-        stored = records.stored_format(self.root, name)
-        in_format = NEWEST_FORMAT if self.upgrade and scaffold.state.is_run else stored
-        design, rivals = self.repository.read_design(name, scaffold, as_format_1=in_format == 1)
-        scaffold = with_steps(scaffold, design)
-        warnings = (*scaffold.warnings, *rivals, *design.warnings)
+        cycle = self._in_format(
+            Cycle(name, _NO_DESIGN, scaffold, scaffold_file, (), 0, first_seen),
+            *records.formats_of(self.root, name, upgrade=self.upgrade and scaffold.state.is_run),
+        )
         # An error in the keys' files is one of every cycle, and must stop it before it runs.
         _ = self.repository.signers
-        return Cycle(name, design, scaffold, scaffold_file, warnings, in_format, first_seen)
+        return cycle
+
+    def _in_format(self, unread: Cycle, in_format: int, upgraded_from: int = 0) -> Cycle:
+        """The cycle with its design, from one that has only its scaffold as that was typed."""
+        former = self._in_format(unread, upgraded_from) if upgraded_from else None
+        design, rivals = self.repository.read_design(unread.name, unread.scaffold, in_format)
+        warnings = (*unread.scaffold.warnings, *rivals, *design.warnings)
+        cycle = replace(unread, design=design, warnings=warnings, format=in_format, former=former)
+        return _matched(cycle, unread.scaffold)
 
     def _read_closed(self, name: str) -> Cycle:
         record = records.read_closed_record(self.root, name)
@@ -127,3 +142,12 @@ class CycleLoader:
             raise Unmet([problem])
         receipt = records.read_receipt(self.root, name) or Receipt({}, ())
         return closed_record.as_cycle(self.root, name, record, receipt)
+
+
+def _matched(cycle: Cycle, typed: Scaffold) -> Cycle:
+    """The cycle with this scaffold, whose questions are matched to those of its design."""
+    if cycle.format > 2:
+        typed = matching.with_covers(
+            typed, cycle.design, cycle.former.design if cycle.former else None
+        )
+    return replace(cycle, scaffold=with_steps(typed, cycle.design))

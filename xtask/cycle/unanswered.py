@@ -5,12 +5,14 @@ from collections.abc import Iterator, Set
 from xtask.core import errors
 from xtask.core.commands import command
 from xtask.core.errors import InputError
+from xtask.core.formats import NEWEST_FORMAT
 from xtask.core.model import CycleFiles, Problem
 from xtask.core.outcome import Diagnostic
 from xtask.cycle.loader import CycleLoader
 from xtask.history.trust import Trust
 from xtask.inputs import sources
 from xtask.inputs.sources import openspec
+from xtask.store import codec, records
 from xtask.system import files, git
 
 _DESIGNS_NAMED = 10
@@ -20,9 +22,11 @@ def find(loader: CycleLoader) -> Iterator[Diagnostic]:
     adopted = set(loader.adopted())
     for problem in filter(None, (reused_name(loader, name) for name in sorted(adopted))):
         yield Diagnostic(problem, "gate", errors.UNMET)
+    yield from (Diagnostic(problem, "warning") for problem in sources.misplaced(loader.root))
     if trust := loader.trust:
         yield from _unread_designs(loader, trust, adopted)
         yield from _lost_cycles(loader, trust, adopted)
+        yield from _downgraded(loader, trust, adopted)
         return
     others = (name for name in loader.repository.cycles if name not in adopted)
     if names := [n for n in others if any(_asks(loader, path) for path in _files(loader, n))]:
@@ -77,6 +81,17 @@ def _lost_cycles(loader: CycleLoader, trust: Trust, adopted: set[str]) -> Iterat
             yield _unmet(f"{message} The author must restore it, or delete both.", paths.folder)
 
 
+def _downgraded(loader: CycleLoader, trust: Trust, adopted: set[str]) -> Iterator[Diagnostic]:
+    """In an older format, a line that its seat has since signed again would count once more."""
+    for name in sorted(adopted.intersection(trust.cycles)):
+        path, stored = CycleFiles.of(name).receipt, records.stored_format(loader.root, name)
+        file = None if stored == NEWEST_FORMAT or trust.has_the_same(path) else trust.text(path)
+        if file and (trusted := codec.format_of(file) or 0) > stored:
+            message = f"This cycle is in format {trusted} at `{trust.name}`, and went back here."
+            remedy = f"The author must run `{command('playback', name, '--upgrade')}`."
+            yield _unmet(f"{message} {remedy}", path)
+
+
 def _files(loader: CycleLoader, name: str) -> list[str]:
     """The cycle's design by its name or, if none is named so, each page in its folder."""
     folder = f"docs/design/{name}"
@@ -90,7 +105,7 @@ def _asks(loader: CycleLoader, path: str) -> bool:
     """True if a design has questions, or cannot be read and so may have."""
     try:
         file = files.read_text(loader.root, path)
-        return bool(file and sources.of(path).read(loader.root, file).questions)
+        return bool(file and sources.of(path).read(loader.root, file, NEWEST_FORMAT).questions)
     except InputError:
         return True
 

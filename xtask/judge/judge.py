@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import get_args
 
 from xtask.core import digest, model
-from xtask.core.formats import Pin, Proof, QuestionRecord, Receipt, TestRecord
+from xtask.core.formats import Former, Pin, Proof, QuestionRecord, Receipt, TestRecord
 from xtask.core.model import Design, Entry, Playback, Question, Remark, SeatState, SignedVerdict
 from xtask.judge import proofs
 
@@ -93,9 +93,9 @@ def is_accepted(playback: Playback) -> bool:
         return False
     outcome = playback.answers[-1]
     seats = (seat for seat in outcome.seats if seat.counts)
-    return bool(outcome.record and outcome.record.digest) and all(
-        outcome.record and seat.has_approved(outcome.record.reference) for seat in seats
-    )
+    record = outcome.record or QuestionRecord("", "")
+    references = [each.reference for each in (record, record.former) if each and each.digest]
+    return bool(references) and all(any(map(seat.has_approved, references)) for seat in seats)
 
 
 def uncovered(design: Design, scaffold: model.Scaffold) -> tuple[model.DesignQuestion, ...]:
@@ -138,6 +138,8 @@ def _seats(
     for entry in entries:
         superseded = (entry.seat, entry.reference.evidence) in digested
         state = _state(entry, record or QuestionRecord("", ""), superseded=superseded)
+        if state == "outdated" and record and record.former and not _signs_again(entry, entries):
+            state = _state(entry, record.former, superseded=superseded)
         judged.setdefault(entry.seat, []).append((state, entry))
     return tuple(
         model.Seat(
@@ -151,6 +153,17 @@ def _seats(
     )
 
 
+def _signs_again(entry: Entry, entries: Sequence[Entry]) -> bool:
+    """True if a typed line's seat has signed a digest since. A statement says what it replaces."""
+    return not entry.file and any(
+        other.seat == entry.seat
+        and other.ticked
+        and other.reference.digest not in ("", entry.reference.digest)
+        and (other.key or (not other.file and other.line > entry.line))
+        for other in entries
+    )
+
+
 def _seat_state(entries: Sequence[tuple[SeatState, Entry]]) -> SeatState:
     state: SeatState = min(
         (each for each, _ in entries), key=_SEAT_PRECEDENCE.index, default="pending"
@@ -160,7 +173,7 @@ def _seat_state(entries: Sequence[tuple[SeatState, Entry]]) -> SeatState:
     return "unsigned" if is_tampered and state != "withheld" else state
 
 
-def _state(entry: Entry, record: QuestionRecord, *, superseded: bool) -> SeatState:
+def _state(entry: Entry, record: QuestionRecord | Former, *, superseded: bool) -> SeatState:
     if not entry.ticked or (isinstance(entry, model.TypedLine) and entry.defect):
         return "withheld"
     if entry.why_unsigned:

@@ -126,6 +126,9 @@ def _leaned_on(
     lines_then: Lines = _no_lines,
     lines_now: Lines = _no_lines,
 ) -> Iterator[Difference]:
+    if then.design_words != now.design_words:
+        diff = line_diff(then.design_words, now.design_words)
+        yield Difference("the design's words for the question changed", diff)
     if then.settings != now.settings:
         yield Difference("the settings changed", line_diff(then.settings, now.settings))
     gone, come = set(then.helpers) - set(now.helpers), set(now.helpers) - set(then.helpers)

@@ -5,7 +5,7 @@ import re
 from xtask.core.formats import Reference
 from xtask.core.model import Playback
 from xtask.render import format_1, page
-from xtask.render.page import FORMAT_NOTE, GENERATED_NOTE, STRAYS_HEADING
+from xtask.render.page import FORMAT_NOTE, GENERATED_NOTE, STRAYS_HEADING, UPGRADE_NOTE
 
 _RENDERERS = {1: format_1.render, 2: page.render, 3: page.render}
 
@@ -27,6 +27,12 @@ def is_generated(document: str) -> bool:
 def format_of(document: str) -> int:
     """The format of a generated document."""
     return next((n for n in _RENDERERS if f"\n{FORMAT_NOTE.format(n)}\n" in document), 1)
+
+
+def upgraded_from(document: str) -> int:
+    """The format that a generated document had before its upgrade, or 0."""
+    top = document.partition("\n# Playback: ")[0]
+    return next((n for n in _RENDERERS if f"\n{UPGRADE_NOTE.format(n)}\n" in top), 0)
 
 
 def has_outdated_mutants(document: str) -> bool:

@@ -5,7 +5,6 @@ from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
 from xtask.commands.status import Overview, Standing, status
 from xtask.core.commands import command
-from xtask.core.formats import NEWEST_FORMAT
 from xtask.core.model import Playback
 from xtask.core.outcome import Outcome
 from xtask.core.words import plural
@@ -31,11 +30,12 @@ def run(invocation: Invocation) -> None:
     invocation.tell(whole)
     if args.cycle is None:
         _show_table(console, whole.value)
-    if older := [o.cycle for o in whole.value.cycles if o.value and _can_upgrade(o.value.playback)]:
+    if older := [o.cycle for o in whole.value.cycles if o.value and o.value.gains]:
         upgrade = command("playback", older[0] if len(older) == 1 else "--all", "--upgrade")
         console.result(
-            f"\n{plural(len(older), 'cycle')} in an older format. After `{upgrade}`, new "
-            "signatures and proofs cover more, and today's signatures stay current."
+            f"\n{plural(len(older), 'cycle')} in an older format: {', '.join(older)}. "
+            f"After `{upgrade}`, new signatures and proofs cover more, and today's signatures "
+            "stay current."
         )
     console.result("\nAs last recorded: nothing was run.")
 
@@ -75,7 +75,13 @@ def _show_in_full(console: Console, standing: Standing) -> None:
     )
     if signed := "\n".join(dict.fromkeys(signers)):
         console.result(f"\n{signed}")
-    if _covers_less(playback):
+    if playback.design.unread:
+        console.result(f"\nNot read from the design: {'; '.join(playback.design.unread)}.")
+    if _covers_less(playback, with_digest=True):
+        console.result(
+            "\nAn approval from before the upgrade covers less, until it is signed again."
+        )
+    if _covers_less(playback, with_digest=False):
         console.result(
             "\nAn approval by the evidence id alone covers no helper, setting or criterion. "
             "Signing again adds the digest, which does."
@@ -104,7 +110,8 @@ def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
         playback.scaffold.outcome: playback.scaffold.outcome,
         f"lacks {len(playback.uncovered)} of the design's questions": playback.uncovered,
         "stray sign-offs": any(not stray.retired for stray in playback.strays),
-        "signed by id alone": _covers_less(playback),
+        "signed by id alone": _covers_less(playback, with_digest=False),
+        "signed before the upgrade": _covers_less(playback, with_digest=True),
         "not proven": any(proofs.failures(playback)),
         "proof outdated": proofs.is_outdated(playback),
     }
@@ -118,15 +125,12 @@ def _state_note(standing: Standing) -> str:
     return f"closed at {standing.commit[:12]}" if standing.commit else "closed"
 
 
-def _can_upgrade(playback: Playback) -> bool:
-    return 0 < playback.format < NEWEST_FORMAT and playback.state.is_run
-
-
-def _covers_less(playback: Playback) -> bool:
-    """True if a seat approves by the id alone a question that has a digest."""
+def _covers_less(playback: Playback, *, with_digest: bool) -> bool:
+    """True if a seat approves by an older format's digest, or else by the id alone."""
     return any(
-        seat.state == "approved" and not seat.has_approved(answer.record.reference)
+        with_digest == any(e.reference.digest for state, e in seat.entries if state == "approved")
         for answer in playback.answers
         if answer.record
         for seat in answer.seats
+        if seat.state == "approved" and not seat.has_approved(answer.record.reference)
     )

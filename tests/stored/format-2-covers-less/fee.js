@@ -1,0 +1,3 @@
+exports.fee = (n) => {
+  return n / 10;
+};

@@ -1,0 +1,4 @@
+grep -c fee <<END
+# A heading
+fee
+END

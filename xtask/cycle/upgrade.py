@@ -1,0 +1,47 @@
+"""What an upgrade to the newest format would gain, and what it must not lose."""
+
+from xtask.core.errors import Unmet
+from xtask.core.formats import NEWEST_FORMAT
+from xtask.core.model import Design, Playback
+from xtask.cycle.cycle import Cycle
+from xtask.cycle.workspace import Workspace
+from xtask.inputs import matching
+from xtask.judge import entry_wording
+
+
+def covers_more(workspace: Workspace, cycle: Cycle, playback: Playback) -> bool:
+    """True if the newest format would read, cover or mutate something that the cycle's does not."""
+    if cycle.format == NEWEST_FORMAT or not cycle.state.is_run or playback.receipt is None:
+        return False
+    if cycle.format == 1 or (playback.proof and playback.proof.generated):
+        return True
+    newest = workspace.loader.as_upgraded(cycle)
+    helpers = {helper for record in playback.receipt.questions for helper in record.helpers}
+    return (
+        _words(cycle.design) != _words(newest.design)
+        or any(matching.design_words(asked, newest.design) for asked in newest.scaffold.questions)
+        or any(workspace.discovery.helpers.in_full(helper) != helper for helper in helpers)
+    )
+
+
+def refuse_a_loss(playback: Playback) -> None:
+    """Raises Unmet if a seat's current line stands above one for something that was undone.
+
+    A line does not say its format, so that one would be taken for a signature since the upgrade.
+    """
+    for answer in playback.answers:
+        former = answer.record and answer.record.former
+        seats = (seat for seat in answer.seats if seat.state == "outdated" and not seat.keyed)
+        for entry in (entry for seat in seats for _, entry in seat.entries):
+            if former and former.digest and entry.reference == former.reference and not entry.file:
+                message = (
+                    f"An upgrade would outdate this line, as {entry.seat} has another below it. "
+                    "Move it below that one, and upgrade again."
+                )
+                raise Unmet([entry_wording.at(playback.cycle, entry, message)])
+
+
+def _words(design: Design) -> list[str]:
+    return [part.text for part in (*design.goals, *design.acceptance)] + [
+        q.text for q in design.questions
+    ]
