@@ -113,6 +113,21 @@ def test_an_upgrade_leaves_an_outdated_proof_outdated(released):
     assert released.playback("--upgrade").first["proof"]["outdated"]
 
 
+def test_an_upgrade_does_not_revive_a_proof_older_than_its_receipt(released):
+    proof = json.loads(released.read(released.proof))
+    del proof["checksum"], proof["generated"], proof["questions"][0]["reach"]
+    released.write({released.proof: json.dumps(proof | {"format": 1})})
+    assert released.playback("--upgrade").first["proof"]["outdated"]
+
+
+def test_an_upgrade_keeps_an_approved_outcome(repo):
+    short = {"outcome": "partial", "outcome_reason": "A sample.", "sponsors": "Sponsor 1"}
+    repo.ask({"witness": "false"}, **short).write({repo.receipt: '{"format": 2}'}).playback(code=3)
+    repo.sign("outcome")
+    repo.playback("--upgrade")
+    repo.status("--gate")
+
+
 def test_an_upgrade_that_would_lose_a_signature_is_refused(released):
     later = "- [x] Agent: Sample, evidence 0123456789ab, digest 0123456789ab\n"
     before = released.write(
