@@ -71,7 +71,8 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
 
     entries = lines(workspace.signoffs.read(cycle)[0]).entries
     # Deleting a keyed seat's typed objection withdraws it only beside a new signature.
-    current = {record.digest for record in playback.receipt.questions} if playback.receipt else ()
+    recorded = playback.receipt.questions if playback.receipt else ()
+    current = {each.digest for record in recorded for each in (record, record.former) if each}
     settled = {
         (entry.seat.casefold(), entry.question_id.casefold())
         for entry in entries

@@ -10,7 +10,7 @@ from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.formats import ClosedRecord, Proof, Receipt
 from xtask.core.model import CycleFiles, CycleState, Playback
-from xtask.cycle import assessment, closed_record, coverage
+from xtask.cycle import assessment, closed_record, coverage, upgrade
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.renames import Rename
@@ -85,6 +85,8 @@ def draft(
         proof = coverage.proof_for(root, receipt, proof)
         updates += record_updates(root, paths.proof, proof, keep_unknown=True)
     playback = assessment.judged(workspace, cycle, receipt, signoffs, proof, added)
+    if cycle.former and records.stored_format(root, cycle.name) < cycle.format:
+        upgrade.refuse_a_loss(playback)
     document = TextFile(paths.document, render.render(playback))
     updates.append(Update(records.read_document(root, cycle.name), document))
     return Draft(
@@ -94,7 +96,7 @@ def draft(
 
 def _is_an_upgrade(root: Path, cycle: Cycle, proof: Proof) -> bool:
     """True if the proof moves on with its receipt. An older one that turns up later is outdated."""
-    return proof.format < cycle.format and records.stored_format(root, cycle.name) < cycle.format
+    return proof.format < cycle.format and proof.format == records.stored_format(root, cycle.name)
 
 
 def write(root: Path, cycle: Cycle, make_draft: Callable[[], Draft]) -> Draft:

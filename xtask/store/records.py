@@ -40,6 +40,20 @@ def stored_format(root: Path, cycle: str) -> int:
     return NEWEST_FORMAT
 
 
+def formats_of(root: Path, cycle: str, *, upgrade: bool = False) -> tuple[int, int]:
+    """The cycle's format, and the one that it had before format 3, or 0 if it had none."""
+    stored = stored_format(root, cycle)
+    if stored < NEWEST_FORMAT:
+        return (NEWEST_FORMAT, stored) if upgrade else (stored, 0)
+    former = 0
+    with suppress(InputError):
+        if receipt := read_receipt_if_valid(root, cycle):
+            former = receipt.upgraded_from
+        elif page := read_document(root, cycle):
+            former = render.upgraded_from(page.text)
+    return stored, former if former in range(stored) else 0
+
+
 def read_proof(root: Path, cycle: str) -> Proof | None:
     file = files.read_text(root, CycleFiles.of(cycle).proof, limits.RECORD_BYTES)
     remedy = f"Run `{command('prove', cycle)}`, or delete it."

@@ -11,6 +11,7 @@ LANGUAGE = Language(
     outline=outline,
     define=define,
     is_valid=is_valid,
+    examples=doctest.examples,
     separator="::",
     case_separator="[",
     test_prefix="test_",
