@@ -79,9 +79,21 @@ def test_a_stored_older_digest_is_not_taken_on_trust(upgraded):
 
 
 def test_a_cycle_that_began_in_format_3_accepts_no_older_digest(released):
-    for path in (released.receipt, released.proof, released.document):
-        (released.root / path).unlink()
-    assert released.playback().seats == NEITHER
+    older = released.snapshot()
+    shutil.rmtree(released.root / "docs/method/playback/open")
+    released.write({released.scaffold: older[released.scaffold]}).playback()
+    assert (
+        released.write(
+            {
+                path: data
+                for path, data in older.items()
+                if "/approvals/" in path or "signoffs" in path
+            }
+        )
+        .playback()
+        .seats
+        == NEITHER
+    )
 
 
 def test_a_new_signature_never_passes_for_an_older_one(repo):
@@ -101,9 +113,11 @@ def test_a_cycle_cannot_go_back_from_the_trusted_format(released):
     assert "is in format 3 at `main`" in said
 
 
-def test_a_lost_receipt_loses_no_older_signature(upgraded):
+@pytest.mark.parametrize("lost", [["receipt"], ["receipt", "document"]])
+def test_a_lost_receipt_loses_no_older_signature(upgraded, lost):
     before = upgraded.snapshot()
-    (upgraded.root / upgraded.receipt).unlink()
+    for name in lost:
+        (upgraded.root / getattr(upgraded, name)).unlink()
     upgraded.playback()
     assert upgraded.snapshot() == before
 

@@ -77,10 +77,10 @@ class CycleLoader:
         scaffold = self.repository.parse_scaffold(file)._replace(state=cycle.state)
         return _matched(replace(cycle, scaffold_file=file), scaffold)
 
-    def as_upgraded(self, cycle: Cycle) -> Cycle:
+    def as_upgraded(self, cycle: Cycle, upgraded_from: int = 0) -> Cycle:
         """The cycle as the newest format reads it."""
         typed = self.repository.parse_scaffold(cycle.scaffold_file)
-        return self._in_format(replace(cycle, scaffold=typed), NEWEST_FORMAT)
+        return self._in_format(replace(cycle, scaffold=typed), NEWEST_FORMAT, upgraded_from)
 
     def idle_signers(self) -> list[Problem]:
         """The signers who are no seat of any cycle read so far, and so protect nothing."""

@@ -1,12 +1,14 @@
 """What an upgrade to the newest format would gain, and what it must not lose."""
 
 from xtask.core.errors import Unmet
-from xtask.core.formats import NEWEST_FORMAT
+from xtask.core.formats import NEWEST_FORMAT, Receipt
 from xtask.core.model import Design, Playback
+from xtask.cycle import coverage
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.workspace import Workspace
 from xtask.inputs import matching
 from xtask.judge import entry_wording
+from xtask.store import records
 
 
 def covers_more(workspace: Workspace, cycle: Cycle, playback: Playback) -> bool:
@@ -22,6 +24,23 @@ def covers_more(workspace: Workspace, cycle: Cycle, playback: Playback) -> bool:
         or any(matching.design_words(asked, newest.design) for asked in newest.scaffold.questions)
         or any(workspace.discovery.helpers.in_full(helper) != helper for helper in helpers)
     )
+
+
+def recalled(workspace: Workspace, cycle: Cycle, evidence: Receipt) -> Cycle:
+    """A cycle without receipt and page, as an upgraded one if it has a signature of format 2.
+
+    Those two files can always be made again, so their loss must cost no signature.
+    """
+    if cycle.first_seen[cycle.paths.receipt] or records.read_document(workspace.root, cycle.name):
+        return cycle
+    signed = {entry.reference.digest for entry in workspace.signoffs.read(cycle)[1].entries}
+    statements = workspace.signoffs.statements(cycle.name)
+    signed |= {ruling.digest[:12] for statement in statements for ruling in statement.rulings}
+    if not any(signed):
+        return cycle
+    upgraded = workspace.loader.as_upgraded(cycle, 2)
+    found = coverage.added(workspace.discovery, upgraded, evidence).questions
+    return upgraded if any(q.former and q.former.digest[:12] in signed for q in found) else cycle
 
 
 def refuse_a_loss(playback: Playback) -> None:
