@@ -8,7 +8,7 @@ from xtask.core.commands import needs_upgrade
 from xtask.core.errors import InputError
 from xtask.core.formats import Receipt
 from xtask.core.model import CycleState, Playback, Problem
-from xtask.cycle import assessment, coverage, publish, staleness
+from xtask.cycle import assessment, coverage, publish, staleness, upgrade
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.publish import Draft
 from xtask.cycle.workspace import Workspace
@@ -72,9 +72,9 @@ def generate(
         if renamed := renames.find(plan.scaffold, plan.scope, previous, evidence.index_of):
             file = publish.with_renames(cycle.scaffold_file, renamed)
             cycle = workspace.loader.with_scaffold(cycle, file)
-        receipt = coverage.added(
-            workspace.discovery, cycle, receipts.record(workspace.plan(cycle), evidence)
-        )
+        recorded = receipts.record(workspace.plan(cycle), evidence)
+        cycle = upgrade.recalled(workspace, cycle, recorded)
+        receipt = coverage.added(workspace.discovery, cycle, recorded)
         setup_failure, warnings = evidence.setup_failure, evidence.warnings
 
     def make_draft() -> Draft:
