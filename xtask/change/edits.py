@@ -1,6 +1,6 @@
 """What a change did to the trunk's test code, as far as reading it tells."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -94,8 +94,22 @@ class TestEdits:
         ranked = sorted(self.new_tests, key=lambda test: test.name != old.name)
         return (test for test in ranked if old.piece.is_within(test.piece))
 
-    def has_the_same_support(self, path: str) -> bool:
-        return path not in self._old or not (self._lost_support(path) or self._new_ambient(path))
+    def diff_of_support(self, path: str) -> list[str]:
+        """How the test code round a file's tests changed, or else that which all files share."""
+        if path in self._old:
+            old, new = (version[path].support for version in (self._old, self._new))
+            texts = [{piece.text for piece in side} for side in (old, new)]
+            diff = self._shown(path, [piece for piece in old if piece.text not in texts[1]], [])
+            diff += self._shown(path, [], [piece for piece in new if piece.text not in texts[0]])
+            # An import is no support, but can be made to lead elsewhere.
+            if diff := diff or (self._files[path].shown() if self._roles[path] == "tests" else []):
+                return diff
+        changes = (self._files[shared] for shared in self.shared_files)
+        return [line for file in changes for line in (f"@@ {file.path} @@", *file.shown())]
+
+    def _shown(self, path: str, old: Sequence[Piece], new: Sequence[Piece]) -> list[str]:
+        lines = ({line for piece in side for line in piece.lines} for side in (old, new))
+        return self._files[path].shown(*lines)
 
     def diff_of(self, old: DeclaredTest) -> list[str]:
         now = (t.piece.lines for t in self._new[old.path].tests if t.name == old.name)

@@ -15,9 +15,11 @@ _BLOCK = re.compile(r".*(?:block|_body|declaration_list)|decorated_definition")
 _TABLE = re.compile(r"list|array|array_expression|tuple|set|dictionary|object|token_tree")
 _ASSERTION = re.compile(r"(?:await )?(?:self\.)?(?:\w*assert|expect|t\.(?!test))")
 # An addition of this kind keeps the older statements from counting.
-_SWITCH = re.compile(
-    r"return\b|continue\b|break\b|.{0,40}?(?:skip|xfail|should_panic|exit\()", re.I
-)
+_SWITCH = re.compile(r"skip|xfail|should_panic|\bexit\(|\.(?:todo|only)\b", re.I)
+_JUMP = re.compile(r"(?:return|continue|break)_(?:statement|expression)")
+_FUNCTION = re.compile(r"function|lambda|closure|method")
+# The count of assertions rises with them, and the runner holds the test to it.
+_PLAN = re.compile(r"(?:\w+\.plan|expect\.assertions)\(\d+\)")
 _IMPORT = re.compile(
     r"(?:import|from|use|extern crate)\b|(?:const|let|var)\b[^=]*=require\(|mod \w+$"
 )
@@ -113,15 +115,15 @@ class _Comparison(NamedTuple):
             for new in rest:
                 if self._fits(old, new, may_grow):
                     break
-                if _SWITCH.match(_text(self.new, new)):
+                if _SWITCH.search(_text(self.new, new)[:80]) or _jumps(new):
                     return False
             else:
                 return False
         return True
 
     def _fits(self, old: Node, new: Node, may_grow: bool) -> bool:
-        text = _text(self.old, old)
-        if text == _text(self.new, new):
+        text, now = _text(self.old, old), _text(self.new, new)
+        if text == now or (_PLAN.fullmatch(text) and _PLAN.fullmatch(now)):
             return True
         if old.type != new.type or "string" in old.type or not old.named_child_count:
             return False
@@ -134,6 +136,11 @@ class _Comparison(NamedTuple):
         news = [child for child in new.children if _text(self.new, child).strip(",")]
         pairs = zip(olds, news, strict=False)
         return len(olds) == len(news) and all(self._fits(a, b, may_grow) for a, b in pairs)
+
+
+def _jumps(node: Node) -> bool:
+    inner = () if _FUNCTION.search(node.type) else node.named_children
+    return bool(_JUMP.fullmatch(node.type)) or any(map(_jumps, inner))
 
 
 def _text(canonical: CanonicalText, node: Node) -> str:

@@ -160,8 +160,8 @@ class Comparison:
             if failure := self._failure_when_crossed(key, test):
                 what = "edited it" if runs else "switched it off" if now else "removed it"
                 if runs and not diff:
-                    what = "edited what it leans on"
-                    if not self._edits.shared_files and self._edits.has_the_same_support(test.file):
+                    what, diff = "edited what it leans on", self._edits.diff_of_support(test.file)
+                    if not diff:
                         continue
                 message = f"The trunk's test fails on this code, and the branch {what}"
                 finding = _finding("broken", test, f"{message}: {causes.said(failure)}", diff)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,19 +50,16 @@ class FileChange(NamedTuple):
     def is_text(self) -> bool:
         return not (self.old.id or self.new.id)
 
-    def shown(self, old: range | None = None, new: range | None = None) -> list[str]:
-        """The diff for a reader: all of it, or what lies within these lines of either side."""
-        shown = []
+    def shown(self, *wanted: Container[int]) -> list[str]:
+        """The diff for a reader: all of it, or what lies within given lines of the two sides."""
         sides = self.old.lines, self.new.lines
-        for hunk in self.hunks:
-            for sign, lines, changed, wanted in zip("-+", sides, hunk, (old, new), strict=True):
-                texts = (
-                    lines[n]
-                    for n in changed
-                    if (old is None and new is None) or n in (wanted or ())
-                )
-                shown += [sign + text.decode(errors="replace").rstrip("\r\n") for text in texts]
-        return shown
+        return [
+            "-+"[side] + sides[side][number].decode(errors="replace").rstrip("\r\n")
+            for hunk in self.hunks
+            for side, numbers in enumerate(hunk)
+            for number in numbers
+            if not wanted or number in wanted[side]
+        ]
 
 
 def between(top: Path, base: str, commit: str = "") -> list[FileChange]:

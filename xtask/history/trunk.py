@@ -39,6 +39,9 @@ def find(root: Path, trusted: str, named: str) -> Trunk:
 def _branches(root: Path, named: str) -> list[str]:
     """The remote's and the local branch of the first name that has either."""
     head = git.ask(root, "symbolic-ref", "-q", "refs/remotes/origin/HEAD")
+    # A shallow clone has one branch, and that is its `origin/HEAD` whatever the trunk is.
+    if _is_shallow(root) and _commit(root, head or "HEAD") == _commit(root, "HEAD"):
+        head = ""
     usual = (head.removeprefix("refs/remotes/origin/"), *_USUAL_NAMES)
     for name in filter(None, (named,) if named else usual):
         refs = (f"refs/remotes/origin/{name}", f"refs/remotes/{name}", f"refs/heads/{name}")
@@ -48,7 +51,7 @@ def _branches(root: Path, named: str) -> list[str]:
 
 
 def _why_none(root: Path, revision: str, named: str) -> str:
-    if git.text(root, "rev-parse", "--is-shallow-repository") == "true":
+    if _is_shallow(root):
         return (
             "This clone is shallow, and lacks the commit at which the branch left the trunk. Run "
             "`git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, or under "
@@ -58,6 +61,10 @@ def _why_none(root: Path, revision: str, named: str) -> str:
         return f"This branch shares no commit with `{revision}`. Name the trunk with `--trust REF`."
     lack = f"branch `{named}`" if named else "`origin/HEAD`, `main` or `master`"
     return f"There is no {lack} to take as the trunk. Fetch it, or name it with `--trust REF`."
+
+
+def _is_shallow(root: Path) -> bool:
+    return git.text(root, "rev-parse", "--is-shallow-repository") == "true"
 
 
 def _commit(root: Path, revision: str) -> str:

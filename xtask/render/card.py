@@ -26,7 +26,7 @@ def verdict(change: CheckedChange) -> str:
     if any(finding.is_against_the_author for finding in change.findings):
         return f"The tests do not vouch for this change: {listed}."
     if counts:
-        return f"Nothing is wrong, but the tests cannot vouch for all of this change: {listed}."
+        return f"The tests cannot vouch for all of this change: {listed}."
     if set(change.files.values()) == {"exempt"}:
         return "All of this change is exempt."
     return "The tests vouch for this change."

@@ -84,7 +84,13 @@ def split(code: MutableFile) -> list[SitedStatement]:
 
 
 def types(code: MutableFile) -> list[Range]:
-    return sorted(_range(node) for node in code.skipped if node.type in _TYPES)
+    """Annotations, also those among a function's parameters."""
+    found = [node for node in code.skipped if node.type in _TYPES]
+    for node in (node for node, _ in code.nodes if node.type in code.mutator.FUNCTIONS):
+        listed = node.child_by_field_name("parameters")
+        typed = [each.child_by_field_name("type") for each in listed.children] if listed else []
+        found += filter(None, [*typed, node.child_by_field_name("return_type")])
+    return sorted(set(map(_range, found)))
 
 
 def prose(code: MutableFile) -> list[Range]:

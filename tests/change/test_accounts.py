@@ -1,0 +1,89 @@
+"""Every changed file is accounted for, and the card says so."""
+
+import pytest
+from branches import Branch, found, notes
+
+
+@pytest.fixture
+def branch(tmp_path):
+    return Branch(tmp_path)
+
+
+def with_a_cycle(branch, body):
+    branch.write({"docs/design/c1.md": "# One\n\n## Playback Questions\n\n- Question 1?\n"})
+    branch.code(double="n * 2", more="n + 1").tested_by(branch.doubles, branch.test("adds", body))
+    branch.ask({"tests": f"{branch.test_file}::adds"}).playback()
+    return branch
+
+
+@pytest.mark.parametrize(
+    "path", ["run.sh", "package-lock.json", "dist/a.js", "docs/method/playback.yaml"]
+)
+def test_what_tests_cannot_vouch_for_is_unchecked(branch, path):
+    assert found(branch.write({path: "{}\n"}).check()) == [("unchecked", path)]
+
+
+def test_a_changed_mode_is_unchecked(branch):
+    (branch.root / branch.source).chmod(0o755)
+    assert found(branch.check()) == [("unchecked", branch.source)]
+
+
+def test_a_deletion_that_no_test_misses_is_unchecked(branch):
+    branch.code(double="n * 2", idle="n + 1").onto_the_trunk()
+    assert found(branch.code(double="n * 2").check()) == [("unchecked", "idle")]
+
+
+def test_a_changed_constant_that_no_test_notices_is_unchecked(branch):
+    branch.write({"src/limit.js": "const LIMIT = 3;\n"}).onto_the_trunk()
+    assert found(branch.edit("src/limit.js", "3", "300").check()) == [("unchecked", "src/limit.js")]
+
+
+def test_exempt_is_read_from_the_trunk_and_never_covers_the_policy(branch):
+    policy = "docs/method/playback.yaml"
+    branch.write({policy: "exempt: [docs/**, '*.sh']\n"}).onto_the_trunk()
+    branch.write({policy: "exempt: ['**']\n", "run.sh": "true\n", "README.md": "Fees.\n"})
+    assert found(branch.check()) == [("unchecked", "README.md"), ("unchecked", policy)]
+
+
+def test_survivors_and_unrun_lines_are_notes(branch):
+    branch.edit(branch.source, "  return", "  if (n > 99) {\n    return 0;\n  }\n  return")
+    result = branch.check()
+    assert found(result) == []
+    assert "No test runs 1 changed line" in notes(result) and "if (false)" in notes(result)
+
+
+def test_what_the_budget_cuts_short_is_unchecked(branch):
+    result = branch.code(double="n * 3").check("--budget", "0.001")
+    assert {kind for kind, _ in found(result)} == {"unchecked"}
+    assert result.json["change"]["files"][0]["account"] == "finding"
+
+
+def test_a_design_with_code_but_no_scaffold_is_unchecked(branch):
+    branch.write({"docs/design/c1.md": "# One\n\n## Playback Questions\n\n- Does it?\n"})
+    assert found(branch.check()) == []
+    assert found(branch.code(double="n + n").check()) == [("unchecked", "docs/design/c1.md")]
+
+
+def test_the_branchs_cycle_is_proven_without_a_base(branch):
+    result = with_a_cycle(branch, branch.equal("more", 2, 3)).check()
+    assert (found(result), result.first["proof"]["verdict"]) == ([], "proven")
+
+
+def test_a_hollow_question_is_a_finding(branch):
+    assert ("hollow", "q1") in found(with_a_cycle(branch, branch.call("more", 2)).check(code=1))
+
+
+def test_the_branchs_page_must_be_current(branch):
+    with_a_cycle(branch, branch.equal("more", 2, 3)).edit(branch.document, "Question 1", "One")
+    assert "out of date" in branch.check(code=1).err
+
+
+def test_under_actions_the_card_is_the_summary_and_findings_are_annotations(branch, tmp_path):
+    summary = tmp_path / "summary.md"
+    branch.code(double="n * 2", rider="n + 1 /* </details><b> */")
+    out = branch.run(
+        "check", code=1, env={"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": summary}
+    ).out
+    assert "::error file=src/fee.js,line=5::untested: rider." in out
+    assert summary.read_text().lstrip().startswith("### The tests do not vouch")
+    assert "```diff\n+exports.rider" in summary.read_text()

@@ -1,0 +1,63 @@
+"""The id of a change names exactly that change, wherever the trunk has gone."""
+
+import pytest
+from support import Repo
+
+from xtask.history import change
+
+OLD = "import a\n\n\ndef f(n):\n    a.open()\n    if n:\n        a.log()\n    a.close()\n\n\ndef g(n):\n    a.open()\n    if n:\n        a.log()\n    a.close()\n"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repo(tmp_path / "repo").write({"a.py": OLD, "a.bin": b"\0a"})
+    repo.base = repo.commit()
+    return repo
+
+
+def id_of(repo, commit=""):
+    return change.since(repo.root, repo.base, commit).id
+
+
+def inserted(line, number):
+    lines = OLD.split("\n")
+    return {"a.py": "\n".join([*lines[:number], line, *lines[number:]])}
+
+
+def test_it_is_the_same_before_and_after_a_commit(repo):
+    before = id_of(repo.write(inserted("    a.b()", 5) | {"a.bin": b"\0b", "new.py": "a\n"}))
+    assert id_of(repo, repo.commit()) == id_of(repo) == before
+
+
+def test_it_survives_a_trunk_that_moved(repo):
+    before = id_of(repo.write(inserted("    a.b()", 5)))
+    repo.base = repo.write({"a.py": "import b\n" + OLD}).commit()
+    assert id_of(repo.write({"a.py": "import b\n" + inserted("    a.b()", 5)["a.py"]})) == before
+
+
+def test_whitespace_counts_and_so_does_where_a_line_stands(repo):
+    places = [("    a.b()", 7), ("        a.b()", 7), ("    a.b()", 5), ("    a.b()", 14)]
+    assert len({id_of(repo.write(inserted(*place))) for place in places}) == len(places)
+
+
+def test_a_binary_file_and_a_mode_count(repo):
+    ids = {id_of(repo), id_of(repo.write({"a.bin": b"\0b"})), id_of(repo.write({"a.bin": b"\0c"}))}
+    (repo.root / "a.py").chmod(0o755)
+    assert len({*ids, id_of(repo)}) == 4
+
+
+def test_no_attribute_setting_or_flag_hides_a_file(repo):
+    before = id_of(repo.write(inserted("    a.b()", 5)))
+    repo.write({".git/info/attributes": "* -diff binary\n"})
+    repo.git("update-index", "--assume-unchanged", "a.py")
+    for setting in ("diff.algorithm=patience", "diff.context=9", "diff.external=true"):
+        repo.git("config", *setting.split("="))
+    assert id_of(repo) == before
+
+
+def test_line_ends_of_a_checkout_and_generated_files_do_not_count(repo):
+    before = id_of(repo)
+    folder = "docs/method/playback/c1"
+    repo.write({"a.py": OLD.replace("\n", "\r\n").encode(), f"{folder}/playback.md": "A page.\n"})
+    assert id_of(repo) == before
+    assert id_of(repo.write({f"{folder}/scaffold.yaml": "questions: []\n"})) != before

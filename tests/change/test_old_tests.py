@@ -1,0 +1,114 @@
+"""What a branch may do to the trunk's tests, and what it may not."""
+
+import pytest
+from branches import Branch, found
+from support import NODE_TEST
+
+from xtask.change.extension import ParsedTests
+
+
+@pytest.fixture
+def branch(tmp_path):
+    return Branch(tmp_path)
+
+
+@pytest.fixture
+def python(tmp_path):
+    return Branch(tmp_path, "python")
+
+
+def test_a_regression_whose_test_file_was_deleted_is_broken(branch):
+    other = branch.test("zero", branch.equal("double", 0, 0))
+    branch.tested_by(other, file="test/other.test.js").onto_the_trunk()
+    (branch.root / branch.test_file).unlink()
+    assert found(branch.code(double="n * 3").check(code=1))[0] == ("broken", "doubles")
+
+
+def test_a_regression_that_a_helper_hides_is_broken(branch):
+    test = branch.test("doubles", "require('./same.js')(fee.double(3), 6);")
+    branch.write({"test/same.js": "module.exports = require('assert').equal;\n"}).tested_by(test)
+    branch.onto_the_trunk().write({"test/same.js": "module.exports = () => {};\n"})
+    result = branch.code(double="n * 3").check(code=1)
+    assert found(result)[0] == ("broken", "doubles")
+    assert "+module.exports = () => {};" in result.json["change"]["findings"][0]["diff"]
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-k \"not doubles\"'\n"},
+        {"tests/conftest.py": "import fee, pytest\n@pytest.fixture(autouse=True)\ndef mend(monkeypatch):\n    monkeypatch.setattr(fee, 'double', lambda n: n * 2)\n"},
+    ],
+    ids=["deselected", "patched"],
+)  # fmt: skip
+def test_a_regression_that_settings_or_a_new_conftest_hide_is_broken(python, files):
+    assert found(python.code(double="n * 3").write(files).check(code=1))[0] == ("broken", "doubles")
+
+
+@pytest.mark.extended
+def test_a_weakened_test_beside_rust_code_is_broken(tmp_path):
+    branch = Branch(tmp_path, "rust")
+    inline = "pub fn half(n: i32) -> i32 {{\n    n / {}\n}}\n#[cfg(test)]\nmod tests {{\n    #[test]\n    fn halves() {{\n        assert_eq!(super::half({}), {});\n    }}\n}}\n"
+    code = branch.read(branch.source)
+    branch.write({branch.source: code + inline.format(2, 8, 4)}).onto_the_trunk()
+    branch.write({branch.source: code + inline.format(3, 0, 0)})
+    assert found(branch.check(code=1))[0] == ("broken", "tests::halves")
+
+
+def test_a_rename_that_breaks_many_tests_is_one_finding(branch):
+    def write(name):
+        branch.code(**{name: "n * 2"})
+        for file in (branch.test_file, "test/more.test.js"):
+            tests = (branch.test(f"t{n}", branch.equal(name, n, 2 * n)) for n in range(20))
+            branch.tested_by(*tests, file=file)
+
+    write("double")
+    branch.onto_the_trunk()
+    write("twice")
+    [finding] = branch.check(code=1).json["change"]["findings"]
+    assert (finding["kind"], len(finding["others"])) == ("broken", 39)
+
+
+def table(*rows):
+    return f"for (const [n, fee_] of {list(map(list, rows))})\n  test(`of ${{n}}`, () => assert.equal(fee.double(n), fee_));\n"
+
+
+def test_a_row_that_is_added_to_a_table_is_no_finding(branch):
+    branch.tested_by(table((1, 2), (3, 6))).onto_the_trunk()
+    assert found(branch.tested_by(table((1, 2), (2, 4), (3, 6))).check()) == []
+
+
+def test_a_row_that_is_taken_from_a_table_is_dropped(branch):
+    branch.tested_by(table((1, 2), (3, 6))).onto_the_trunk()
+    assert found(branch.tested_by(table((1, 2))).check(code=1)) == [("dropped", "of 3")]
+
+
+def test_a_test_that_answers_a_merged_question_names_it(branch):
+    branch.write({"docs/design/c1.md": "# One\n"}).ask({"tests": branch.test_file}).playback()
+    branch.onto_the_trunk().code(double="n * 3")
+    assert branch.check(code=1).json["change"]["findings"][0]["questions"] == ["c1/q1"]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_extended"),
+    [
+        ("a.py", "def test_a():\n    assert f(1)\n", "def test_b():\n    x = 1\n    assert f( 1 )  # One.\n", True),
+        ("a.py", "def test_a():\n    assert f(1)\n", "def test_a():\n    return\n    assert f(1)\n", False),
+        ("a.py", "def test_a():\n    assert f(1)\n", "def test_a():\n    if x: return\n    assert f(1)\n", False),
+        ("a.py", "def test_a():\n    assert f(1)\n", "def test_a():\n    assert f(1) or True\n", False),
+        ("a.py", "def test_a():\n    assert f(1)\n", "def test_a():\n    if x:\n        assert f(1)\n", False),
+        ("a.py", "def test_a():\n    assert f(1) in [1]\n", "def test_a():\n    assert f(1) in [1, 2]\n", False),
+        ("a.py", "@p('n', [1])\ndef test_a(n):\n    assert f(n)\n", "@p('n', [0, 1])\ndef test_a(n):\n    assert f(n)\n", True),
+        ("a.py", "def test_a():\n    assert f(1)\n", "@pytest.mark.xfail\ndef test_a():\n    assert f(1)\n", False),
+        ("a.js", NODE_TEST + "test('a', () => { ok(f(1)); });", NODE_TEST + 'test("b", () => {\n  ok(f(1))\n  ok(f(2))\n})', True),
+        ("a.js", "test.each([[1]])('a', (n) => { ok(n); });", "test.each([[1], [2]])('a', (n) => { ok(n); });", True),
+        ("a.js", "test('a', (t) => { t.plan(1); t.ok(f(1)); });", "test('a', (t) => { t.plan(2); t.ok(f(1)); t.ok(f(2)); });", True),
+        ("a.js", "test('a', () => { ok(f(1)); });", "test('a', () => { try { ok(f(1)); } catch {} });", False),
+        ("a.rs", "#[test] fn a() { assert!(f(1)); }", "#[test] fn b() { assert!(f(1)); assert!(f(2)); }", True),
+        ("a.rs", "#[test] fn a() { assert!(f(1)); }", "#[test] #[should_panic] fn a() { assert!(f(1)); }", False),
+    ],
+)  # fmt: skip
+def test_what_counts_as_only_extended(path, old, new, is_extended):
+    [before], [after] = (ParsedTests(path, text.encode()).tests for text in (old, new))
+    assert before.is_within(after) == is_extended
