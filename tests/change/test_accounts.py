@@ -49,7 +49,7 @@ def test_survivors_and_unrun_lines_are_notes(branch):
     branch.edit(branch.source, "  return", "  if (n > 99) {\n    return 0;\n  }\n  return")
     result = branch.check()
     assert found(result) == []
-    assert "No test runs 1 changed line" in notes(result) and "if (false)" in notes(result)
+    assert "1 changed line that no test runs" in notes(result) and "if (false)" in notes(result)
 
 
 def test_what_the_budget_cuts_short_is_unchecked(branch):
@@ -85,5 +85,31 @@ def test_under_actions_the_card_is_the_summary_and_findings_are_annotations(bran
         "check", code=1, env={"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": summary}
     ).out
     assert "::error file=src/fee.js,line=5::untested: rider." in out
-    assert summary.read_text().lstrip().startswith("### The tests do not vouch")
+    assert summary.read_text().lstrip().startswith("### This change has findings")
     assert "```diff\n+exports.rider" in summary.read_text()
+
+
+def test_a_syntax_error_is_named_and_not_taken_for_a_deletion(branch):
+    findings = (
+        branch.edit(branch.source, "n * 2;\n};", "(n * 2;").check(code=1).json["change"]["findings"]
+    )
+    assert "SyntaxError" in findings[0]["message"]
+    assert ["cannot parse" in finding["message"] for finding in findings[1:]] == [True]
+
+
+def test_a_file_that_was_moved_is_one_finding(branch):
+    branch.write({"src/idle.js": "exports.f = () => 1;\n"}).onto_the_trunk()
+    branch.git("mv", "src/idle.js", "src/other.js")
+    assert found(branch.check()) == [("unchecked", "src/other.js")]
+
+
+def test_a_formatted_type_is_nothing(branch):
+    branch.write({"src/a.ts": "export interface A { b?: string }\n"}).onto_the_trunk()
+    assert (
+        found(branch.write({"src/a.ts": "export interface A {\n  b?: string;\n}\n"}).check()) == []
+    )
+
+
+def test_the_verdict_counts_the_mutants_that_the_tests_miss(branch):
+    branch.edit(branch.source, "  return", "  if (n > 99) return 0;\n  return")
+    assert "though they miss 1 of its" in branch.run("check").out

@@ -7,8 +7,10 @@ from xtask.core.findings import Finding
 from xtask.core.formats import TestRecord
 from xtask.history.diff import FileChange
 
-_ERROR_LINE = re.compile(
-    r"^E +\w|^\W*[\w.]*(?:Error|Exception)\b|^error(?:\[\w+\])?:|^assert", re.I
+# The likeliest first.
+_ERROR_LINES = (
+    re.compile(r"^(?:E +)?[\w.]*(?:Error|Exception)(?: \[\w+\])?:|^error(?:\[\w+\])?:"),
+    re.compile(r"^E +\w|^assert", re.I),
 )
 _SAID_LENGTH = 160
 
@@ -26,8 +28,13 @@ def lost_names(code: Mapping[str, FileChange]) -> set[str]:
 def said(test: TestRecord) -> str:
     """The line of a failure that says the most."""
     lines = [line.strip() for line in test.detail.split("\n") if line.strip()]
-    line = next(filter(_ERROR_LINE.search, lines), lines[0] if lines else "")
-    return re.sub(r"^E +", "", line)[:_SAID_LENGTH]
+    first = next(
+        (n for form in _ERROR_LINES for n, line in enumerate(lines) if form.match(line)), 0
+    )
+    line, rest = " ".join(lines[first : first + 1]), " ".join(lines[first + 1 : first + 2])
+    if line.endswith(":") or rest.startswith("-->"):
+        line = f"{line} {rest}"
+    return re.sub(r"^E +", "", line).replace("<root>/", "")[:_SAID_LENGTH]
 
 
 def of(test: TestRecord, lost: Set[str]) -> object:
@@ -44,5 +51,11 @@ def merged(found: Iterable[tuple[object, Finding]]) -> Iterator[Finding]:
         groups.setdefault((finding.kind, cause), []).append(finding)
     for first, *rest in groups.values():
         questions = dict.fromkeys(name for each in (first, *rest) for name in each.questions)
-        others = dict.fromkeys((each.file, each.name) for each in rest)
-        yield first._replace(others=tuple(others), questions=tuple(questions))
+        places = (place for each in rest for place in ((each.file, each.name), *each.others))
+        others = dict.fromkeys([*first.others, *places])
+        others.pop((first.file, first.name), None)
+        # A test's diff stands for its like, but a nameless finding is nothing without its lines.
+        diff = [
+            line for each in (first, *rest) if each is first or not each.name for line in each.diff
+        ]
+        yield first._replace(others=tuple(others), questions=tuple(questions), diff=diff)

@@ -135,10 +135,13 @@ class TestEdits:
         file, nothing = self._files[path], range(0)
         if lost := self._lost_support(path):
             lines = range(lost[0].lines.start, lost[-1].lines.stop)
-            touched = [h.added for h in file.hunks if set(h.removed) & set(lines)] or [nothing]
-            diff = file.shown(lines, range(touched[0].start, touched[-1].stop))
+            touched = file.within(lines)
+            diff, line = (
+                touched.shown(),
+                touched.hunks[0].added.start + 1 if touched.hunks else None,
+            )
             message = "A helper or a table of older tests was edited or removed."
-            yield Finding("unchecked", path, "", message, touched[0].start + 1, diff)
+            yield Finding("unchecked", path, "", message, line, diff or file.shown())
         elif ambient := self._new_ambient(path):
             message = "This new set-up acts on older tests too."
             lines = ambient[0].lines
@@ -152,7 +155,11 @@ class TestEdits:
             for example in old.declarations:
                 if not any(example.text.strip() in other.text for other in new.declarations):
                     message = "This older doc test was edited or removed."
-                    yield Finding("unchecked", file.path, old.name(example.path), message)
+                    lines = range(example.line - 1, example.line + example.text.count("\n") + 2)
+                    diff = file.within(lines).shown()
+                    yield Finding(
+                        "unchecked", file.path, old.name(example.path), message, None, diff
+                    )
 
     def _lost_support(self, path: str) -> list[Piece]:
         texts = {piece.text for piece in self._support}

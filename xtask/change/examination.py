@@ -1,5 +1,6 @@
 """Runs what it takes to judge a change, in copies, and keeps what was found if time runs out."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from xtask.core.findings import Finding, Note
 from xtask.core.model import Scaffold
 from xtask.core.words import plural
 from xtask.cycle.workspace import Workspace
+from xtask.discovery import doc_tests
 from xtask.discovery.source import normalised
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
@@ -68,8 +70,9 @@ class Examination:
         self._unseen: dict[str, str] = {}
 
     @property
-    def has_tried_mutants(self) -> bool:
-        return bool(self._seen.mutants)
+    def mutants(self) -> Counter[str]:
+        """How many had each fate."""
+        return Counter(mutant.status for mutant in self._seen.mutants.values())
 
     def run(self) -> None:
         stopped = ""
@@ -83,13 +86,17 @@ class Examination:
         except Unmet as error:
             stopped = error.problems[0].message.partition("\n")[0]
             self.findings.append(Finding("unchecked", "", "", error.problems[0].message))
-        self._judge_the_code(stopped)
         self._judge_the_test_code()
+        self._judge_the_code(stopped)
 
     def _needs_a_run(self) -> bool:
         inert = {"exempt", "cycle", "policy"}
         others = (path for path, role in self._subject.roles.items() if role not in inert)
-        return any(not self._is_only_layout(path) or self._has_other_tests(path) for path in others)
+        return not all(map(self.is_inert, others))
+
+    def is_inert(self, path: str) -> bool:
+        """True of a file of code in which only comments and layout changed."""
+        return self._is_only_layout(path) and not self._has_other_tests(path)
 
     def _is_only_layout(self, path: str) -> bool:
         comparison = self._change.comparisons.get(path)
@@ -97,7 +104,10 @@ class Examination:
 
     def _has_other_tests(self, path: str) -> bool:
         is_written = any(test.path == path for test in self._edits.written)
-        return is_written or path in self._edits.edited_files or bool(language_of(path).doc_tests)
+        sides = self._subject.files[path][1:3] if language_of(path).doc_tests else ()
+        read = (doc_tests.read(path, normalised(side.data)).declarations for side in sides)
+        examples = {tuple(example.fingerprint for example in each) for each in read}
+        return is_written or path in self._edits.edited_files or len(examples) > 1
 
     def _run(self, cleanup: ExitStack) -> None:
         subject, options = self._subject, self._options
@@ -212,12 +222,15 @@ class Examination:
         }
         verdicts = Verdicts(self._seen, files, unsure)
         found = list(verdicts.findings())
-        self.findings += (f for f in found if not (stopped and f.message == stopped))
-        self.caused += ((stopped, f) for f in found if stopped and f.message == stopped)
         self.notes += verdicts.notes()
-        if not any(finding.kind == "broken" for _, finding in self.caused):
-            self.findings += residue.findings(self._change, files)
-        self.findings += self._unaccounted({finding.file for finding in (*found, *self.findings)})
+        is_broken = any(finding.kind == "broken" for _, finding in self.caused)
+        found += (f for f in residue.findings(self._change, files) if not (is_broken and f.name))
+        found += self._unaccounted({finding.file for finding in found})
+        for finding in found:
+            is_its_own = finding.name and finding.message not in unsure.values()
+            is_of_its_file = finding.line and not finding.name
+            cause = finding.file if is_its_own or is_of_its_file else "", finding.message
+            self.caused.append(((*cause, finding.name if is_its_own else ""), finding))
 
     def _why_unsure(self, path: str) -> str:
         for key, why in self._unseen.items():
@@ -244,9 +257,20 @@ class Examination:
                 message = "This gets no mutant: it is generated or built, or not under `files`."
             elif path in accused or is_probed or self._is_only_layout(path):
                 continue
+            elif twin := self._moved(file):
+                if file.new.exists:
+                    yield Finding(
+                        "unchecked", path, "", f"This was moved from {twin}.", others=[(twin, "")]
+                    )
+                continue
             else:
                 message = "No statement is new here: only imports, types or places changed."
             yield Finding("unchecked", path, "", message, None, file.shown())
+
+    def _moved(self, file: FileChange) -> str:
+        """The path that the file came from, or went to, unchanged."""
+        others = self._subject.files.values()
+        return next((each.path for each in others if (each.new, each.old) == file[1:3]), "")
 
     def _judge_the_test_code(self) -> None:
         """An edit that a graver finding shows is no second finding."""

@@ -1,7 +1,6 @@
 """The changes to code that no probe or mutant stands for: deletions, and declarations."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from tree_sitter import Node
@@ -44,7 +43,7 @@ def findings(change: Changed, files: Mapping[str, FileChange]) -> Iterator[Findi
         elif unreplaced:
             yield report.deleted("", (unreplaced[0].start, unreplaced[-1].end))
         elif file.new.exists and _loose_words(old) - _loose_words(new):
-            message = "A declaration was changed, where no probe can stand."
+            message = "A declaration was changed, and no test can be shown to depend on it."
             yield Finding("unchecked", path, "", message, None, report.outside_functions())
         if unprobed := _unprobed(new, old):
             message = "This is code that gets no probe and no mutant."
@@ -56,7 +55,8 @@ def findings(change: Changed, files: Mapping[str, FileChange]) -> Iterator[Findi
 
 def is_only_layout(old: Version, new: Version) -> bool:
     """True if the two differ in comments, docstrings, layout and tests alone."""
-    return _without(old, [*old.prose, *_tests(old)]) == _without(new, [*new.prose, *_tests(new)])
+    before, now = (_without(each, [*each.prose, *_tests(each)]) for each in (old, new))
+    return before.replace(";}", "}") == now.replace(";}", "}")
 
 
 class _Reporter:
@@ -96,7 +96,7 @@ def _is_inner(name: str, version: Version) -> bool:
     return any(a < start and end <= b for a, b in version.functions.values())
 
 
-def _loose_words(version: Version) -> Counter[str]:
+def _loose_words(version: Version) -> set[str]:
     """The words that stand in no function, no probed statement, no test and nothing inert."""
     code = version.code
     nodes = [node for node, _ in code.nodes if node.type in code.mutator.FUNCTIONS]
@@ -109,7 +109,9 @@ def _loose_words(version: Version) -> Counter[str]:
     holes = [(node.start_byte, node.end_byte) for node in nodes]
     holes += [(s.site.start, s.site.end) for s in version.statements]
     text = _without(version, [*holes, *version.functions.values(), *_tests(version)])
-    return Counter(dict.fromkeys(re.findall(r"\w+|[-+*/<>!]", text), 1))
+    return set(re.findall(r"\w+|[-+*/<>!]", text)) - set(
+        re.findall(r"\w+", " ".join(version.functions))
+    )
 
 
 def _is_wiring(version: Version, node: Node) -> bool:

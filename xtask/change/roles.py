@@ -25,7 +25,7 @@ _PROSE_OR_IMAGE = re.compile(
 _SETTINGS = re.compile("|".join(f"{each.runner_settings}|{each.manifest}" for each in LANGUAGES))
 _WHY_UNCHECKED = {
     "policy": "This is the policy by which a change is judged.",
-    "settings": "These are settings of a build or a test runner.",
+    "settings": "This holds settings of a build or a test runner, for which no test vouches.",
     "other": "No test can be shown to depend on this file, which is no code that xtask parses.",
 }
 
@@ -48,7 +48,8 @@ def of(file: FileChange, exempt: Sequence[str] | None, discovery: Discovery) -> 
     if exempt is None and _PROSE_OR_IMAGE.fullmatch(name):
         return "exempt"
     is_regular = all(side.mode.startswith(("100", "000")) for side in (file.old, file.new))
-    return "code" if language_of(path).mutator and file.is_text and is_regular else "other"
+    is_code = language_of(path).mutator and file.is_text and is_regular
+    return "code" if is_code and not _new_syntax_error(file) else "other"
 
 
 def cycle_of(path: str) -> str:
@@ -58,11 +59,21 @@ def cycle_of(path: str) -> str:
 
 
 def unchecked(file: FileChange, role: Role) -> Iterator[Finding]:
-    if role in _WHY_UNCHECKED:
+    if role == "other" and (line := _new_syntax_error(file)):
+        message = "xtask cannot parse this line, so it cannot tell what changed in the file."
+        yield Finding("unchecked", file.path, "", message, line, file.shown())
+    elif role in _WHY_UNCHECKED:
         yield Finding("unchecked", file.path, "", _WHY_UNCHECKED[role], diff=file.shown())
     elif role != "exempt" and len({file.old.mode, file.new.mode} - {ABSENT}) > 1:
         message = f"Its mode went from {file.old.mode} to {file.new.mode}."
         yield Finding("unchecked", file.path, "", message)
+
+
+def _new_syntax_error(file: FileChange) -> int | None:
+    if not (language_of(file.path).is_parsed and file.is_text):
+        return None
+    old, new = (read_source(file.path, side.data).warnings for side in (file.old, file.new))
+    return new[0].line if new and not old else None
 
 
 def _holds_only_tests(file: FileChange, discovery: Discovery) -> bool:

@@ -1,6 +1,7 @@
 """Says of each changed function what the tests have shown of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, zip_longest
 
 from xtask.change.mutating import Observations, Unit, unit_of
 from xtask.core.findings import Finding, FindingKind, Note
@@ -35,19 +36,22 @@ class Verdicts:
                 name = "" if function == TOP_LEVEL else function
                 yield Finding(kind, file, name, message, self._line(file, sites[0].start), diff)
 
-    def notes(self) -> Iterator[Note]:
-        """The survivors and the unrun lines of code that is no finding."""
+    def notes(self) -> list[Note]:
+        """Of code that is no finding: unrun lines, then each function's survivors in turn."""
+        unrun_lines, survivors = [], []
         for unit, sites in self._sites.items():
             file, function, _ = unit
             if not self._seen.is_vouched(unit) and self._of(unit, sites):
                 continue
-            for mutant in (m for m in self._seen.mutants_of(unit) if m.status == "survived"):
-                fault = f"as `{mutant.after}`" if mutant.after else f"without `{mutant.before}`"
-                yield Note(f"The tests also pass {fault}.", file, mutant.line)
+            missed = (m for m in self._seen.mutants_of(unit) if m.status == "survived")
+            survivors.append([Note(_passes_with(m), file, m.line) for m in missed])
             unrun = {self._line(file, s.start) for s in sites if (file, s) not in self._seen.run}
             if unrun and file not in self._unsure:
-                message = f"No test runs {plural(len(unrun), 'changed line')} of `{function}`."
-                yield Note(message, file, min(unrun))
+                message = (
+                    f"`{function}` has {plural(len(unrun), 'changed line')} that no test runs."
+                )
+                unrun_lines.append(Note(message, file, min(unrun)))
+        return [*unrun_lines, *filter(None, chain.from_iterable(zip_longest(*survivors)))]
 
     def _of(self, unit: Unit, sites: Sequence[Site]) -> tuple[FindingKind, str] | None:
         """Of a unit in which no assertion killed a mutant."""
@@ -94,7 +98,8 @@ class Verdicts:
         before = old.functions.get(function)
         if replaced := alignment.replaced.get(sites[0]):
             before = before or (replaced.site.start, replaced.site.end)
-        return self._files[file].shown(old.lines(before), new.lines(span))
+        shown = self._files[file].shown
+        return shown(old.lines(before), new.lines(span)) or shown()
 
     def _line(self, file: str, offset: int) -> int:
         return self._seen.change.sources[file].count(b"\n", 0, offset) + 1
@@ -109,6 +114,11 @@ def _places(change: Changed) -> list[tuple[str, str, Site]]:
 def _is_switchable(change: Changed, file: str, site: Site) -> bool:
     mutated = any(m.switchable for m in change.mutations if (m.file, m.site) == (file, site))
     return mutated or any(s.switchable for s in change.statements[file] if s.site == site)
+
+
+def _passes_with(mutant: GeneratedMutant) -> str:
+    fault = f"with `{mutant.after}`" if mutant.after else f"without `{mutant.before}`"
+    return f"The tests also pass {fault}."
 
 
 def _mutants(survivors: Sequence[GeneratedMutant]) -> list[str]:

@@ -62,6 +62,7 @@ def change(checked: CheckedChange) -> dict[str, Any]:
         "files": [{"file": path, "account": account} for path, account in checked.files.items()],
         "findings": list(map(finding, checked.findings)),
         "notes": [note._asdict() for note in checked.notes],
+        "mutants": dict(sorted(checked.mutants.items())),
         "signoffs": [],
     }
 

@@ -72,11 +72,14 @@ def check(
         *(f for path, file in changed.files.items() for f in roles.unchecked(file, by_role[path])),
     ]
     notes = [*examination.notes, *cycles.notes]
-    if examination.has_tried_mutants and not sandbox.is_enforced():
+    if examination.mutants and not sandbox.is_enforced():
         notes.append(Note(confinement.LESS_CONFINED))
     findings.sort(key=lambda finding: finding.order)
-    accounts = dict(_accounts(by_role, findings))
-    checked = CheckedChange(changed.id, found.name, found.base, accounts, findings, notes)
+    idle: dict[str, Role] = dict.fromkeys(filter(examination.is_inert, by_role), "exempt")
+    accounts = dict(_accounts(by_role | idle, findings))
+    checked = CheckedChange(
+        changed.id, found.name, found.base, accounts, findings, notes, examination.mutants
+    )
     return Checked(checked, cycles.outcomes)
 
 

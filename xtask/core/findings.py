@@ -43,7 +43,10 @@ class Note(NamedTuple):
 
 
 class CheckedChange(NamedTuple):
-    """A change with all that was found. `trunk` is the name of what it was compared with."""
+    """A change with all that was found. `trunk` is the name of what it was compared with.
+
+    `mutants` counts those of each fate.
+    """
 
     id: str
     trunk: str
@@ -51,3 +54,4 @@ class CheckedChange(NamedTuple):
     files: Mapping[str, Account]
     findings: Sequence[Finding]
     notes: Sequence[Note]
+    mutants: Mapping[str, int]

@@ -50,6 +50,10 @@ class FileChange(NamedTuple):
     def is_text(self) -> bool:
         return not (self.old.id or self.new.id)
 
+    def within(self, old: range) -> "FileChange":
+        """With only the hunks that take away some of these lines."""
+        return self._replace(hunks=[hunk for hunk in self.hunks if set(hunk.removed) & set(old)])
+
     def shown(self, *wanted: Container[int]) -> list[str]:
         """The diff for a reader: all of it, or what lies within given lines of the two sides."""
         sides = self.old.lines, self.new.lines

@@ -11,8 +11,8 @@ from xtask.render import escape
 _FINDINGS_WITH_A_DIFF, _FINDINGS, _NOTES = 4, 12, 5
 _DIFF_LINES, _FOLDED_DIFF_LINES, _LINE_LENGTH = 6, 60, 160
 _ACCOUNTS: dict[Account, str] = {
-    "tested": "as tested code",
-    "tests": "as tests",
+    "tested": "tested",
+    "tests": "of tests",
     "finding": "with a finding",
     "exempt": "exempt",
 }
@@ -24,11 +24,14 @@ def verdict(change: CheckedChange) -> str:
     counts = Counter(finding.kind for finding in change.findings)
     listed = ", ".join(f"{count} {kind}" for kind, count in counts.items())
     if any(finding.is_against_the_author for finding in change.findings):
-        return f"The tests do not vouch for this change: {listed}."
+        return f"This change has findings to mend or approve: {listed}."
     if counts:
         return f"The tests cannot vouch for all of this change: {listed}."
     if set(change.files.values()) == {"exempt"}:
         return "All of this change is exempt."
+    if survivors := change.mutants.get("survived", 0):
+        tried = plural(survivors + change.mutants.get("killed", 0), "mutant")
+        return f"The tests vouch for this change, though they miss {survivors} of its {tried}."
     return "The tests vouch for this change."
 
 
@@ -47,7 +50,7 @@ def as_text(change: CheckedChange, more: Sequence[str]) -> Iterator[str]:
         yield ""
         yield from (f"note: {_note(note)[:_LINE_LENGTH]}" for note in change.notes[:_NOTES])
     if change.notes[_NOTES:]:
-        yield f"… and {plural(len(change.notes) - _NOTES, 'more note')}."
+        yield f"… and {plural(len(change.notes) - _NOTES, 'more note')}. `--json` has all."
     if change.files:
         yield from ("", _summary(change), *more)
 

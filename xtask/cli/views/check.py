@@ -52,6 +52,6 @@ def _closing_lines(checked: Checked) -> Iterator[str]:
             name = f"{outcome.cycle}/{answer.question.question_id}"
             yield f"{name}, {' and '.join(states)}: {answer.question.question}"
     if any(finding.is_against_the_author for finding in checked.change.findings):
-        yield "Mend the findings, or have a sponsor judge whether they are meant."
+        yield "Mend what is not meant. A sponsor, or whoever reviews this, must judge the rest."
     elif checked.change.findings:
-        yield "A sponsor should read what is unchecked."
+        yield "A sponsor, or whoever reviews this, should read what is unchecked."

@@ -54,7 +54,7 @@ def split(code: MutableFile) -> list[SitedStatement]:
     starts, typed, idle_text = (
         sorted(n.start_byte for n in functions),
         types(code),
-        set(prose(code)),
+        set(map(_range, _empty(code))),
     )
     found: list[SitedStatement] = []
     outer: list[SitedStatement] = []
@@ -94,10 +94,15 @@ def types(code: MutableFile) -> list[Range]:
 
 
 def prose(code: MutableFile) -> list[Range]:
-    """The statements that are only something left alone, as a docstring is."""
+    """The docstrings."""
+    return [_range(node) for node in _empty(code) if node.named_children[0].type == "string"]
+
+
+def _empty(code: MutableFile) -> list[Node]:
+    """The statements that only wrap what is left alone, such as a docstring or a type."""
     skipped = set(code.skipped)
-    lone = (node for node, _ in code.nodes if node.type == "expression_statement")
-    return [_range(node) for node in lone if set(node.named_children) <= skipped]
+    wrappers = (n for n, _ in code.nodes if n.type in ("expression_statement", "export_statement"))
+    return [node for node in wrappers if node.named_children and {*node.named_children} <= skipped]
 
 
 def functions(code: MutableFile) -> dict[str, Range]:

@@ -46,7 +46,7 @@ def installed(job: Job, name: str) -> str:
             return str(found)
     locks = (lock for lock in _INSTALL_COMMANDS if nearest(job.root, job.file, lock))
     install = _INSTALL_COMMANDS.get(next(locks, ""), "npm ci")
-    remedy = f"Run `{install}`, or put that under `setup` (under `install` for replay and prove)."
+    remedy = f"Run `{install}`, or put that under `setup` (for a copy, under `install`)."
     if nearest(job.root, job.file, ".pnp.cjs", ".pnp.js"):
         remedy = (
             "Yarn's Plug'n'Play makes no such folder. Give the runner a `command` that runs it "

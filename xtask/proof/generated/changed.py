@@ -22,7 +22,7 @@ from xtask.proof.generated.sources import ChangedFiles
 
 
 class Version:
-    """One file, at the base or now. `prose` are its docstrings and directives."""
+    """One file, at the base or now. `prose` are its docstrings."""
 
     def __init__(self, path: str, data: bytes, settings: MutateSettings) -> None:
         self.code = MutableFile(path, data, settings.skip_calls)

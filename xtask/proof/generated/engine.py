@@ -89,10 +89,13 @@ def try_all(worker: Worker, task: Task) -> tuple[Generated, list[Problem]]:
         )
         problems.append(Problem(f"{message} Raise it under `mutate`.", scaffold.file))
     records = tuple(search.records())
-    if refused := sum(record.status == "refused" for record in records):
-        message = f"{plural(refused, 'mutant')} tried to write outside the copy, or destroyed it."
-        remedy = "If a failing test writes there, grant the folder under `mutate: {writable: …}`."
-        problems.append(Problem(f"{message} {remedy}", scaffold.file))
+    if refused := [record for record in records if record.status == "refused"]:
+        count = plural(len(refused), "mutant")
+        message = (
+            f"Your files were kept safe from {count}, as of this line, that tried to write outside "
+            "a copy or destroyed that copy. No test is credited with those."
+        )
+        problems.append(Problem(message, refused[0].file, refused[0].line))
     return Generated(records, pins, search.untried, left, probed), problems
 
 

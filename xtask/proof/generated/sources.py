@@ -16,7 +16,7 @@ from xtask.system import files, git
 
 # What is built, borrowed, or read by a tool: `dist/a.js`, `a.d.ts`, `a_pb2.py`, `vite.config.ts`.
 _NO_SOURCE = re.compile(
-    r"(?:^|/)(?:node_modules|vendor|third_party|dist)/|\.(?:d|min|config|generated)\.\w+$"
+    r"(?:^|/)(?:node_modules|vendor|third_party|dist)/|\.(?:d|test-d|min|config|generated)\.\w+$"
     r"|_pb2(?:_grpc)?\.py$|^(?:setup|noxfile)\.py$"
 )
 # A comment which says that this very file is generated, as "Checks auto-generated ids" does not.
