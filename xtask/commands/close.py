@@ -52,7 +52,8 @@ def close(
     if faults:
         refusal = unmet(Problem("Only a cycle that meets the gate is closed.", cycle.scaffold.file))
         return Outcome(cycle.name, Closing(judged), [*found, *faults, refusal])
-    if proofs.is_outdated(judged) and not cycle.scaffold.outcome:
+    is_outdated = proofs.is_outdated(judged) or proofs.is_upgraded(judged.proof)
+    if is_outdated and not cycle.scaffold.outcome:
         message = (
             "The proof is outdated, so `prove --check` will fail. For a current one, delete "
             f"playback-closed.json, run `{command('prove', cycle.name)}`, and close again."

@@ -101,7 +101,13 @@ def is_due(playback: Playback) -> bool:
     """True if the scaffold is set up for a proof, and there is no current one."""
     scaffold, proof = playback.scaffold, playback.proof
     is_wanted = scaffold.mutants or (scaffold.base and (scaffold.mutate or proof))
-    return bool(is_wanted) and (proof is None or is_outdated(playback))
+    return bool(is_wanted) and (proof is None or is_outdated(playback) or is_upgraded(proof))
+
+
+def is_upgraded(proof: Proof | None) -> bool:
+    """True if its mutants are an older format's, so that a new run would make others."""
+    generated = proof.generated if proof and proof.format > 2 else None
+    return bool(generated and generated.mutants and not generated.probed)
 
 
 def mutated_files(proof: Proof) -> dict[str, str]:

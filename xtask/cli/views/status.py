@@ -79,7 +79,8 @@ def _show_in_full(console: Console, standing: Standing) -> None:
         console.result(f"\nNot read from the design: {'; '.join(playback.design.unread)}.")
     if _covers_less(playback, with_digest=True):
         console.result(
-            "\nAn approval from before the upgrade covers less, until it is signed again."
+            "\nAn approval from before the upgrade covers less, until it is signed again: "
+            f"`{command('sign', playback.cycle, '--as', 'SEAT')}`."
         )
     if _covers_less(playback, with_digest=False):
         console.result(

@@ -17,6 +17,7 @@ from xtask.core.model import (
     Playback,
     Problem,
     Ruling,
+    Seat,
     SignedStatement,
 )
 from xtask.cycle import assessment, publish, staleness
@@ -67,12 +68,13 @@ class SeatSession:
         return self.cycle.state is CycleState.CLOSED and not (self.signer.key and self.waiting())
 
     def waiting(self) -> list[Answer]:
-        """The questions that the seat has not approved."""
+        """The questions that the seat has not approved, or only before an upgrade."""
         return [
             answer
             for answer in self.playback.deciding
             for seat in answer.seats
-            if seat.sponsor == self.signer.seat and seat.state != "approved" and not seat.former
+            if seat.sponsor == self.signer.seat and not seat.former
+            if seat.state != "approved" or (self.playback.state.is_run and _is_older(seat, answer))
         ]
 
     def obstacle(self, answer: Answer) -> Problem | None:
@@ -189,6 +191,11 @@ class SeatSession:
 
 def one_visible_line(text: str) -> str:
     return digest.visible(digest.one_line(text))
+
+
+def _is_older(seat: Seat, answer: Answer) -> bool:
+    digests = {entry.reference.digest for state, entry in seat.entries if state == "approved"}
+    return bool(answer.record and digests - {""} and not seat.has_approved(answer.record.reference))
 
 
 def _obstacle(cycle: Cycle, answer: Answer, shown: dict[str, Reference]) -> Problem | None:
