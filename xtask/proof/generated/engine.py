@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from xtask.core import globs
 from xtask.core.errors import Unmet
 from xtask.core.formats import TOP_LEVEL, Generated, Pin, Probed
 from xtask.core.model import Problem
@@ -61,7 +62,7 @@ def try_all(worker: Worker, task: Task) -> tuple[Generated, list[Problem]]:
     problems = list(_warnings(plan, files, change))
     if not (change.mutations or any(change.statements.values())):
         running = tuple(sorted({*task.asserting, *_asserting_invariants(root, task)}))
-        probed = Probed(True, running, tuple(sorted(task.asserting)), tuple(files.left_out))
+        probed = Probed(True, running, tuple(sorted(task.asserting)), _unasked(plan, files))
         return Generated((), pins, probed=probed if files.left_out else None), problems
     reached = probes.probe(worker, plan, task.baseline.receipt, change)
     if not all(run.passes for run in (reached.setup, *reached.runs.values())):
@@ -129,8 +130,14 @@ def _probed(
     )
     running |= anywhere & task.asserting if is_all_probed else task.asserting
     is_run = bool(anywhere or (task.asserting and reached.loaded is not False))
-    names = (tuple(sorted(each)) for each in (running | excused, task.asserting, files.left_out))
-    return Probed(is_run, *names)
+    names = tuple(sorted(running | excused)), tuple(sorted(task.asserting))
+    return Probed(is_run, *names, _unasked(task.plan, files))
+
+
+def _unasked(plan: Plan, files: ChangedFiles) -> tuple[str, ...]:
+    """What was left out though `files` takes it. The page shows that setting itself."""
+    wanted = plan.scaffold.mutate.files if plan.scaffold.mutate else ()
+    return tuple(path for path in files.left_out if not wanted or globs.covered(path, wanted))
 
 
 def _warnings(plan: Plan, files: ChangedFiles, change: Changed) -> Iterator[Problem]:
@@ -138,9 +145,9 @@ def _warnings(plan: Plan, files: ChangedFiles, change: Changed) -> Iterator[Prob
     for dismissal in (dismissal for dismissal in scaffold.dismissed if dismissal.id not in known):
         message = f"No mutant has the id `{dismissal.id}` now. Remove this entry."
         yield Problem(message, scaffold.file, dismissal.line)
-    if files.left_out:
-        listed = ", ".join(files.left_out[:5]) + (", …" if files.left_out[5:] else "")
-        why = "as generated, built, a tool's settings, or not under `files`"
+    if left_out := _unasked(plan, files):
+        listed = ", ".join(left_out[:5]) + (", …" if left_out[5:] else "")
+        why = "as it is generated, built or a tool's settings"
         yield Problem(f"Changed code gets no mutant, {why}: {listed}.", scaffold.file)
     if not change.mutations:
         message = "No code that changed since the base can be mutated, so no mutant was tried."
