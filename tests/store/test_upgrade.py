@@ -175,3 +175,19 @@ def test_format_1_keeps_its_signatures_where_the_design_is_read_anew(tmp_path):
     before, after = old.status(), old.playback("--upgrade")
     assert after.first["evidence"] != before.first["evidence"]
     assert (after.seats, after.first["proof"]["outdated"]) == (before.seats, False)
+
+
+def test_after_an_upgrade_next_asks_for_a_new_proof(upgraded):
+    assert "method prove open" in upgraded.run("next", "open", code=1).out
+
+
+def test_once_the_upgrade_is_merged_an_older_signature_covers_no_new_number(upgraded):
+    upgraded.commit()
+    upgraded.status("--gate", "--trust", "main")
+    upgraded.edit(DESIGN, "429", "200").playback()
+    assert upgraded.status("--gate", "--trust", "main", code=1).seats == NEITHER
+
+
+def test_a_sponsor_is_told_that_an_older_format_covers_less(released):
+    [seat] = [s["sponsor"] for s in released.status().first["signoffs"] if not s["key"]]
+    assert "--upgrade" in released.sign("q-001", seat=seat).err

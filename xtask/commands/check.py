@@ -1,7 +1,6 @@
 """`check`: says what of the branch's change its tests vouch for, and what they do not."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from xtask.change import causes, roles, suite
@@ -9,10 +8,8 @@ from xtask.change.examination import Examination, Subject
 from xtask.change.roles import Role
 from xtask.commands import branch_cycles
 from xtask.commands.prove import Proved
-from xtask.core.errors import InputError
 from xtask.core.findings import Account, CheckedChange, Finding, Note
-from xtask.core.formats import Receipt
-from xtask.core.model import DEFAULTS_FILE, CycleFiles, MutateSettings, Scaffold
+from xtask.core.model import DEFAULTS_FILE, MutateSettings, Scaffold
 from xtask.core.outcome import Outcome
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.session import Options
@@ -25,7 +22,6 @@ from xtask.proof import borrowing
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Origin
 from xtask.proof.generated import confinement
-from xtask.store import codec
 from xtask.system import process, sandbox
 
 DEFAULT_BUDGET = 300
@@ -97,7 +93,7 @@ def _with_questions(
 ) -> Iterator[tuple[object, Finding]]:
     answers: dict[tuple[str, str], list[str]] = {}
     for cycle in trust.cycles if caused else ():
-        for question in _receipt(trust, cycle).questions:
+        for question in receipt.questions if (receipt := trust.receipt(cycle)) else ():
             for test in question.tests:
                 for name in {test.name, test.declared} - {""}:
                     answers.setdefault((test.file, name), []).append(
@@ -105,14 +101,6 @@ def _with_questions(
                     )
     for cause, finding in caused:
         yield cause, finding._replace(questions=answers.get((finding.file, finding.name), ()))
-
-
-def _receipt(trust: Trust, cycle: str) -> Receipt:
-    # What is wrong with a merged cycle is not this branch's to mend.
-    with suppress(InputError):
-        if file := trust.text(CycleFiles.of(cycle).receipt):
-            return codec.loads(Receipt, file, "")
-    return Receipt({}, ())
 
 
 def _accounts(

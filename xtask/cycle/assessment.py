@@ -71,7 +71,8 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
 
     entries = lines(workspace.signoffs.read(cycle)[0]).entries
     # Deleting a keyed seat's typed objection withdraws it only beside a new signature.
-    recorded = playback.receipt.questions if playback.receipt else ()
+    receipt = playback.receipt and _anchored(playback.receipt, trust, names)
+    recorded = receipt.questions if receipt else ()
     current = {each.digest for record in recorded for each in (record, record.former) if each}
     settled = {
         (entry.seat.casefold(), entry.question_id.casefold())
@@ -97,10 +98,20 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
         and (entry.seat.casefold(), entry.question_id.casefold()) not in settled
     )
     cycle = replace(cycle, scaffold=scaffold)
-    again = _with_keys(
-        cycle, playback.receipt, entries, statements, trust.signers, playback.proof, {}
-    )
+    again = _with_keys(cycle, receipt, entries, statements, trust.signers, playback.proof, {})
     return again._replace(mutants_outdated=playback.mutants_outdated)
+
+
+def _anchored(receipt: Receipt, trust: Trust, names: Sequence[str]) -> Receipt:
+    """Once an upgrade is merged, an older signature counts only for what was merged with it."""
+    if not receipt.upgraded_from:
+        return receipt
+    merged = next(filter(None, map(trust.receipt, names)), None)
+    if merged is None or merged.format < receipt.format:
+        return receipt
+    digests = {record.digest for record in merged.questions if record.former}
+    records = (r if r.digest in digests else replace(r, former=None) for r in receipt.questions)
+    return replace(receipt, questions=tuple(records))
 
 
 def _follows(

@@ -1,12 +1,13 @@
 """Reads the rules from the branch that is being merged into, where the author cannot edit them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 from xtask.core import digest, model
 from xtask.core.errors import InputError
+from xtask.core.formats import Receipt
 from xtask.core.model import DEFAULTS_FILE, REVOKED_FILE, SIGNERS_FILE, CycleFiles, Signers
 from xtask.inputs import keys, yaml_nodes
 from xtask.inputs.keys import CycleValues
@@ -15,6 +16,7 @@ from xtask.inputs.scaffold import Builtins, read_defaults, with_required_seats
 from xtask.inputs.signers import as_text, read_signers
 from xtask.inputs.statements import read_statement
 from xtask.parsing.groups import grouped
+from xtask.store import codec
 from xtask.system import files, git
 from xtask.system.files import TextFile
 
@@ -66,6 +68,13 @@ class Trust:
     def text(self, path: str) -> TextFile | None:
         data = self.read(path)
         return None if data is None else files.decode(path, data)
+
+    def receipt(self, cycle: str) -> Receipt | None:
+        """None also if it is damaged, which is not the branch's to mend."""
+        with suppress(InputError):
+            if file := self.text(CycleFiles.of(cycle).receipt):
+                return codec.loads(Receipt, file, "")
+        return None
 
     def has_the_same(self, path: str) -> bool:
         """True if the file is here as it is in the working tree, or is in neither."""
@@ -120,7 +129,8 @@ class Trust:
         """True if the cycle may have been renamed so. A closed one takes its record along."""
         path = CycleFiles.of(old).closed
         if (record := self.read(path)) is None:
-            return old in self._departed
+            # A scaffold may stand in the design, but a receipt never does.
+            return old in self._departed and not (self._root / CycleFiles.of(old).receipt).exists()
         moved = files.content_digest(self._root, CycleFiles.of(new).closed)
         return moved == digest.of_content([record]) and not (self._root / path).exists()
 
@@ -131,7 +141,7 @@ class Trust:
         judged = (
             name
             for name, paths in folders.items()
-            if paths.scaffold in self.blobs or paths.closed in self.blobs
+            if not self.blobs.keys().isdisjoint((paths.scaffold, paths.receipt, paths.closed))
         )
         return grouped((each.id, name) for name in judged for each in self.statements(name))
 

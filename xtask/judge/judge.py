@@ -158,6 +158,7 @@ def _signs_again(entry: Entry, entries: Sequence[Entry]) -> bool:
     return not entry.file and any(
         other.seat == entry.seat
         and other.ticked
+        and not other.why_unsigned
         and other.reference.digest not in ("", entry.reference.digest)
         and (other.key or (not other.file and other.line > entry.line))
         for other in entries

@@ -10,9 +10,11 @@ from xtask.commands.signing import walk_through
 from xtask.commands.signing.sitting import Decision, SeatSession, Signatory, one_visible_line
 from xtask.commands.signing.walk_through import Sponsor
 from xtask.core import digest
+from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
-from xtask.core.model import Playback, Scaffold
-from xtask.core.outcome import Outcome, attempt, warnings
+from xtask.core.formats import NEWEST_FORMAT
+from xtask.core.model import Playback, Problem, Scaffold
+from xtask.core.outcome import Diagnostic, Outcome, attempt, warnings
 from xtask.cycle import closed_record
 from xtask.cycle.workspace import Workspace
 from xtask.inputs.signoffs import is_a_name
@@ -110,7 +112,12 @@ def sign_all(
 
 def _outcome(sitting: SeatSession, decisions: Sequence[Decision]) -> Outcome[Signing]:
     signed = Signing(sitting.playback, sitting.signer, decisions)
-    return Outcome(sitting.cycle.name, signed, warnings(entry_wording.hints(sitting.playback)))
+    cycle, hints = sitting.cycle, entry_wording.hints(sitting.playback)
+    if cycle.format < NEWEST_FORMAT and cycle.state.is_run:
+        upgrade = command("playback", cycle.name, "--upgrade")
+        message = f"This cycle is in an older format. After `{upgrade}`, a signature covers more."
+        return Outcome(cycle.name, signed, [*warnings(hints), Diagnostic(Problem(message), "note")])
+    return Outcome(cycle.name, signed, warnings(hints))
 
 
 def _find_seat(scaffold: Scaffold, name: str) -> str:
