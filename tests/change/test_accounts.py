@@ -75,7 +75,12 @@ def test_a_hollow_question_is_a_finding(branch):
 
 def test_the_branchs_page_must_be_current(branch):
     with_a_cycle(branch, branch.equal("more", 2, 3)).edit(branch.document, "Question 1", "One")
-    assert "out of date" in branch.check(code=1).err
+    assert found(branch.check(code=1)) == [("unchecked", "c1")]
+
+
+def test_a_new_test_that_is_switched_off_is_unchecked(branch):
+    branch.tested_by(branch.doubles, branch.test("later", branch.equal("double", 1, 5), off=True))
+    assert found(branch.check()) == [("unchecked", "later")]
 
 
 def test_under_actions_the_card_is_the_summary_and_findings_are_annotations(branch, tmp_path):
@@ -113,3 +118,44 @@ def test_a_formatted_type_is_nothing(branch):
 def test_the_verdict_counts_the_mutants_that_the_tests_miss(branch):
     branch.edit(branch.source, "  return", "  if (n > 99) return 0;\n  return")
     assert "though they miss 1 of its" in branch.run("check").out
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("const { over } = require('./strict.js');\n", "const { over } = require('./lax.js');\n"),
+        ("let LIMIT = 5;\n", "let LIMIT = 5;\nLIMIT = 5000;\n"),
+        ("", "const impl = require('../test/impl.js');\n"),
+    ],
+    ids=["import", "constant", "test code"],
+)
+def test_what_rides_along_with_a_tested_function_is_unchecked(branch, old, new):
+    code = branch.read(branch.source)
+    branch.write(dict.fromkeys(("src/strict.js", "src/lax.js", "test/impl.js"), "\n"))
+    branch.write({branch.source: old + code}).onto_the_trunk()
+    branch.write({branch.source: new + code.replace("n * 2", "n + n")})
+    assert found(branch.check()) == [("unchecked", branch.source)]
+
+
+def test_a_refusal_that_a_tested_function_loses_is_unchecked(branch):
+    branch.edit(branch.source, "  return", "  if (n < 0) throw new Error('no');\n  return")
+    assert found(branch.onto_the_trunk().code(double="n + n").check()) == [("unchecked", "double")]
+
+
+def test_a_function_whose_faults_only_crash_is_unchecked(branch):
+    branch.code(double="n * 2", same="n")
+    branch.tested_by(branch.doubles, branch.test("same", "fee.same('a').length;"))
+    assert found(branch.check()) == [("unchecked", "same")]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("docs/method/playback/c1/deploy.sh", "true\n"),
+        ("test/b.test.js", "const a = (;\n"),
+        ("src/limit.js", "const LIMIT = 99999;\n"),
+        ("caf\udce9.txt", "\n"),
+    ],
+)  # fmt: skip
+def test_no_new_file_goes_without_a_word(branch, path, text):
+    assert found(branch.write({path: text}).check()) == [("unchecked", path)]

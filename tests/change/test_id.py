@@ -58,6 +58,22 @@ def test_no_attribute_setting_or_flag_hides_a_file(repo):
 def test_line_ends_of_a_checkout_and_generated_files_do_not_count(repo):
     before = id_of(repo)
     folder = "docs/method/playback/c1"
+    repo.git("config", "core.autocrlf", "true")
     repo.write({"a.py": OLD.replace("\n", "\r\n").encode(), f"{folder}/playback.md": "A page.\n"})
     assert id_of(repo) == before
     assert id_of(repo.write({f"{folder}/scaffold.yaml": "questions: []\n"})) != before
+
+
+def test_functions_that_are_only_assigned_are_told_apart(repo):
+    body = " = function (u) {\n  open(u);\n  check(u);\n  close(u);\n};\n"
+    repo.base = repo.write({"a.js": f"exports.read{body}exports.wipe{body}"}).commit()
+    lax = body.replace("  check(u);\n", "")
+    texts = (f"exports.read{lax}exports.wipe{body}", f"exports.read{body}exports.wipe{lax}")
+    assert len({id_of(repo.write({"a.js": text})) for text in texts}) == 2
+
+
+def test_like_places_in_an_unparsed_file_are_told_apart(repo):
+    block = "  a: 1\n  on: {}\n  b: 2\n"
+    text = f"first:\n{block}second:\n{block}"
+    repo.base = repo.write({"a.yaml": text.format(0, 0)}).commit()
+    assert len({id_of(repo.write({"a.yaml": text.format(*on)})) for on in ((1, 0), (0, 1))}) == 2

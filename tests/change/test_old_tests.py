@@ -84,6 +84,18 @@ def test_a_row_that_is_taken_from_a_table_is_dropped(branch):
     assert found(branch.tested_by(table((1, 2))).check(code=1)) == [("dropped", "of 3")]
 
 
+def test_cases_that_vanish_with_the_code_that_made_them_are_dropped(branch):
+    branch.write({"src/kinds.js": "exports.all = () => [1, 2];\n"})
+    cases = "for (const n of require('../src/kinds.js').all()) test(`of ${n}`, () => assert(n));\n"
+    branch.tested_by(cases).onto_the_trunk().edit("src/kinds.js", "1, 2", "1")
+    assert found(branch.check(code=1))[0] == ("dropped", "of 2")
+
+
+def test_a_new_patch_of_the_assertions_is_unchecked(branch):
+    branch.tested_by("assert.equal = () => {};\n", branch.doubles)
+    assert found(branch.check()) == [("unchecked", branch.test_file)]
+
+
 def test_a_test_that_answers_a_merged_question_names_it(branch):
     branch.write({"docs/design/c1.md": "# One\n"}).ask({"tests": branch.test_file}).playback()
     branch.onto_the_trunk().code(double="n * 3")
@@ -105,6 +117,7 @@ def test_a_test_that_answers_a_merged_question_names_it(branch):
         ("a.js", "test.each([[1]])('a', (n) => { ok(n); });", "test.each([[1], [2]])('a', (n) => { ok(n); });", True),
         ("a.js", "test('a', (t) => { t.plan(1); t.ok(f(1)); });", "test('a', (t) => { t.plan(2); t.ok(f(1)); t.ok(f(2)); });", True),
         ("a.js", "test('a', () => { ok(f(1)); });", "test('a', () => { try { ok(f(1)); } catch {} });", False),
+        ("a.js", "test('a', () => { let x = f(); ok(x); });", "test('a', () => { let x = f(); x = 1; ok(x); });", False),
         ("a.rs", "#[test] fn a() { assert!(f(1)); }", "#[test] fn b() { assert!(f(1)); assert!(f(2)); }", True),
         ("a.rs", "#[test] fn a() { assert!(f(1)); }", "#[test] #[should_panic] fn a() { assert!(f(1)); }", False),
     ],

@@ -131,3 +131,19 @@ def test_each_runner_serves_beside_others_in_one_repository(branch, opening, tes
     branch.write({"more.py": "def f():\n    return 1\n", "test_more.py": "import more\ndef test_f(): more.f()\n"})  # fmt: skip
     [finding] = branch.check(code=1).json["change"]["findings"]
     assert (finding["kind"], finding["file"]) == ("hollow", "more.py")
+
+
+def test_a_test_cannot_write_to_the_checkouts_packages(branch):
+    write = "try { require('fs').writeFileSync('node_modules/lib/a.js', ''); } catch {}"
+    branch.write({"node_modules/lib/a.js": "mine"}).tested_by(
+        branch.doubles, branch.test("w", write)
+    )
+    assert found(branch.check()) == []
+    assert branch.read("node_modules/lib/a.js") == "mine"
+
+
+def test_on_the_trunk_what_is_not_pushed_is_the_change(branch):
+    branch.git("update-ref", "refs/remotes/origin/main", "main")
+    branch.git("checkout", "-q", "main")
+    branch.code(double="n * 3").commit()
+    assert found(branch.check(code=1))[0] == ("failing", "doubles")

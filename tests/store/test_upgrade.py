@@ -184,7 +184,7 @@ def test_after_an_upgrade_next_asks_for_a_new_proof(upgraded):
 def test_once_the_upgrade_is_merged_an_older_signature_covers_no_new_number(upgraded):
     upgraded.commit()
     upgraded.status("--gate", "--trust", "main")
-    upgraded.edit(DESIGN, "429", "200").playback()
+    upgraded.edit(DESIGN, "402", "200").playback()
     assert upgraded.status("--gate", "--trust", "main", code=1).seats == NEITHER
 
 

@@ -124,8 +124,9 @@ class Examination:
         branch = Results(copy, subject.scaffold, options)
         near = suite.nearest_first(self._discovery, keys, subject.files)
         self._run_on_the_branch(branch, near)
-        self._compare_with_the_trunk(branch)
+        self._compare_with_the_trunk(branch, near)
         self._require_a_red_test(branch)
+        self.caused += self._idle_tests(branch)
         passing = [
             key for key in branch.files if any(t.status == "pass" for t in branch.tests(key))
         ]
@@ -165,7 +166,18 @@ class Examination:
             branch.unrunnable, "Some tests that may run it could not be run."
         )
 
-    def _compare_with_the_trunk(self, branch: Results) -> None:
+    def _idle_tests(self, branch: Results) -> Iterator[tuple[object, Finding]]:
+        """The new tests that neither pass nor fail."""
+        old_names = {test.name for test in self._edits.old_tests.values()}
+        for test in (test for test in self._edits.written if test.name not in old_names):
+            line = test.declaration.line
+            states = {case.status for case in branch.tests(test.path) if case.line == line}
+            if states and states <= {"skipped", "not-run"}:
+                diff = self._subject.files[test.path].shown(range(0), test.piece.lines)
+                message = "This new test does not run."
+                yield message, Finding("unchecked", test.path, test.name, message, line, diff)
+
+    def _compare_with_the_trunk(self, branch: Results, near: Sequence[str]) -> None:
         subject, options = self._subject, self._options
         gone = {test.path for test in self._edits.old_tests.values()} - set(self._keys)
         new = {path for path, file in subject.files.items() if not file.old.exists}
@@ -174,7 +186,9 @@ class Examination:
         wanted = trunk_tests.crossing(
             subject.files, subject.roles, self._edits, sorted(trunks), is_any_off
         )
-        if not (wanted.tests or is_any_off):
+        # Cases that are made from the code vanish with it, and no edit to a test shows that.
+        made = [key for key in near if key in trunks and self._makes_cases(key)]
+        if not (wanted.tests or is_any_off or made):
             return
         with clones.at_commit(subject.origin, subject.base) as base, ExitStack() as cleanup:
             scaffold, cross = subject.trunks_scaffold, None
@@ -185,7 +199,7 @@ class Examination:
                     trunk_tests.crossed(subject.origin, base, scaffold, wanted, labelled)
                 )
             before = Results(base, scaffold, options.labelled("at the base"))
-            doubted = trunk_tests.in_doubt(branch, cross, trunks)
+            doubted = sorted({*trunk_tests.in_doubt(branch, cross, trunks), *made})
             before.run(key for key in doubted if (base.root / key.removesuffix(DOC)).is_file())
             for results in filter(None, (branch, cross)):
                 results.repeat(trunk_tests.newly_failing(results, before))
@@ -193,6 +207,10 @@ class Examination:
             comparison = trunk_tests.Comparison(branch, before, cross, self._edits, lost)
             self.caused += comparison.findings(gone)
             self.notes += comparison.notes()
+
+    def _makes_cases(self, key: str) -> bool:
+        declarations = self._discovery.sources[key].declarations
+        return bool(self._change.comparisons) and any(d.repeats or d.dynamic for d in declarations)
 
     def _require_a_red_test(self, branch: Results) -> None:
         """Where code changed and tests were added, one of those must need the change."""
@@ -225,6 +243,9 @@ class Examination:
         self.notes += verdicts.notes()
         is_broken = any(finding.kind == "broken" for _, finding in self.caused)
         found += (f for f in residue.findings(self._change, files) if not (is_broken and f.name))
+        if not is_broken:
+            found += residue.of_imports(self._change, files)
+            found += residue.of_guards(self._change, files)
         found += self._unaccounted({finding.file for finding in found})
         for finding in found:
             is_its_own = finding.name and finding.message not in unsure.values()

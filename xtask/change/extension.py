@@ -16,6 +16,7 @@ _TABLE = re.compile(r"list|array|array_expression|tuple|set|dictionary|object|to
 _ASSERTION = re.compile(r"(?:await )?(?:self\.)?(?:\w*assert|expect|t\.(?!test))")
 # An addition of this kind keeps the older statements from counting.
 _SWITCH = re.compile(r"skip|xfail|should_panic|\bexit\(|\.(?:todo|only)\b", re.I)
+_ASSIGNMENT = re.compile(r"([\w.]+)=(?!=)")
 _JUMP = re.compile(r"(?:return|continue|break)_(?:statement|expression)")
 _FUNCTION = re.compile(r"function|lambda|closure|method")
 # The count of assertions rises with them, and the runner holds the test to it.
@@ -26,6 +27,7 @@ _IMPORT = re.compile(
 # What acts on tests that do not name it.
 _AMBIENT = re.compile(
     r"autouse|^(?:jest|vi)\.\w*[mM]ock|^pytestmark|^def pytest_|^collect_ignore|^before\w*\("
+    r"|^(?!exports|module\.exports)\w+\.[\w.]+=(?!=)"
 )
 
 
@@ -115,7 +117,12 @@ class _Comparison(NamedTuple):
             for new in rest:
                 if self._fits(old, new, may_grow):
                     break
-                if _SWITCH.search(_text(self.new, new)[:80]) or _jumps(new):
+                added = _text(self.new, new)
+                target = _ASSIGNMENT.match(added)
+                is_rebound = target and re.search(
+                    rf"\b{re.escape(target[1])}\b", _text(self.old, old)
+                )
+                if is_rebound or _SWITCH.search(added[:80]) or _jumps(new):
                     return False
             else:
                 return False

@@ -8,12 +8,16 @@ from tree_sitter import Node
 from xtask.core.findings import Finding
 from xtask.core.formats import TOP_LEVEL
 from xtask.discovery.mutations import statements
+from xtask.discovery.paths import is_test_code
 from xtask.discovery.source import read_source
 from xtask.history.diff import FileChange
+from xtask.parsing.definitions import ANY, TOP, Definition
+from xtask.parsing.groups import grouped
 from xtask.proof.generated.changed import Changed, Version
 
 # What has no behaviour of its own, or none that a test could tell from its use.
 _INERT = re.compile(r"import|use_decl|type|interface|struct|enum|attribute|ambient|mod_item|string")
+_GUARD = re.compile(r"raise\b|throw\b|return Err\(|(?:panic|bail)!")
 
 
 def findings(change: Changed, files: Mapping[str, FileChange]) -> Iterator[Finding]:
@@ -51,6 +55,58 @@ def findings(change: Changed, files: Mapping[str, FileChange]) -> Iterator[Findi
             yield Finding(
                 "unchecked", path, "", message, lines.start + 1, file.shown(nothing, lines)
             )
+
+
+def of_imports(change: Changed, files: Mapping[str, FileChange]) -> Iterator[Finding]:
+    """A name that now means something else changes all code that uses it."""
+    for path, (old, new, _) in change.comparisons.items():
+        before, now = (_bindings(version) for version in (old, new))
+        for name, definition in ((n, d) for n, found in now.items() for d in found if d.link):
+            assert definition.link
+            module, known = definition.link.module, [each.link for each in before.get(name, ())]
+            if definition.link in known:
+                continue
+            if is_test_code(f"{module.replace('.', '/')}/a"):
+                message = "This code now imports test code, which gets no mutant."
+            elif known and not _is_of_the_change(module, files):
+                message = "A name that this file had is now imported from elsewhere."
+            else:
+                continue
+            lines = new.lines(definition.span)
+            olds = {line for each in before.get(name, ()) for line in old.lines(each.span)}
+            yield Finding(
+                "unchecked", path, "", message, lines.start + 1, files[path].shown(olds, lines)
+            )
+
+
+def of_guards(change: Changed, files: Mapping[str, FileChange]) -> Iterator[Finding]:
+    """A function may be tested, and yet have lost a refusal that no test asks for."""
+    compared = change.comparisons.items()
+    olds = [
+        (path, s) for path, each in compared for s in each.old.statements if _GUARD.match(s.key)
+    ]
+    news = [
+        (path, s) for path, each in compared for s in each.new.statements if _GUARD.match(s.key)
+    ]
+    kept = {statement.key for _, statement in news}
+    for path, guard in olds if len(news) < len(olds) else ():
+        old, new, _ = change.comparisons[path]
+        if guard.key not in kept and guard.function in new.functions:
+            span = guard.site.start, guard.site.end
+            yield _Reporter(files[path], old, new).deleted(guard.function, span)
+
+
+def _bindings(version: Version) -> dict[str, list[Definition]]:
+    code = read_source(version.code.path, version.code.data).code
+    outermost = (each for each in code.definitions if each.scope == TOP and not each.test_only)
+    return grouped((name, each) for each in outermost for name in each.names if name != ANY)
+
+
+def _is_of_the_change(module: str, files: Mapping[str, FileChange]) -> bool:
+    """True if the module is new, so that its own code is judged."""
+    new = (path for path, file in files.items() if not file.old.exists)
+    words = {word for path in new for word in re.split(r"[/.]", path.rpartition(".")[0])[-1:]}
+    return not words.isdisjoint(re.split(r"\W+", module))
 
 
 def is_only_layout(old: Version, new: Version) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from xtask.core import globs
 from xtask.core.findings import Finding
-from xtask.core.model import DEFAULTS_FILE, PLAYBACK_FOLDER, REVOKED_FILE, SIGNERS_FILE
+from xtask.core.model import DEFAULTS_FILE, PLAYBACK_FOLDER, REVOKED_FILE, SIGNERS_FILE, CycleFiles
 from xtask.discovery.paths import is_test_code
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import named_like_a_test, read_source
@@ -35,12 +35,12 @@ def of(file: FileChange, exempt: Sequence[str] | None, discovery: Discovery) -> 
     path, name = file.path, posixpath.basename(file.path)
     if path in _POLICY:
         return "policy"
-    if cycle_of(path) and not language_of(path).is_parsed:
+    if path == CycleFiles.of(cycle_of(path)).scaffold:
         return "cycle"
     if exempt is not None and globs.covered(path, exempt):
         return "exempt"
     if path.startswith("../"):
-        return "other"
+        return "exempt" if exempt is None and _PROSE_OR_IMAGE.fullmatch(name) else "other"
     if _SETTINGS.fullmatch(name):
         return "settings"
     if is_test_code(path) or _holds_only_tests(file, discovery):
@@ -59,7 +59,7 @@ def cycle_of(path: str) -> str:
 
 
 def unchecked(file: FileChange, role: Role) -> Iterator[Finding]:
-    if role == "other" and (line := _new_syntax_error(file)):
+    if role in ("other", "tests") and (line := _new_syntax_error(file)):
         message = "xtask cannot parse this line, so it cannot tell what changed in the file."
         yield Finding("unchecked", file.path, "", message, line, file.shown())
     elif role in _WHY_UNCHECKED:

@@ -1,5 +1,6 @@
 """Finds a tree's test files without a scaffold, and runs them in a copy."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
@@ -54,7 +55,7 @@ def nearest_first(discovery: Discovery, keys: Sequence[str], changed: Iterable[s
     """Those of the test files that changed, and then those that name a changed module."""
     paths = set(changed)
     names = {re.escape(name) for name in map(_module_name, paths) if name}
-    mention = re.compile(rf"\b(?:{'|'.join(sorted(names)) or '(?!)'})\b".encode())
+    mention = re.compile(os.fsencode(rf"\b(?:{'|'.join(sorted(names)) or '(?!)'})\b"))
     edited = [key for key in keys if key in paths]
     others = (key for key in keys if key not in paths and not key.endswith(DOC))
     return edited + [key for key in others if mention.search((discovery.root / key).read_bytes())]
@@ -132,7 +133,7 @@ def _may_hold_tests(discovery: Discovery, path: str) -> bool:
 
 
 def _has_tests(discovery: Discovery, key: str) -> bool:
-    # A file that cannot be read is no test file. If it changed, it is accounted for as such.
+    # A file that cannot be read is no test file.
     with suppress(InputError):
         declarations = discovery.sources[key].declarations
         is_inline = not belongs_to_tests(key)

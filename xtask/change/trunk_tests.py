@@ -22,6 +22,7 @@ from xtask.parsing.declarations import DOC
 from xtask.proof import carry, checkout, clones
 from xtask.proof.clones import Clone, Origin
 
+_IMPLICIT = re.compile(r"conftest|__mocks__|snap|set-?up|customize|__init__", re.I)
 _MANIFEST = re.compile("|".join(language.manifest for language in LANGUAGES))
 
 
@@ -47,7 +48,12 @@ def crossing(
     ]
     is_shared = settings or edits.shared_files
     keys = [key for key in trunks if key in edits.edited_files or is_shared]
-    test_code = [files[path] for path, role in roles.items() if role == "tests"]
+    # The new code may import a new file of the tests, so that stays unless it acts unasked.
+    test_code = [
+        files[path]
+        for path, role in roles.items()
+        if role == "tests" and (files[path].old.exists or _IMPLICIT.search(path))
+    ]
     return Crossing([key for key in keys if not key.endswith(DOC)], [*settings, *test_code])
 
 

@@ -1,5 +1,6 @@
 """Says of each changed function what the tests have shown of it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
@@ -62,9 +63,12 @@ class Verdicts:
         if unit in self._seen.open:
             return "unchecked", self._unsure.get(file) or "Its mutants were not all tried."
         if "killed" in states:
-            is_missed = "survived" in states and site is None
-            return ("unchecked", "Tests notice only its faults that crash.") if is_missed else None
-        if site and not self._is_weighty(file, site):
+            return (
+                None
+                if site
+                else ("unchecked", "Its faults only crash tests, and fail no assertion.")
+            )
+        if site and is_run and not self._is_weighty(file, site):
             return None
         if file in self._unsure:
             return "unchecked", self._unsure[file]
@@ -89,7 +93,11 @@ class Verdicts:
         change = self._seen.change
         here = (m for m in change.mutations if (m.file, m.site) == (file, site))
         acts = any(mutation.operator == "delete a statement" for mutation in here)
-        return acts or site in change.comparisons[file].alignment.replaced
+        old, new, alignment = change.comparisons[file]
+        before = {_target(s.key) for s in old.statements if s.function == TOP_LEVEL}
+        before |= old.functions.keys()
+        now = {_target(statement.key) for statement in new.statements if statement.site == site}
+        return acts or site in alignment.replaced or not before.isdisjoint(now)
 
     def _diff(self, unit: Unit, sites: Sequence[Site]) -> list[str]:
         file, function, _ = unit
@@ -103,6 +111,11 @@ class Verdicts:
 
     def _line(self, file: str, offset: int) -> int:
         return self._seen.change.sources[file].count(b"\n", 0, offset) + 1
+
+
+def _target(statement: str) -> str:
+    """The name that canonical text assigns to, without a keyword before it or a part after it."""
+    return re.split(r"[^\w ]", statement)[0].rpartition(" ")[2]
 
 
 def _places(change: Changed) -> list[tuple[str, str, Site]]:

@@ -63,6 +63,10 @@ def examine(
         if outcome.value:
             examined.findings.extend(_of_questions(outcome.value.playback))
             examined.notes.extend(_weak_questions(outcome.value.playback))
+        for diagnostic in outcome.diagnostics:
+            if diagnostic.exit_code and not diagnostic.failing:
+                message, file, line = diagnostic.problem
+                examined.findings.append(Finding("unchecked", file or "", name, message, line))
     return examined
 
 

@@ -58,8 +58,11 @@ def check(
     examination = Examination(
         workspace, Subject(origin, found.base, changed.files, by_role, *scaffolds), budget, jobs
     )
-    examination.run()
-    cycles = branch_cycles.examine(workspace, trust, changed, by_role, origin, found.base, budget)
+    with borrowing.read_only(origin.top):
+        examination.run()
+        cycles = branch_cycles.examine(
+            workspace, trust, changed, by_role, origin, found.base, budget
+        )
 
     findings = [
         *causes.merged(_with_questions(examination.caused, trust)),

@@ -7,6 +7,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from xtask.core import digest
 from xtask.core.model import PLAYBACK_FOLDER
 from xtask.history import diff
@@ -50,7 +52,8 @@ def _content(file: FileChange) -> Iterator[object]:
     yield [old.mode, new.mode] if old.mode != new.mode else []
     yield [old.id, new.id]
     before, after = old.lines, new.lines
-    for hunk, function in zip(file.hunks, _functions(file, before), strict=True):
+    starts = [0, *accumulate(map(len, before))]
+    for hunk, function in zip(file.hunks, _functions(file, starts), strict=True):
         start, stop = hunk.removed.start, hunk.removed.stop
         parts = (
             before[max(start - 1, 0) : start],
@@ -58,18 +61,32 @@ def _content(file: FileChange) -> Iterator[object]:
             after[hunk.added.start : hunk.added.stop],
             before[stop : stop + 1],
         )
-        yield [function, *(b"".join(lines).decode("latin-1") for lines in parts)]
+        texts = [b"".join(lines) for lines in parts]
+        # Where no function tells two like places apart, their order does.
+        is_vague = hunk.removed and not language_of(file.path).is_parsed
+        window = texts[0] + texts[1] + texts[3]
+        earlier = old.data.count(window, 0, starts[stop]) if is_vague else 0
+        yield [function, earlier, *(text.decode("latin-1") for text in texts)]
 
 
-def _functions(file: FileChange, lines: Sequence[bytes]) -> Iterator[list[str]]:
+def _functions(file: FileChange, starts: Sequence[int]) -> Iterator[list[str]]:
     """For each hunk, the names of what the base has round it."""
     read = language_of(file.path).outline
-    root = read(file.path, file.old.data).root if read and lines and file.hunks else None
-    starts = [0, *accumulate(map(len, lines))]
+    root = read(file.path, file.old.data).root if read and file.old.data and file.hunks else None
     for hunk in file.hunks:
         offset, names = starts[hunk.removed.start], []
         node = root and root.descendant_for_byte_range(offset, offset)
         while node:
-            names.append(syntax.field(node, "name"))
+            names.append(_name(node))
             node = node.parent
         yield list(filter(None, names))
+
+
+def _name(node: Node) -> str:
+    """Its own name, what it is assigned to, or the title that a call gives its callback."""
+    fields = (syntax.field(node, field) for field in ("name", "left", "key", "type"))
+    arguments = node.child_by_field_name("arguments")
+    title = arguments.named_child(0) if arguments and arguments.named_child_count else None
+    return next(
+        filter(None, fields), syntax.text(title) if title and title.type == "string" else ""
+    )

@@ -131,8 +131,13 @@ def _in_the_working_tree(top: Path, path: str, mode: str, staged: bytes | None) 
         return Side(mode, head + "-dirty" * bool(git.ask(place, "status", "--porcelain")))
     data = os.fsencode(os.readlink(place)) if place.is_symlink() else place.read_bytes()
     # A checkout may have given it these line ends, which a commit takes away again.
-    is_converted = staged is not None and b"\r\n" not in staged and b"\0" not in data
+    is_converted = b"\r\n" in data and b"\r\n" not in (staged or b"") and _is_converted(top, path)
     return Side(mode, "", data.replace(b"\r\n", b"\n") if is_converted else data)
+
+
+def _is_converted(top: Path, path: str) -> bool:
+    filtered = git.text(top, "hash-object", "--", path)
+    return filtered != git.text(top, "hash-object", "--no-filters", "--", path)
 
 
 def _read(top: Path, side: Side, data: bytes) -> Side:

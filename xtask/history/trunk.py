@@ -33,6 +33,9 @@ def find(root: Path, trusted: str, named: str) -> Trunk:
         raise InputError(_why_none(root, revisions[0] if revisions else "", named))
     # A local branch often lags behind its remote, and what it lacks is not the author's work.
     first, last = found[0], found[-1]
+    if last.revision == git.ask(root, "symbolic-ref", "-q", "HEAD"):
+        # On the trunk itself, what is not pushed is.
+        return first
     return first if git.is_ancestor(root, last.base, first.base) else last
 
 

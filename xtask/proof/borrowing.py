@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from xtask.core import limits
@@ -11,11 +12,14 @@ from xtask.core.model import Scaffold
 from xtask.evidence.session import Options
 from xtask.languages.base import CloneFolders
 from xtask.languages.registry import LANGUAGES
-from xtask.system import git
+from xtask.system import git, process
+from xtask.system.sandbox import Sandbox
 
 # Of one ignored file or folder.
 _MOST_BYTES = 64 * limits.MIB
-_INSTALLS = re.compile(r"\b(?:install|ci|sync|add|venv|develop)\b|^(?:yarn|pnpm i|npm i)$")
+_INSTALLS = re.compile(
+    r"\b(?:install|ci|sync|add|venv|develop)\b|\b(?:p?npm|bun) i\b|^yarn(?: +-|$)"
+)
 _CACHES = ("__pycache__", "coverage", "htmlcov")
 _PACKAGES = {name: caches for each in LANGUAGES for name, caches in each.package_caches.items()}
 
@@ -33,6 +37,28 @@ def borrow(clone: CloneFolders) -> None:
             shutil.copy(source, target)
         elif source.is_dir() and _is_worth_copying(source):
             shutil.copytree(source, target, symlinks=True, ignore=_unfit)
+
+
+@contextmanager
+def read_only(top: Path) -> Iterator[None]:
+    """No command of the block can write to the checkout or its packages, if the kernel helps."""
+    packages = (top / name for name in _PACKAGES)
+    protected = {folder.resolve() for folder in (top, *packages, *_environments(top))}
+    with (
+        process.scratch_folder() as temporary,
+        Sandbox(list(_beside(Path("/"), protected)), temporary).entered(),
+    ):
+        yield
+
+
+def _beside(folder: Path, protected: set[Path]) -> Iterator[Path]:
+    """The largest folders that hold none of the protected: the kernel knows only what to allow."""
+    with suppress(PermissionError), os.scandir(folder) as entries:
+        for place in (Path(entry) for entry in entries if entry.is_dir(follow_symlinks=False)):
+            if not any(each.is_relative_to(place) for each in protected):
+                yield place
+            elif place not in protected:
+                yield from _beside(place, protected)
 
 
 def is_installed_by(scaffold: Scaffold) -> bool:
