@@ -1,5 +1,6 @@
 """Closing a cycle, checking it years later, and what an author may try with it."""
 
+import json
 import os
 import pty
 import shutil
@@ -353,6 +354,22 @@ def test_a_merged_cycles_statement_is_unsigned_in_another(repo, original):
     if original in ("reopened", "deleted"):
         repo.git("rm", "-rq", "*/c1/*" if original == "deleted" else "*/playback-closed.json")
     copy.playback()
+    assert copy.status(*TRUST, code=1).seats == {"q1": ["unsigned"]}
+
+
+@pytest.mark.parametrize("moves_on_main", [True, False])
+def test_a_scaffold_in_front_matter_does_not_free_its_statement(repo, moves_on_main):
+    def into_front_matter():
+        scaffold = json.dumps(json.loads(repo.read(repo.scaffold)))
+        (repo.root / repo.scaffold).unlink()
+        repo.write({"docs/design/c1.md": f"---\nplayback: {scaffold}\n---\n{DESIGN}"}).playback()
+
+    cycle_of(repo).sign("q1", seat="Human")
+    if moves_on_main:
+        into_front_matter()
+    copy = copy_of(merged(repo))
+    if not moves_on_main:
+        into_front_matter()
     assert copy.status(*TRUST, code=1).seats == {"q1": ["unsigned"]}
 
 
