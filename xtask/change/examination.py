@@ -11,7 +11,7 @@ from xtask.change.mutating import Observations
 from xtask.change.roles import Role
 from xtask.change.suite import Results
 from xtask.change.vouching import Verdicts
-from xtask.core.errors import InputError, OverBudget, Unmet
+from xtask.core.errors import InputError, OverBudget, Refusal, Unmet
 from xtask.core.findings import Finding, Note
 from xtask.core.model import Scaffold
 from xtask.core.words import plural
@@ -74,10 +74,12 @@ class Examination:
         """How many had each fate."""
         return Counter(mutant.status for mutant in self._seen.mutants.values())
 
-    def run(self) -> None:
+    def run(self, *, may_lack_tests: bool) -> None:
+        """Where a sponsor can approve a change, it `may_lack_tests`."""
         stopped = ""
         try:
             if self._needs_a_run():
+                self._find_tests(Unmet if may_lack_tests else NoTests)
                 with self._budget.enforced(), ExitStack() as cleanup:
                     self._run(cleanup)
         except OverBudget:
@@ -109,14 +111,16 @@ class Examination:
         examples = {tuple(example.fingerprint for example in each) for each in read}
         return is_written or path in self._edits.edited_files or len(examples) > 1
 
-    def _run(self, cleanup: ExitStack) -> None:
-        subject, options = self._subject, self._options
-        self._keys = keys = suite.test_files(self._discovery, subject.scaffold)
-        if not keys and not self._edits.old_tests:
-            raise NoTests(
+    def _find_tests(self, refusal: type[Refusal]) -> None:
+        self._keys = suite.test_files(self._discovery, self._subject.scaffold)
+        if not self._keys and not self._edits.old_tests:
+            raise refusal(
                 "No test was found, so nothing can vouch for this change. Add tests for a runner "
                 "that is built in, or give yours under `runners` in docs/method/playback.yaml."
             )
+
+    def _run(self, cleanup: ExitStack) -> None:
+        subject, options, keys = self._subject, self._options, self._keys
         options.progress("copying the working tree")
         copy = cleanup.enter_context(clones.of_working_tree(subject.origin))
         _install(copy, subject.scaffold, options)

@@ -7,10 +7,11 @@ from typing import Literal
 
 from xtask.core import globs
 from xtask.core.findings import Finding
-from xtask.core.model import DEFAULTS_FILE, PLAYBACK_FOLDER, REVOKED_FILE, SIGNERS_FILE, CycleFiles
+from xtask.core.model import DEFAULTS_FILE, REVOKED_FILE, SIGNERS_FILE, CycleFiles
 from xtask.discovery.paths import is_test_code
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import named_like_a_test, read_source
+from xtask.history.change import cycle_of
 from xtask.history.diff import ABSENT, FileChange
 from xtask.languages.registry import LANGUAGES, language_of
 
@@ -50,12 +51,6 @@ def of(file: FileChange, exempt: Sequence[str] | None, discovery: Discovery) -> 
     is_regular = all(side.mode.startswith(("100", "000")) for side in (file.old, file.new))
     is_code = language_of(path).mutator and file.is_text and is_regular
     return "code" if is_code and not _new_syntax_error(file) else "other"
-
-
-def cycle_of(path: str) -> str:
-    """The cycle in whose folder the file stands, if any."""
-    found = re.match(rf"{PLAYBACK_FOLDER}/([^/]+)/", path)
-    return found[1] if found else ""
 
 
 def unchecked(file: FileChange, role: Role) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ import argparse
 import json
 import re
 import sys
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
@@ -49,13 +50,14 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--check": {**_SWITCH, "help": "write nothing; print a diff and exit 1 if the files differ"},
     "--no-run": {**_SWITCH, "help": "run nothing, and render from the receipt"},
     "--upgrade": {**_SWITCH, "help": "move to the newest format, which covers more; signatures stay current"},
-    "--gate": {**_SWITCH, "help": "also exit 1 unless every question passes and is approved"},
+    "--gate": {**_SWITCH, "help": "exit 1 unless every question passes, and all that needs approval has it"},
     "--allow-untied": {**_SWITCH, "help": "let an approval without an evidence id meet the gate"},
     "--trust": {"metavar": "REF", "help": "take the keys and the rules from REF, the branch being merged into"},
     "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores); for prove and check, mutants at once in any"},
     "--as": {"dest": "seat", "metavar": "SPONSOR", "required": True, "help": "the seat that you sign for"},
     "--name": {"help": "your name (default: git's user.name)"},
     "--key": {"metavar": "FILE", "help": "the SSH key of a seat that has one (default: git's user.signingKey)"},
+    "--change": {**_SWITCH, "help": "decide on the branch's change itself, as it is committed"},
     "--object": {"dest": "objection", "metavar": "REASON", "help": "record an objection, not an approval"},
     "--output": {"metavar": "FILE", "help": "the file to write"},
     "--rev": {"help": "the commit to replay (default: HEAD)"},
@@ -70,7 +72,7 @@ _GATE = ("--gate", "--allow-untied", "--trust")
 COMMANDS = {
     "check": Command(
         "Say what of this branch's change its tests vouch for. Needs no set-up, and writes no file.",
-        "0", ("--trust", "--budget", "--jobs", "--json"), ("", "--trust origin/develop --budget 900"),
+        "0", (*_GATE, "--budget", "--jobs", "--json"), ("", "--gate --trust origin/main --budget 900"),
     ),
     "next": Command(
         "Say the one next step, whose it is, and its command. Runs nothing.",
@@ -95,9 +97,13 @@ COMMANDS = {
         "*", (*_MANY, "--jobs", "--json"), ("0031",),
     ),
     "sign": Command(
-        "Approve questions for one seat; with no ids, walk through the open ones.",
-        "?", ("--all", "--as", "--name", "--key", "--object", "--json"),
-        ("0031 --as Human", "--all --as Human", "0031 q-001 q-002 --as Human", '0031 q-003 --as Human --object "too slow"'),
+        "Approve questions or the change for one seat; with neither, walk through what is open.",
+        "?", ("--all", "--as", "--change", "--name", "--key", "--object", "--json"),
+        ("--as Human", "0031 q-001 q-002 --change --as Human", "--all --as Human", '0031 q-003 --as Human --object "too slow"'),
+    ),
+    "adopt": Command(
+        "Write the policy and the workflow that gate every change. Overwrites nothing.",
+        "0", ("--json",), ("",),
     ),
     "close": Command(
         "Run the gate, and if it is met, make the cycle a record that is never run again.",
@@ -124,7 +130,10 @@ COMMANDS = {
     "schema": Command("Print the scaffold's JSON Schema, for editors.", "0", ("--json",), ("> scaffold.schema.json",)),
 }  # fmt: skip
 
-_NEEDS = (("shard", "all"), ("allow_untied", "gate"), ("trust", "gate"))
+_EVERYDAY = ("check", "next", "init", "tie", "playback", "sign", "status", "adopt")
+# With no cycle named, these take the branch's.
+_OF_THE_BRANCH = ("init", "playback", "prove")
+_NEEDS = (("shard", "all"), ("allow_untied", "gate"))
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -149,20 +158,24 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             ("next", ""),
             ("init", "0031"),
             ("playback", "0031"),
-            ("playback", "--all --check"),
+            ("sign", "--as Human"),
         ]
     )
     about = "Generates METHOD playback documents from designs, tests and witness commands."
-    top = Parser(prog="xtask", description=about, epilog=first)
+    others = [name for name in COMMANDS if name not in _EVERYDAY]
+    listing = "\n\n".join(
+        [_summaries("everyday commands", _EVERYDAY), _summaries("other commands", others), first]
+    )
+    top = Parser(prog="xtask", description=about, epilog=listing)
     top.add_argument("--version", action="version", version=f"xtask {__version__}")
     groups = top.add_subparsers(metavar="method", required=True)
-    method = groups.add_parser("method", help=f"one of: {', '.join(COMMANDS)}", epilog=first)
-    commands = method.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    method = groups.add_parser("method", help="stands before each command", epilog=listing)
+    commands = method.add_subparsers(
+        dest="command", metavar="COMMAND", required=True, help="one of those below"
+    )
     for name, command in COMMANDS.items():
         examples = _examples([(name, example) for example in command.examples])
-        parser = commands.add_parser(
-            name, help=command.summary, description=command.summary, epilog=examples
-        )
+        parser = commands.add_parser(name, description=command.summary, epilog=examples)
         _add_arguments(parser, name, command)
     args, rest = top.parse_known_args(argv)
     parser = commands.choices[args.command]
@@ -193,10 +206,13 @@ def _add_arguments(parser: argparse.ArgumentParser, name: str, command: Command)
 
 
 def _check(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
-    if "cycles" in args and bool(args.cycles) == args.all:
+    may_name_none = args.command in _OF_THE_BRANCH
+    if "cycles" in args and bool(args.cycles) == args.all and (args.all or not may_name_none):
         parser.error("name one or more cycles, or give --all")
-    if args.command == "sign" and (args.cycle is not None) == args.all:
-        parser.error("name a cycle, or give --all")
+    if args.command == "sign" and args.all and (args.cycle is not None or args.change):
+        parser.error("name a cycle or give --change, or else give --all")
+    if args.command in ("playback", "status") and args.trust is not None and not args.gate:
+        parser.error("--trust needs --gate")
     if args.command == "sign" and args.all and args.objection is not None:
         parser.error("--object needs a cycle, and the ids of the questions that it is about")
     if args.command == "tie" and not (args.tests or args.witnesses):
@@ -210,6 +226,16 @@ def _check(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
         parser.error("--gate needs --check")
     if (shard := getattr(args, "shard", None)) and shard[0] > shard[1]:
         parser.error("in --shard K/N, K runs from 1 to N")
+
+
+def _summaries(title: str, names: Sequence[str]) -> str:
+    lines = (
+        textwrap.fill(
+            COMMANDS[name].summary, 79, initial_indent=f"  {name:<10}", subsequent_indent=" " * 12
+        )
+        for name in names
+    )
+    return "\n".join([f"{title}:", *lines])
 
 
 def _examples(lines: Sequence[tuple[str, str]]) -> str:

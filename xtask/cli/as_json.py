@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from xtask.commands.branch_gate import Judged
 from xtask.core.findings import CheckedChange, Finding
 from xtask.core.formats import TestRecord, WitnessRecord
-from xtask.core.model import Answer, Difference, Entry, Playback, Seat, SinceSigning
+from xtask.core.model import Answer, ChangeSeat, Difference, Entry, Playback, Seat, SinceSigning
 from xtask.discovery.selectors import Selection
 
 
@@ -50,21 +51,45 @@ def cycle(playback: Playback) -> dict[str, Any]:
     return value
 
 
-def change(checked: CheckedChange) -> dict[str, Any]:
-    def finding(found: Finding) -> dict[str, Any]:
-        others = [{"file": file, "name": name} for file, name in found.others]
-        return found._asdict() | {"others": others}
-
+def change(checked: CheckedChange, judged: Judged) -> dict[str, Any]:
     return {
         "id": checked.id,
         "trunk": checked.trunk,
         "base": checked.base,
         "files": [{"file": path, "account": account} for path, account in checked.files.items()],
-        "findings": list(map(finding, checked.findings)),
+        "findings": list(map(_finding, checked.findings)),
         "notes": [note._asdict() for note in checked.notes],
         "mutants": dict(sorted(checked.mutants.items())),
-        "signoffs": [],
+        "signoffs": _change_seats(judged),
     }
+
+
+def change_as_read(judged: Judged) -> dict[str, Any]:
+    findings = list(map(_finding, judged.facts.findings))
+    return {"id": judged.facts.id, "findings": findings, "signoffs": _change_seats(judged)}
+
+
+def change_seat(seat: ChangeSeat) -> dict[str, Any]:
+    said = seat.statement
+    return {
+        "sponsor": seat.sponsor,
+        "state": seat.state,
+        "text": (said.objection or said.name) if said else "",
+        "key": (said.key or None) if said else None,
+        "file": (said.file or None) if said else None,
+    }
+
+
+def _change_seats(judged: Judged) -> list[dict[str, Any]]:
+    return [
+        change_seat(seat) | {"since_signing": changes(judged.since.get(seat.sponsor, ()))}
+        for seat in judged.facts.seats
+    ]
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    others = [{"file": file, "name": name} for file, name in finding.others]
+    return finding._asdict() | {"others": others}
 
 
 def add_declared_tests(entry: dict[str, Any], declared: Selection) -> None:

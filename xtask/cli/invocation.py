@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from xtask.cli import as_json, github, wording
 from xtask.cli.console import Console
 from xtask.cli.envelope import envelope
-from xtask.commands.choice import Choice
+from xtask.commands.choice import Choice, of_the_branch
 from xtask.core import errors
 from xtask.core.model import Playback, Problem
 from xtask.core.outcome import Diagnostic, Outcome, explain
@@ -46,7 +46,10 @@ class Invocation:
     def workspace(self) -> Workspace:
         self._root = find_root(self.folder)
         trust, upgrade = getattr(self.args, "trust", None), getattr(self.args, "upgrade", False)
-        return Workspace(self._root, trust=trust, upgrade=upgrade)
+        needs_a_branch = self.args.command == "check" or getattr(self.args, "change", False)
+        return Workspace.of_checkout(
+            self._root, trusted=trust, upgrade=upgrade, needs_a_branch=needs_a_branch
+        )
 
     @property
     def folder(self) -> Path:
@@ -55,7 +58,10 @@ class Invocation:
 
     @property
     def choice(self) -> Choice:
-        return Choice(self.args.cycles, self.args.shard or (1, 1))
+        names = self.args.cycles
+        if not (names or self.args.all):
+            names = of_the_branch(self.workspace, designs=self.args.command == "init")
+        return Choice(names, self.args.shard or (1, 1))
 
     @property
     def options(self) -> Options:

@@ -37,7 +37,7 @@ class Calls:
     """The calls of one server."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self.root = root
         self._threads = ThreadPoolExecutor(32)
         self._closing = threading.Event()
 
@@ -67,7 +67,7 @@ class Calls:
                 return given_up.is_set() or self._closing.is_set()
 
             with process.run(
-                argv, self._root, env, should_end, errors=stderr, grace=_GRACE_SECONDS
+                argv, self.root, env, should_end, errors=stderr, grace=_GRACE_SECONDS
             ) as done:
                 said.catch_up(stderr)
                 if done.fault == "timed out":

@@ -15,6 +15,7 @@ from mcp.types import ToolAnnotations
 from xtask import __version__
 from xtask.cli.arguments import COMMANDS
 from xtask.cli.mcp_calls import Calls, Result
+from xtask.cycle.workspace import repository_at
 
 _INSTRUCTIONS = (
     "Call `next`, do what it says, and call it again. When the step is a sponsor's, stop and tell "
@@ -57,10 +58,10 @@ def _server(calls: Calls) -> MCPServer:
         return await calls.run(verb, given, flags, context.report_progress)
 
     async def check(
-        context: Context, trust: str | None = None, budget: int | None = None
+        context: Context, gate: bool = False, trust: str | None = None, budget: int | None = None
     ) -> Result:
         return await call(
-            context, "check", trust=trust, budget=None if budget is None else str(budget)
+            context, "check", gate=gate, trust=trust, budget=None if budget is None else str(budget)
         )
 
     async def next(context: Context, cycle: str | None = None) -> Result:
@@ -72,7 +73,8 @@ def _server(calls: Calls) -> MCPServer:
         return await call(context, "status", cycle, gate=gate, trust=trust)
 
     async def init(context: Context, cycle: str | None = None, reword: bool = False) -> Result:
-        return await call(context, "init", cycle, all=cycle is None, reword=reword)
+        takes_all = cycle is None and not repository_at(calls.root).trunk
+        return await call(context, "init", cycle, all=takes_all, reword=reword)
 
     async def tie(
         context: Context,

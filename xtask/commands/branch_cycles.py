@@ -1,23 +1,18 @@
 """The cycles whose folders a branch changes: each is run in a copy, compared, and proven."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from xtask.change import roles
-from xtask.change.roles import Role
-from xtask.commands import diagnostics, prove
+from xtask.commands import branch_gate, diagnostics, prove
 from xtask.commands.prove import Proved
-from xtask.core.commands import command
 from xtask.core.errors import OverBudget
 from xtask.core.findings import Finding, FindingKind, Note
 from xtask.core.model import CycleFiles, MutateSettings, Playback
 from xtask.core.outcome import Outcome, attempt
-from xtask.cycle import assessment, publish, unanswered
+from xtask.cycle import assessment, publish
 from xtask.cycle.workspace import Workspace
-from xtask.history.change import BranchChange
-from xtask.history.trust import Trust
 from xtask.judge import gate
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Origin
@@ -29,44 +24,32 @@ class Examined(NamedTuple):
     notes: list[Note]
 
 
-def names(workspace: Workspace, change: BranchChange) -> list[str]:
-    """The branch's cycles."""
-    touched = set(map(roles.cycle_of, (*change.files, *change.records)))
-    adopted = workspace.loader.adopted() if touched - {""} else []
-    return [name for name in adopted if name in touched]
-
-
 def examine(
-    workspace: Workspace,
-    trust: Trust,
-    change: BranchChange,
-    by_role: Mapping[str, Role],
-    origin: Origin,
-    base: str,
-    budget: Budget,
+    workspace: Workspace, names: Sequence[str], origin: Origin, base: str, budget: Budget
 ) -> Examined:
-    examined = Examined([], list(_of_merged_cycles(trust, change)), [])
-    if "code" in by_role.values():
-        examined.findings.extend(_unanswered(workspace, change))
-    for name in names(workspace, change):
+    examined = Examined([], [], [])
+    for name in names:
         try:
             outcome = attempt(
                 workspace.root, name, partial(_run, workspace, name, origin, base, budget)
             )
         except OverBudget:
-            message = f"The budget {budget.ran_out}, so this cycle was not proven."
-            examined.findings.append(
-                Finding("unchecked", CycleFiles.of(name).scaffold, name, message)
+            message = (
+                f"The budget {budget.ran_out}, so this cycle was not proven. Raise `--budget`."
             )
+            scaffold = CycleFiles.of(name).scaffold
+            examined.findings.append(Finding("unchecked", scaffold, name, message, cycle=name))
             continue
         examined.outcomes.append(outcome)
         if outcome.value:
-            examined.findings.extend(_of_questions(outcome.value.playback))
-            examined.notes.extend(_weak_questions(outcome.value.playback))
-        for diagnostic in outcome.diagnostics:
-            if diagnostic.exit_code and not diagnostic.failing:
-                message, file, line = diagnostic.problem
-                examined.findings.append(Finding("unchecked", file or "", name, message, line))
+            playback = outcome.value.playback
+            if workspace.trust:
+                playback = playback._replace(
+                    scaffold=workspace.trust.imposed(name, playback.scaffold)
+                )
+            examined.findings.extend(_of_questions(playback))
+            examined.notes.extend(_weak_questions(playback))
+        examined.findings.extend(branch_gate.as_findings(outcome))
     return examined
 
 
@@ -109,8 +92,15 @@ def _of_questions(playback: Playback) -> Iterator[Finding]:
             found = verdict.verdict, f"This question is {verdict.verdict}: {why}."
         elif verdict and verdict.verdict == "weak" and is_idle:
             found = "unproven", "This question runs none of the changed code."
+        elif verdict and verdict.verdict == "weak" and scaffold.require_proof:
+            found = (
+                "unproven",
+                f"This question is weak, and a proof is required: {verdict.weakness}.",
+            )
         if found:
-            yield Finding(found[0], scaffold.file, name, found[1], question.line)
+            yield Finding(
+                found[0], scaffold.file, name, found[1], question.line, cycle=playback.cycle
+            )
 
 
 def _weak_questions(playback: Playback) -> Iterator[Note]:
@@ -120,17 +110,3 @@ def _weak_questions(playback: Playback) -> Iterator[Note]:
         if answer.proof and answer.proof.verdict == "weak" and name not in accused:
             message = f"{name} is weak: {answer.proof.weakness}."
             yield Note(message, playback.scaffold.file, answer.question.line)
-
-
-def _of_merged_cycles(trust: Trust, change: BranchChange) -> Iterator[Finding]:
-    for path in (*change.files, *change.records):
-        if roles.cycle_of(path) in trust.cycles:
-            diff = change.files[path].shown() if path in change.files else []
-            yield Finding("unchecked", path, "", "This is a file of a merged cycle.", diff=diff)
-
-
-def _unanswered(workspace: Workspace, change: BranchChange) -> Iterator[Finding]:
-    new = {path for path, file in change.files.items() if file.new.exists and not file.old.exists}
-    for name, path in unanswered.without_a_scaffold(workspace.loader, new):
-        message = f"This design comes with code, but no scaffold. Run `{command('init', name)}`."
-        yield Finding("unchecked", path, "", message)

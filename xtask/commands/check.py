@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from xtask.change import causes, roles, suite
+from xtask.change import causes, suite
 from xtask.change.examination import Examination, Subject
+from xtask.change.reading import Reading
 from xtask.change.roles import Role
-from xtask.commands import branch_cycles
+from xtask.commands import branch_cycles, branch_gate
+from xtask.commands.branch_gate import Judged
 from xtask.commands.prove import Proved
 from xtask.core.findings import Account, CheckedChange, Finding, Note
 from xtask.core.model import DEFAULTS_FILE, MutateSettings, Scaffold
 from xtask.core.outcome import Outcome
+from xtask.cycle import branch_scope
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.session import Options
-from xtask.history import change, trunk
 from xtask.history.trust import Trust
 from xtask.inputs import yaml_nodes
 from xtask.inputs.keys import CycleValues
@@ -22,64 +24,69 @@ from xtask.proof import borrowing
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Origin
 from xtask.proof.generated import confinement
+from xtask.store import last_check
 from xtask.system import process, sandbox
 
 DEFAULT_BUDGET = 300
 
 
 class Checked(NamedTuple):
-    """A change, and the branch's `cycles`."""
+    """A change, the branch's `cycles` as they ran, and what the gate makes of it all."""
 
     change: CheckedChange
     cycles: Sequence[Outcome[Proved]]
+    judged: Judged
 
 
 def check(
-    workspace: Workspace, options: Options, *, seconds: float | None = None, jobs: int = 1
+    workspace: Workspace,
+    options: Options,
+    *,
+    seconds: float | None = None,
+    jobs: int = 1,
+    allow_untied: bool = False,
 ) -> Checked:
-    root, repository = workspace.root, workspace.repository
+    root, repository, branch = workspace.root, workspace.repository, workspace.branch
+    assert branch
     origin = Origin.of(root)._replace(lends=True)
-    found = trunk.find(
-        root, workspace.trust.name if workspace.trust else "", repository.defaults.trunk
-    )
-    trust = workspace.trust or Trust(root, found.revision, repository.builtins)
-    changed = change.since(root, found.base)
-    exempt = trust.defaults.exempt
-    by_role = {
-        path: roles.of(file, exempt, workspace.discovery) for path, file in changed.files.items()
-    }
+    base, changed, reading = branch.trunk.base, branch.change, Reading(workspace, branch)
+    names = branch_scope.cycles(workspace.loader, branch)
 
     process.remove_abandoned_folders()
     seconds = seconds or DEFAULT_BUDGET
     budget = Budget(seconds, borrowing.with_environments(origin.top, options))
     scaffolds = (
-        _suite(d, repository.builtins, seconds) for d in (repository.defaults, trust.defaults)
+        _suite(defaults, repository.builtins, seconds)
+        for defaults in (repository.defaults, branch.trust.defaults)
     )
-    examination = Examination(
-        workspace, Subject(origin, found.base, changed.files, by_role, *scaffolds), budget, jobs
-    )
+    subject = Subject(origin, base, changed.files, reading.roles, *scaffolds)
+    examination = Examination(workspace, subject, budget, jobs)
     with borrowing.read_only(origin.top):
-        examination.run()
-        cycles = branch_cycles.examine(
-            workspace, trust, changed, by_role, origin, found.base, budget
-        )
+        # No approval stands in for a cycle's run, so that comes first.
+        cycles = branch_cycles.examine(workspace, names, origin, base, budget)
+        examination.run(may_lack_tests=branch.is_gated or bool(repository.trunk))
 
+    caused = list(examination.caused)
+    if not any(finding.kind in ("broken", "dropped") for _, finding in caused):
+        caused += (((f.file, f.message), f) for f in reading.of_lost_tests())
     findings = [
-        *causes.merged(_with_questions(examination.caused, trust)),
+        *causes.merged(_with_questions(caused, branch.trust)),
         *examination.findings,
         *cycles.findings,
-        *(f for path, file in changed.files.items() for f in roles.unchecked(file, by_role[path])),
+        *reading.of_files(),
     ]
     notes = [*examination.notes, *cycles.notes]
     if examination.mutants and not sandbox.is_enforced():
         notes.append(Note(confinement.LESS_CONFINED))
     findings.sort(key=lambda finding: finding.order)
-    idle: dict[str, Role] = dict.fromkeys(filter(examination.is_inert, by_role), "exempt")
-    accounts = dict(_accounts(by_role | idle, findings))
+    idle: dict[str, Role] = dict.fromkeys(filter(examination.is_inert, reading.roles), "exempt")
+    accounts = dict(_accounts(reading.roles | idle, findings))
     checked = CheckedChange(
-        changed.id, found.name, found.base, accounts, findings, notes, examination.mutants
+        changed.id, branch.trunk.name, base, accounts, findings, notes, examination.mutants
     )
-    return Checked(checked, cycles.outcomes)
+    last_check.keep(root, checked, names)
+    judged = branch_gate.judge(workspace, branch, findings, was_run=True, allow_untied=allow_untied)
+    return Checked(checked, cycles.outcomes, judged)
 
 
 def _suite(defaults: CycleValues, builtins: Builtins, seconds: float) -> Scaffold:

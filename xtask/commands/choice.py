@@ -7,7 +7,9 @@ from xtask.core.commands import command
 from xtask.core.errors import InputError, did_you_mean
 from xtask.core.model import Problem, Question, Scaffold
 from xtask.core.outcome import Diagnostic, explain
+from xtask.cycle import branch_scope
 from xtask.cycle.loader import CycleLoader
+from xtask.cycle.workspace import Workspace
 
 
 class Choice(NamedTuple):
@@ -39,8 +41,11 @@ def choose(
                 else f"Start with `{command('init', '--all')}`."
             )
             raise InputError(f"There is no cycle for `--all` to take. {remedy}")
+        if not designs:
+            # A scaffold that the trunk has merged without a playback is not this branch's work.
+            names = [n for n in names if loader.is_closed(n) or not loader.is_left_alone(n)]
         part, parts = choice.shard
-        if part > len(names):
+        if part > max(len(names), 1):
             note = Problem("There are too few cycles for this shard to have one.")
             return [], [Diagnostic(note, "note")]
         return names[part - 1 :: parts], []
@@ -51,6 +56,19 @@ def choose(
         except InputError as error:
             unknown += explain(error, loader.root)
     return list(dict.fromkeys(names)), unknown
+
+
+def of_the_branch(workspace: Workspace, *, designs: bool = False) -> list[str]:
+    """What a command takes when no cycle is named: the branch's, and perhaps its new `designs`."""
+    loader, branch = workspace.loader, workspace.branch
+    if branch is None:
+        raise InputError("Name a cycle, or give `--all`.")
+    new = branch_scope.new_designs(loader, branch)
+    if names := [*branch_scope.cycles(loader, branch), *(new if designs else ())]:
+        return names
+    if new:
+        raise InputError(f"This branch's design has no scaffold yet. Run `{command('init', '')}`.")
+    raise InputError("This branch has no cycle and no new design. Name one, or write a design.")
 
 
 def find_question(scaffold: Scaffold, question_id: str) -> Question:

@@ -1,25 +1,29 @@
-"""`next`: the one next step towards a closed cycle, and whose it is. It runs nothing."""
+"""`next`: the one next step towards a closed cycle or a merge, and whose it is. It runs nothing."""
 
 from functools import partial
 
+from xtask.commands import branch_gate
 from xtask.commands.authoring import rewording, tie
 from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.outcome import Outcome, attempt
-from xtask.cycle import assessment, unanswered
+from xtask.cycle import assessment, branch_scope, unanswered
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.search import TestSearch
+from xtask.history.branch import Branch
 from xtask.inputs.sources import openspec
 from xtask.judge import steps
 from xtask.judge.gate import Policy
 from xtask.judge.steps import NextStep
-from xtask.store import records
+from xtask.store import last_check, records
 
 
 def next_step(workspace: Workspace, only: str | None = None) -> Outcome[NextStep]:
     """The step for `only` that cycle. Of all, the author's first. No value if nothing is left."""
     repository, search = workspace.repository, TestSearch(workspace.discovery)
+    if workspace.branch:
+        return _on_a_branch(workspace, workspace.branch, search, only)
     if not repository.cycles:
         why = "There is no design yet. Write one, such as docs/design/0001-name.md."
         return Outcome("", NextStep("", why))
@@ -39,6 +43,44 @@ def next_step(workspace: Workspace, only: str | None = None) -> Outcome[NextStep
         if design.value and (design.value.command or not adopted) and not is_archived:
             return design
     return Outcome("")
+
+
+def _on_a_branch(
+    workspace: Workspace, branch: Branch, search: TestSearch, only: str | None
+) -> Outcome[NextStep]:
+    """The step for the whole change. A design that is named is taken for the branch's."""
+    loader, change = workspace.loader, branch.change
+    named = [workspace.repository.resolve(only)] if only is not None else []
+    checked = last_check.kept(workspace.root, change.id)
+    findings = checked.findings if checked else []
+    is_empty = not (change.files or change.records)
+    facts = branch_gate.judge(workspace, branch, findings, was_run=bool(checked) or is_empty).facts
+    pending = branch.uncommitted
+    step = steps.first_for_a_change(facts, is_committed=not (pending.files or pending.records))
+    # A design may merge alone, once `check` has said so.
+    own = [
+        *branch_scope.cycles(loader, branch),
+        *(branch_scope.new_designs(loader, branch) if step else ()),
+    ]
+    for name in (name for name in named or own if not loader.is_closed(name)):
+        drafting = attempt(workspace.root, name, partial(_to_begin, workspace, search, name))
+        if drafting.diagnostics or drafting.value:
+            return drafting
+    return Outcome("", step)
+
+
+def _to_begin(workspace: Workspace, search: TestSearch, name: str) -> Outcome[NextStep]:
+    """What a cycle of the branch needs before it can be judged. A design may ask nothing."""
+    if name not in workspace.loader.adopted():
+        step = NextStep(name, "The design has no scaffold yet.", command("init", name))
+        asks = workspace.repository.read_design(name, None)[0].questions
+        return Outcome(name, step if asks else None)
+    cycle = workspace.cycle(name)
+    if not cycle.scaffold.outcome and (draft := _to_draft(workspace, search, cycle)):
+        return Outcome(name, draft)
+    if not (workspace.root / cycle.paths.receipt).exists():
+        return Outcome(name, steps.first(assessment.as_recorded(workspace, cycle), Policy()))
+    return Outcome(name)
 
 
 def _of(

@@ -14,7 +14,7 @@ from xtask.core.errors import InputError
 from xtask.core.formats import NEWEST_FORMAT
 from xtask.core.model import Playback, Problem
 from xtask.core.outcome import Diagnostic, Outcome, attempt, warnings
-from xtask.cycle import assessment, pipeline, unanswered
+from xtask.cycle import assessment, closed_record, pipeline, unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.search import TestSearch
 from xtask.evidence.session import Options, Session, open_session
@@ -73,7 +73,10 @@ def playback(
             said = f"{setup.summary}\n{setup.output}".rstrip() if setup else ""
             failure_cache.keep(workspace.root, name, generated.receipt, said)
         found += _rename_notes(generated, check=check)
-        if upgrade and cycle.format < NEWEST_FORMAT:
+        if not (choice.all or check) and workspace.loader.is_merged(name):
+            reopening = closed_record.how_to_reopen(workspace.root, name)
+            found.append(Diagnostic(Problem(reopening), "note"))
+        elif upgrade and cycle.format < NEWEST_FORMAT:
             message = f"A frozen cycle is not re-run, so it stays in format {cycle.format}."
             found.append(Diagnostic(Problem(message, cycle.scaffold.file), "note"))
         if upgrade:
@@ -90,9 +93,9 @@ def playback(
             hint = ""
             if len(names) == 1:
                 found += tie.near_misses(workspace.planner, TestSearch(workspace.discovery), cycle)
-                hint = steps.hint(facts)
+                hint = steps.hint(facts, on_a_branch=bool(workspace.branch))
             played = Played(judged, generated.ran, [], written, hint)
-        if require_gate:
+        if require_gate and not workspace.loader.is_merged(name):
             facts = assessment.with_trust(workspace.loader, facts)
             found += diagnostics.unmet_gate(facts, policy, after_a_run=True)
         if before and draft.out_of_date:

@@ -20,6 +20,7 @@ from xtask.cycle.publish import Draft
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
+from xtask.history import trunk
 from xtask.history.cycle_commits import CycleCommit, CycleCommits
 from xtask.inputs.signoffs import Signoffs
 from xtask.judge import judge, proofs
@@ -89,7 +90,10 @@ def prove(
         is_closed = cycle.state is CycleState.CLOSED
         is_repeated = is_closed and check and not (workspace.trust or scaffold.outcome)
         stored = records.read_proof(workspace.root, name) if is_repeated else None
-        if not stored and (why_not := _why_not_provable(scaffold, base)):
+        used = base or (
+            workspace.branch.trunk.base if workspace.branch and not scaffold.base else None
+        )
+        if not stored and (why_not := _why_not_provable(workspace, cycle, used)):
             if not choice.all:
                 raise InputError([why_not])
             if is_closed:
@@ -99,10 +103,12 @@ def prove(
             return Outcome(name, None, [Diagnostic(why_not, "note")])
         if scaffold.mutate and not (notices or sandbox.is_enforced()):
             notices.append(Problem(confinement.LESS_CONFINED))
-        request = _Request(Origin.of(workspace.root), budget, base, check, workers, options.jobs)
+        request = _Request(Origin.of(workspace.root), budget, used, check, workers, options.jobs)
         if stored:
             return _at_its_commit(request, past.commit_of(commits, name, scaffold), stored, name)
-        return _prove(workspace, name, request)
+        proved = _prove(workspace, name, request)
+        advice = _moved_trunk(workspace, proved) if check else []
+        return proved._replace(diagnostics=[*proved.diagnostics, *advice])
 
     for name in names:
         try:
@@ -172,6 +178,24 @@ def _prove(workspace: Workspace, name: str, request: _Request) -> Outcome[Proved
     return Outcome(name, Proved(playback, stored.value or ()), [*found, *stored.diagnostics])
 
 
+def _moved_trunk(workspace: Workspace, proved: Outcome[Proved]) -> list[Diagnostic]:
+    """A note if a check failed, and the branch holds work that the trunk gained after the base."""
+    proof = proved.value and proved.value.playback.proof
+    if workspace.branch or not (proof and proof.base and proved.exit_code):
+        return []
+    trusted = workspace.trust.name if workspace.trust else ""
+    with suppress(InputError):
+        found = trunk.find(workspace.root, trusted, "")
+        if found.base != proof.base and git.is_ancestor(workspace.root, proof.base, found.base):
+            message = (
+                f"{found.name} has moved since `base`, and what it gained counts as this cycle's "
+                f"change. With the shared key `trunk`, `{command('check', '', '--gate')}` judges "
+                f"the branch's own work alone, and needs no `base`: run `{command('adopt', '')}`."
+            )
+            return [Diagnostic(Problem(message), "note")]
+    return []
+
+
 def _judged_anew(
     workspace: Workspace, cycle: Cycle, request: _Request
 ) -> tuple[Playback, Observation, Sequence[Problem]]:
@@ -200,9 +224,11 @@ def _verdicts(playback: Playback) -> list[object]:
     return [*((each.verdict, each.weakness) for each in verdicts), *proofs.failures(playback)]
 
 
-def _why_not_provable(scaffold: Scaffold, base: str | None) -> Problem | None:
+def _why_not_provable(workspace: Workspace, cycle: Cycle, base: str | None) -> Problem | None:
+    scaffold = cycle.scaffold
     if scaffold.state is CycleState.CLOSED:
-        message = f"The cycle is closed, so it gets no new proof. {closed_record.REOPEN}"
+        reopening = closed_record.how_to_reopen(workspace.root, cycle.name)
+        message = f"The cycle is closed, so it gets no new proof. {reopening}"
     elif scaffold.state is CycleState.FROZEN:
         message = "The cycle is frozen, not re-run. Remove `frozen` to prove it."
     elif scaffold.outcome:

@@ -3,10 +3,9 @@
 import platform
 import re
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from xtask import __version__
@@ -24,6 +23,7 @@ from xtask.cycle.workspace import Workspace
 from xtask.evidence import environment
 from xtask.evidence.session import Options
 from xtask.evidence.shell import CommandFailed
+from xtask.history.change import cycle_of
 from xtask.history.cycle_commits import CycleCommit, CycleCommits
 from xtask.judge import judge
 from xtask.languages.registry import LANGUAGES
@@ -65,7 +65,7 @@ class _Settings(NamedTuple):
 
 
 def replay(
-    root: Path,
+    workspace: Workspace,
     choice: Choice,
     options: Options,
     *,
@@ -75,6 +75,7 @@ def replay(
     seconds: float | None = None,
     reviewer: str | None = None,
 ) -> Generator[Outcome[Replayed], None, None]:
+    root = workspace.root
     reviewer = digest.one_line(reviewer or git.ask(root, "config", "user.name") or "unnamed")
     process.remove_abandoned_folders()
     budget = Budget(seconds, options)
@@ -86,7 +87,7 @@ def replay(
                 reused = cleanup.enter_context(closing(ReusedClone(origin, commit)))
                 budget.options.progress("listing the committed cycles")
                 with reused.borrowed() as clone:
-                    committed = Workspace(clone.root)
+                    committed = Workspace(clone.root, merged=_merged_at(workspace, commit))
                     names, unknown = choose(committed.loader, choice)
                     not_run = {
                         name: attempt(root, name, partial(_if_not_run, committed, name))
@@ -112,6 +113,15 @@ def replay(
                 yield _concluded(begun, [Difference(f"the budget {budget.ran_out}")])
                 return
             yield outcome
+
+
+def _merged_at(workspace: Workspace, commit: str) -> Callable[[str], bool]:
+    """Tells whether the commit has a cycle's folder as the trunk merged it."""
+    change = workspace.branch.change_at(commit) if workspace.branch else None
+    if change is None:
+        return lambda _: False
+    touched = set(map(cycle_of, (*change.files, *change.records)))
+    return lambda cycle: cycle not in touched
 
 
 def _commit_to_replay(origin: Origin, revision: str | None) -> str:

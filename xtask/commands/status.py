@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from xtask.commands import diagnostics
+from xtask.change.reading import Reading
+from xtask.commands import branch_gate, diagnostics
+from xtask.commands.branch_gate import Judged
 from xtask.core.commands import command
 from xtask.core.errors import Unmet
 from xtask.core.model import Playback, SinceSigning
 from xtask.core.outcome import Outcome, attempt, warnings
-from xtask.cycle import assessment, since_signing, unanswered, upgrade
+from xtask.cycle import assessment, branch_scope, since_signing, unanswered, upgrade
 from xtask.cycle.workspace import Workspace
 from xtask.discovery.selectors import Selection
 from xtask.history.cycle_commits import CycleCommits
@@ -34,10 +36,14 @@ class Standing(NamedTuple):
 
 
 class Overview(NamedTuple):
-    """Every cycle that was asked about, and the count of designs that have no scaffold."""
+    """Every cycle that was asked about, and the count of designs that have no scaffold.
+
+    On a branch, the `change` is judged as far as that needs no run.
+    """
 
     cycles: Sequence[Outcome[Standing]]
     unadopted: int
+    change: Judged | None = None
 
 
 def status(
@@ -51,7 +57,17 @@ def status(
     """The standing of `only` that cycle, with its history, or of all."""
     alone = only is not None
     names = workspace.loader.adopted() if only is None else [workspace.repository.resolve(only)]
-    if require_gate and not names:
+    change = None
+    if branch := workspace.branch:
+        findings = Reading(workspace, branch).findings()
+        change = branch_gate.judge(
+            workspace, branch, findings, was_run=False, allow_untied=allow_untied
+        )
+        if require_gate and not alone:
+            names = branch_scope.cycles(workspace.loader, branch)
+    unmet = change.unmet if change and require_gate else []
+    require_gate = require_gate and not change
+    if require_gate and not (names or workspace.repository.trunk):
         remedy = f"Start with `{command('init', '--all')}`."
         raise Unmet(f"No cycle has a scaffold, so nothing meets the gate. {remedy}")
 
@@ -79,9 +95,9 @@ def status(
 
     cycles = [attempt(workspace.root, name, partial(standing, name)) for name in names]
     if alone:
-        return Outcome("", Overview(cycles, 0))
-    unadopted = len(set(workspace.repository.cycles) - set(names))
+        return Outcome("", Overview(cycles, 0, change), unmet)
+    unadopted = 0 if change else len(set(workspace.repository.cycles) - set(names))
     found = warnings([*workspace.planner.lost_markers(), *workspace.loader.idle_signers()])
     if require_gate:
         found += unanswered.find(workspace.loader)
-    return Outcome("", Overview(cycles, unadopted), found)
+    return Outcome("", Overview(cycles, unadopted, change), [*found, *unmet])

@@ -17,6 +17,7 @@ _FLAGS_WITH_A_VALUE = {
     "--output",
     "--rev",
     "--test",
+    "--trust",
 }
 
 
@@ -31,11 +32,11 @@ def spelt(program: Sequence[str]) -> Iterator[None]:
 
 
 def command(verb: str, cycle: str, *arguments: str) -> str:
-    """A command line of ours that can be pasted into a shell. `cycle` may be `--all`.
+    """A command line of ours that can be pasted into a shell. `cycle` may be `--all`, or empty.
 
     A name that starts with `-` is written so that it is not taken for a flag.
     """
-    names, flags = ([], [cycle]) if cycle == "--all" else ([cycle], [])
+    names, flags = ([], [cycle]) if cycle == "--all" else ([cycle] if cycle else [], [])
     words = iter(arguments)
     for word in words:
         if word in _FLAGS_WITH_A_VALUE:

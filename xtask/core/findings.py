@@ -13,7 +13,8 @@ class Finding(NamedTuple):
     """Something that tests do not vouch for. `name` is a test's, a function's or a question's.
 
     `others` are further tests or functions with the same cause, each with its file. `questions`
-    are those of merged cycles that any of the tests answers.
+    are those of merged cycles that any of the tests answers. One about the evidence of a `cycle`
+    of the branch names that.
     """
 
     kind: FindingKind
@@ -24,6 +25,7 @@ class Finding(NamedTuple):
     diff: Sequence[str] = ()
     others: Sequence[tuple[str, str]] = ()
     questions: Sequence[str] = ()
+    cycle: str = ""
 
     @property
     def is_against_the_author(self) -> bool:

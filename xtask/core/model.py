@@ -21,6 +21,7 @@ Operator = Literal[
 ]
 
 PLAYBACK_FOLDER = "docs/method/playback"
+CHANGES_FOLDER = "docs/method/changes"
 DEFAULTS_FILE = "docs/method/playback.yaml"
 SIGNERS_FILE, REVOKED_FILE = "docs/method/allowed_signers", "docs/method/revoked_keys"
 NAME_PLACEHOLDER = "YOUR NAME"
@@ -309,6 +310,26 @@ class SignedStatement(NamedTuple):
     deleted: bool = False
 
 
+class ChangeStatement(NamedTuple):
+    """A seat's approval of the `change` with this id, unless it has an `objection`.
+
+    `parts` holds each changed file's path and digest. It takes the place of those that it
+    `replaces`. One that no `key` has signed has a `defect`, which matters only to a keyed seat.
+    """
+
+    seat: str
+    name: str
+    change: str
+    parts: tuple[tuple[str, str], ...] = ()
+    replaces: tuple[str, ...] = ()
+    objection: str = ""
+    file: str = ""
+    id: str = ""
+    key: str = ""
+    touched: bool = False
+    defect: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     """Whatever is said under a question's id. Unless it is `ticked`, it is an objection.
@@ -401,6 +422,15 @@ class Seat(NamedTuple):
     def has_approved(self, reference: Reference) -> bool:
         """True if the seat approves, with a line that names all of the reference."""
         return self.state == "approved" and any(e.reference == reference for _, e in self.entries)
+
+
+class ChangeSeat(NamedTuple):
+    """One sponsor's standing on a change, by this `statement`. `caveat` is why it is `unsigned`."""
+
+    sponsor: str
+    state: SeatState
+    statement: ChangeStatement | None = None
+    caveat: str = ""
 
 
 class ProofVerdict(NamedTuple):

@@ -30,7 +30,9 @@ def judged(
 ) -> Playback:
     """The cycle by the working tree's rules, as its page shows it. `added` are not stored yet."""
     root, is_at_its_commit = workspace.root, cycle.name == workspace.loader.rerun
-    is_past = not cycle.state.is_run or (is_at_its_commit and cycle.state is not CycleState.OPEN)
+    # On a branch, `check` proves it anew, so a fix after it was closed leaves its page as it is.
+    is_final = cycle.state is not CycleState.OPEN and (is_at_its_commit or workspace.branch)
+    is_past = not cycle.state.is_run or is_final
     mutated = proofs.mutated_files(proof) if proof else {}
     if proof and not is_past:
         digest_of = files.content_digest if proof.format == 1 else coverage.code_digest
@@ -79,7 +81,11 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
         for entry in entries
         if _objects(entry)
     }
-    genuine = [s for s in statements if not approvals.why_unsigned(s, scaffold, trust.signers)]
+    genuine = [
+        s
+        for s in statements
+        if not approvals.why_unsigned(s, scaffold.require_touch, trust.signers)
+    ]
     ancestors = succession.ancestors(genuine)
     settled |= {
         (statement.seat.casefold(), ruling.question_id.casefold())

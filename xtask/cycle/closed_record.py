@@ -20,6 +20,13 @@ from xtask.system.files import TextFile
 REOPEN = "To reopen it, delete playback-closed.json."
 
 
+def how_to_reopen(root: Path, cycle: str) -> str:
+    """A cycle with no record is closed because it is merged."""
+    if os.path.lexists(root / CycleFiles.of(cycle).closed):
+        return REOPEN
+    return "It is merged. To reopen it, edit its scaffold, or delete its playback.md."
+
+
 def redo(cycle: str, *steps: str) -> str:
     """The remedy for a cycle that was closed in this change, and is no longer as it was then."""
     commands = ", ".join(f"`{step}`" for step in steps or [command("playback", cycle)])
@@ -78,7 +85,7 @@ def why_broken(cycle: str, closed: ClosedRecord, now: Mapping[str, str]) -> Prob
 
 def as_cycle(root: Path, name: str, closed: ClosedRecord, receipt: Receipt) -> Cycle:
     """The cycle as it was closed, whatever has become of its design and of the shared defaults."""
-    paths, blank = CycleFiles.of(name), _blank_scaffold()
+    paths, blank = CycleFiles.of(name), blank_scaffold()
     recorded = {record.question_id: record for record in receipt.questions}
     questions = tuple(
         blank.questions[0]._replace(
@@ -113,7 +120,7 @@ def as_cycle(root: Path, name: str, closed: ClosedRecord, receipt: Receipt) -> C
 
 
 @cache
-def _blank_scaffold() -> model.Scaffold:
+def blank_scaffold() -> model.Scaffold:
     """One with a single question, and every key at its default."""
     node = yaml_nodes.parse("", "questions: {question_id: q, question: q}")
     return read_scaffold("", node, CycleValues(), Builtins((), ()))

@@ -1,13 +1,14 @@
 """Reads a repository's cycles, each once, and decides the state of each."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Refusal, Unmet, did_you_mean
 from xtask.core.formats import NEWEST_FORMAT, Receipt
 from xtask.core.model import SIGNERS_FILE, CycleFiles, CycleState, Design, Problem, Scaffold
-from xtask.cycle import closed_record
+from xtask.cycle import closed_record, merged_record
 from xtask.cycle.cycle import Cycle
 from xtask.history.trust import Trust
 from xtask.inputs import matching
@@ -22,12 +23,20 @@ _NO_DESIGN = Design("", (), (), ())
 class CycleLoader:
     """`rerun` names a cycle to run though it is closed or frozen, as at its own commit.
 
-    With `upgrade`, every cycle that is run is in the newest format.
+    With `upgrade`, every cycle that is run is in the newest format. `is_left_alone` is true of a
+    cycle whose folder is as the trunk merged it.
     """
 
-    def __init__(self, repository: Repository, trust: Trust | None, rerun: str, upgrade: bool):
+    def __init__(
+        self,
+        repository: Repository,
+        trust: Trust | None,
+        is_left_alone: Callable[[str], bool],
+        rerun: str,
+        upgrade: bool,
+    ) -> None:
         self.root, self.repository, self.trust = repository.root, repository, trust
-        self.rerun, self.upgrade = rerun, upgrade
+        self.is_left_alone, self.rerun, self.upgrade = is_left_alone, rerun, upgrade
         self._cycles: dict[str, Cycle] = {}
 
     def cycle(self, name: str) -> Cycle:
@@ -49,10 +58,18 @@ class CycleLoader:
     def is_closed(self, name: str) -> bool:
         """True if the cycle counts as closed. Under trust, it must be so there too."""
         path = CycleFiles.of(name).closed
-        return os.path.lexists(f"{self.root}/{path}") and self._stands(name, path)
+        has_a_record = os.path.lexists(f"{self.root}/{path}")
+        return self.is_merged(name) or (has_a_record and self._stands(name, path))
+
+    def is_merged(self, name: str) -> bool:
+        """True if the cycle is closed by the trunk's having its playback."""
+        is_played = self.is_left_alone(name) and (self.root / CycleFiles.of(name).receipt).exists()
+        return is_played and name != self.rerun
 
     def is_settled(self, name: str) -> bool:
         """True of a closed cycle whose files are as they were, and whose keys still count."""
+        if self.is_merged(name):
+            return True
         record = records.read_closed_record(self.root, name) if self.is_closed(name) else None
         if record is None:
             return False
@@ -134,6 +151,9 @@ class CycleLoader:
 
     def _read_closed(self, name: str) -> Cycle:
         record = records.read_closed_record(self.root, name)
+        if self.is_merged(name) and (receipt := records.read_receipt(self.root, name)):
+            record = record or merged_record.of(self.repository, name, receipt)
+            return closed_record.as_cycle(self.root, name, record, receipt)
         if record is None:
             raise InputError("This is a link to nothing. Delete it.", CycleFiles.of(name).closed)
         if problem := closed_record.why_broken(

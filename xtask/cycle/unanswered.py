@@ -63,7 +63,7 @@ def _unread_designs(loader: CycleLoader, trust: Trust, adopted: set[str]) -> Ite
             is_old = (
                 trust.has_the_same(path)
                 if name in adopted
-                else _was_there(loader, trust, name, path)
+                else was_there(loader, trust, name, path)
             )
             if not is_old and _asks(loader, path):
                 remedy = "remove `design`" if name in adopted else f"run `{command('init', name)}`"
@@ -110,7 +110,7 @@ def _asks(loader: CycleLoader, path: str) -> bool:
         return True
 
 
-def _was_there(loader: CycleLoader, trust: Trust, name: str, path: str) -> bool:
+def was_there(loader: CycleLoader, trust: Trust, name: str, path: str) -> bool:
     """True if the trusted commit has the design: at its path or under its name, or word for word
     and without a playback."""
     if path in trust.blobs or any(_is_named(old, name) for old in trust.blobs):

@@ -3,16 +3,18 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from xtask.core import digest
-from xtask.core.model import PLAYBACK_FOLDER
+from xtask.core.model import PLAYBACK_FOLDER, ChangeStatement
 from xtask.history import diff
 from xtask.history.diff import FileChange
+from xtask.inputs import change_statements
 from xtask.languages.registry import language_of
 from xtask.parsing import syntax
 from xtask.system import git
@@ -24,27 +26,50 @@ _RECORD = re.compile(
 )
 
 
-class BranchChange(NamedTuple):
-    """Paths are from the root. The `records` differ too, but are no part of the change."""
+@dataclass(frozen=True)
+class BranchChange:
+    """Paths are from the root.
+
+    The `records` of cycles differ too, and the `statements` are new, but they are no part of it.
+    """
 
     files: dict[str, FileChange]
     records: list[str]
+    statements: list[ChangeStatement]
+
+    @cached_property
+    def parts(self) -> tuple[tuple[str, str], ...]:
+        """Each file's path as it is shown, and the digest of what is done to it."""
+        return tuple(
+            (digest.visible(path), digest.of_value([path, *_content(file)]))
+            for path, file in self.files.items()
+        )
 
     @property
     def id(self) -> str:
         """It holds no line numbers, so a rebase or a trunk that moved leaves it as it is."""
-        return digest.of_value([[path, *_content(file)] for path, file in self.files.items()])
+        return digest.of_value([part for _, part in self.parts])
 
 
-def since(root: Path, base: str, commit: str = "") -> BranchChange:
-    """The change from `base` to a commit, or else to the working tree."""
+def since(root: Path, base: str, commit: str = "", *, within: str = "") -> BranchChange:
+    """The change from `base` to a commit, or else to the working tree, `within` any folder."""
     top = Path(git.text(root, "rev-parse", "--show-toplevel")).resolve()
-    files = {
-        (path := os.path.relpath(top / file.path, root)): file._replace(path=path)
-        for file in diff.between(top, base, commit)
-    }
-    records = list(filter(_RECORD.fullmatch, files))
-    return BranchChange({path: files[path] for path in files if path not in records}, records)
+    change = BranchChange({}, [], [])
+    for file in diff.between(top, base, commit, within and os.path.relpath(root / within, top)):
+        path = os.path.relpath(top / file.path, root)
+        if _RECORD.fullmatch(path):
+            change.records.append(path)
+        elif not file.old.exists and (statement := change_statements.read(path, file.new.data)):
+            change.statements.append(statement)
+        else:
+            change.files[path] = file._replace(path=path)
+    return change
+
+
+def cycle_of(path: str) -> str:
+    """The cycle in whose folder the file stands, if any."""
+    found = re.match(rf"{PLAYBACK_FOLDER}/([^/]+)/", path)
+    return found[1] if found else ""
 
 
 def _content(file: FileChange) -> Iterator[object]:

@@ -47,6 +47,9 @@ class CycleCommits:
         """None if the record is not committed, or the clone is too shallow to tell."""
         paths = CycleFiles.of(cycle)
         path = paths.closed if scaffold.state.label == "closed" else paths.receipt
+        if path == paths.closed and not self._has(path):
+            # It is closed by being merged.
+            path = paths.document
         found = None if path in self._uncommitted else self._from(self._revision or "HEAD", path)
         # A branch that has merged its trunk got the record only then, so the trunk is asked too.
         then = found and f"{CycleFiles.of(found.cycle).folder}/{posixpath.basename(path)}"
@@ -63,6 +66,12 @@ class CycleCommits:
     @cached_property
     def is_shallow(self) -> bool:
         return git.ask(self._root, "rev-parse", "--is-shallow-repository") == "true"
+
+    def _has(self, path: str) -> bool:
+        """True if the file is in the revision, or else in the working tree."""
+        if self._revision:
+            return bool(git.ask(self._root, "ls-tree", self._revision, "--", path))
+        return (self._root / path).exists()
 
     def _from(self, revision: str, path: str) -> CycleCommit | None:
         log = self._log(revision, posixpath.basename(path))

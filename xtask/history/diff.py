@@ -66,14 +66,15 @@ class FileChange(NamedTuple):
         ]
 
 
-def between(top: Path, base: str, commit: str = "") -> list[FileChange]:
+def between(top: Path, base: str, commit: str = "", folder: str = "") -> list[FileChange]:
     """What differs from `base` to a commit, or else to the working tree, by path from the top."""
+    only = ("--", f":(literal){folder}") if folder else ()
     flags = ("-r", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
     if commit:
-        entries = dict(_raw(git.paths(top, "diff-tree", *flags, base, commit)))
+        entries = dict(_raw(git.paths(top, "diff-tree", *flags, base, commit, *only)))
     else:
-        entries = dict(_raw(git.paths(top, "diff-index", *flags, base)))
-    staged = {} if commit else _add_unseen(top, base, entries)
+        entries = dict(_raw(git.paths(top, "diff-index", *flags, base, *only)))
+    staged = {} if commit else _add_unseen(top, only, entries)
     blobs = (side for pair in entries.values() for side in pair if side.mode != git.SUBMODULE_MODE)
     contents = git.blobs(top, [*{side.id for side in blobs if side.id}, *staged.values()])
     changes = []
@@ -83,7 +84,7 @@ def between(top: Path, base: str, commit: str = "") -> list[FileChange]:
         old, new = (_read(top, side, contents.get(side.id, side.data)) for side in (old, new))
         if old != new:
             changes.append(FileChange(path, old, new))
-    return _with_hunks(changes)
+    return with_hunks(changes)
 
 
 def _raw(words: Sequence[str]) -> Iterator[tuple[str, tuple[Side, Side]]]:
@@ -93,13 +94,15 @@ def _raw(words: Sequence[str]) -> Iterator[tuple[str, tuple[Side, Side]]]:
         yield path, (Side(old_mode, old_id), Side(new_mode, new_id))
 
 
-def _add_unseen(top: Path, base: str, entries: dict[str, tuple[Side, Side]]) -> dict[str, str]:
+def _add_unseen(
+    top: Path, only: Sequence[str], entries: dict[str, tuple[Side, Side]]
+) -> dict[str, str]:
     """Adds the files that git does not track, or was told not to look at.
 
     Returns the blobs in the index of all that must be read from the working tree.
     """
-    tracked, unseen = {}, git.paths(top, "ls-files", "-o", "--exclude-standard")
-    for line in git.paths(top, "ls-files", "-sv"):
+    tracked, unseen = {}, git.paths(top, "ls-files", "-o", "--exclude-standard", *only)
+    for line in git.paths(top, "ls-files", "-sv", *only):
         facts, _, path = line.partition("\t")
         tag, mode, blob, _ = facts.split()
         if mode != git.SUBMODULE_MODE:
@@ -148,8 +151,10 @@ def _read(top: Path, side: Side, data: bytes) -> Side:
     return Side(side.mode, side.id or git.object_id(top, data))
 
 
-def _with_hunks(changes: list[FileChange]) -> list[FileChange]:
+def with_hunks(changes: list[FileChange]) -> list[FileChange]:
     """Git compares numbered copies outside any repository, so no attribute applies."""
+    if not changes:
+        return []
     hunks: dict[int, list[Hunk]] = {number: [] for number in range(len(changes))}
     with process.scratch_folder() as folder:
         for name in ("old", "new"):

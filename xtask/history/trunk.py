@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core.errors import InputError
+from xtask.history import stacking
 from xtask.system import git
 
 _USUAL_NAMES = ("main", "master")
 
 
 class Trunk(NamedTuple):
-    """`revision` is unambiguous, and `base` is its merge base with HEAD."""
+    """`revision` is unambiguous, and the branch's own work follows `base`."""
 
     name: str
     revision: str
@@ -33,10 +34,16 @@ def find(root: Path, trusted: str, named: str) -> Trunk:
         raise InputError(_why_none(root, revisions[0] if revisions else "", named))
     # A local branch often lags behind its remote, and what it lacks is not the author's work.
     first, last = found[0], found[-1]
-    if last.revision == git.ask(root, "symbolic-ref", "-q", "HEAD"):
-        # On the trunk itself, what is not pushed is.
-        return first
-    return first if git.is_ancestor(root, last.base, first.base) else last
+    # On the trunk itself, what is not pushed is.
+    is_on_it = last.revision == git.ask(root, "symbolic-ref", "-q", "HEAD")
+    trunk = first if is_on_it or git.is_ancestor(root, last.base, first.base) else last
+    return trunk._replace(base=stacking.start(root, trunk.base, trunk.revision, "HEAD"))
+
+
+def base_of(root: Path, revision: str, commit: str) -> str:
+    """What a commit's own work follows. Empty if it shares nothing with the trunk's `revision`."""
+    base = git.lookup(root, "merge-base", revision, commit)
+    return base and stacking.start(root, base, revision, commit)
 
 
 def _branches(root: Path, named: str) -> list[str]:

@@ -12,7 +12,8 @@ from xtask.core.model import DEFAULTS_FILE, REVOKED_FILE, SIGNERS_FILE, CycleFil
 from xtask.inputs import keys, yaml_nodes
 from xtask.inputs.keys import CycleValues
 from xtask.inputs.kinds import Reader
-from xtask.inputs.scaffold import Builtins, read_defaults, with_required_seats
+from xtask.inputs.repository import Repository
+from xtask.inputs.scaffold import read_defaults, with_required_seats
 from xtask.inputs.signers import as_text, read_signers
 from xtask.inputs.statements import read_statement
 from xtask.parsing.groups import grouped
@@ -24,7 +25,8 @@ from xtask.system.files import TextFile
 class Trust:
     """The files of the trusted commit, by their paths from the root. `name` is as it was given."""
 
-    def __init__(self, root: Path, name: str, builtins: Builtins) -> None:
+    def __init__(self, repository: Repository, name: str) -> None:
+        root = repository.root
         self.name, self._root = name, root
         self.commit = _commit(root, name)
         self.blobs: dict[str, str] = {}
@@ -54,7 +56,9 @@ class Trust:
             self.signers: Signers = read_signers(*key_files)
             defaults = self.text(DEFAULTS_FILE)
             node = yaml_nodes.parse(defaults.path, defaults.text) if defaults else None
-            self.defaults = read_defaults(DEFAULTS_FILE, node, builtins)
+            self.defaults = read_defaults(DEFAULTS_FILE, node, repository.builtins)
+        if self.defaults.trunk or repository.trunk:
+            self.signers = self._with_newcomers(repository.signers)
 
     @property
     def cycles(self) -> list[str]:
@@ -124,6 +128,13 @@ class Trust:
         folder = f"{CycleFiles.of(cycle).approvals}/"
         paths = (path for path in self._by_cycle.get(cycle, ()) if path.startswith(folder))
         return [path for path in paths if not path.removeprefix(folder).startswith(".")]
+
+    def _with_newcomers(self, branchs: Signers) -> Signers:
+        """A seat that anyone can tick for loses nothing by the first key that a branch gives it."""
+        listed = (signer.seat for signer in self.signers.allowed)
+        guarded = set(map(str.casefold, (*listed, *self.defaults.require_touch)))
+        new = (signer for signer in branchs.allowed if signer.seat.casefold() not in guarded)
+        return self.signers._replace(allowed=(*self.signers.allowed, *new))
 
     def _became(self, old: str, new: str) -> bool:
         """True if the cycle may have been renamed so. A closed one takes its record along."""

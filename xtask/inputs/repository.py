@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -59,6 +60,13 @@ class Repository:
     def shared_sponsors(self) -> tuple[str, ...]:
         """The seats that the defaults file names. Empty if it names none."""
         return self.defaults.sponsors if "sponsors" in self.defaults.given else ()
+
+    @property
+    def trunk(self) -> str:
+        """The shared key. What is wrong in its file is raised where the other keys are read."""
+        with suppress(InputError):
+            return self.defaults.trunk
+        return ""
 
     @cached_property
     def signers(self) -> Signers:

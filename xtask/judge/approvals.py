@@ -5,7 +5,15 @@ from dataclasses import replace
 
 from xtask.core import model
 from xtask.core.formats import Reference
-from xtask.core.model import NO_REFERENCE, Entry, Remark, Scaffold, SignedStatement, Signers
+from xtask.core.model import (
+    NO_REFERENCE,
+    ChangeStatement,
+    Entry,
+    Remark,
+    Scaffold,
+    SignedStatement,
+    Signers,
+)
 from xtask.judge import succession
 from xtask.parsing.groups import grouped
 
@@ -51,13 +59,15 @@ def with_copies_marked(
     ]
 
 
-def why_unsigned(statement: SignedStatement, scaffold: Scaffold, signers: Signers) -> str:
+def why_unsigned(
+    statement: SignedStatement | ChangeStatement, require_touch: Sequence[str], signers: Signers
+) -> str:
     """Why the statement is not its seat's signature, if it is not."""
     if statement.defect:
         return statement.defect
     if problem := why_not_allowed(statement.key, statement.seat, signers):
         return f"its key {problem}"
-    must_touch = statement.seat.casefold() in map(str.casefold, scaffold.require_touch)
+    must_touch = statement.seat.casefold() in map(str.casefold, require_touch)
     if must_touch and not statement.touched:
         return "this seat must sign with a hardware key, and touch it"
     return ""
@@ -79,7 +89,10 @@ def _of_a_seat(
 ) -> Iterator[Entry]:
     asked = {question.question_id.casefold() for question in scaffold.questions}
     spelling = {seat.casefold(): seat for seat in scaffold.sponsors}
-    reasons = {statement: why_unsigned(statement, scaffold, signers) for statement in statements}
+    reasons = {
+        statement: why_unsigned(statement, scaffold.require_touch, signers)
+        for statement in statements
+    }
     genuine = [statement for statement in statements if not reasons[statement]]
     replaced, ancestors = succession.replaced_rulings(genuine), succession.ancestors(genuine)
     followed = {earlier for statement in genuine for earlier in statement.replaces}

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from xtask.core import model
 from xtask.core.commands import command, needs_upgrade
-from xtask.core.model import Answer, Entry, Problem, Remark, Seat, SignedVerdict, TypedLine
+from xtask.core.model import (
+    Answer,
+    ChangeSeat,
+    Entry,
+    Problem,
+    Remark,
+    Seat,
+    SignedVerdict,
+    TypedLine,
+)
 
 _SETTLE = "Delete it, or make it a tick. If it is no objection, put it into an HTML comment."
 
@@ -46,6 +55,19 @@ def seat_demand(cycle: str, answer: Answer, seat: Seat) -> Problem:
     else:
         demand = f"must tie the approval of {name} to its evidence: {sign}"
     return at(cycle, entry, f"{who} {demand}")
+
+
+def change_demand(seat: ChangeSeat) -> Problem:
+    """What a seat that holds the gate of a change must do."""
+    statement, demand = seat.statement, "must approve this change"
+    if statement and seat.state == "withheld":
+        demand = f'objects to this change ("{statement.objection}"), until they approve it'
+    elif seat.state == "unsigned":
+        demand += f". This approval is unsigned, because {seat.caveat}"
+    elif seat.state == "outdated":
+        demand += " again, as it was edited since"
+    sign = command("sign", "", "--change", "--as", seat.sponsor)
+    return Problem(f"{seat.sponsor} {demand}: {sign}", statement.file if statement else None)
 
 
 def stray_demand(entry: Entry) -> str:

@@ -1,12 +1,22 @@
 """The merge gate. Exit codes, `next`, hints and the report's labels derive from its blockers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
 from xtask.core import model
 from xtask.core.commands import command, needs_upgrade
-from xtask.core.model import Answer, CycleFiles, CycleState, Playback, Problem, Seat, TypedLine
+from xtask.core.findings import Finding
+from xtask.core.model import (
+    Answer,
+    ChangeSeat,
+    CycleFiles,
+    CycleState,
+    Playback,
+    Problem,
+    Seat,
+    TypedLine,
+)
 from xtask.judge import entry_wording, judge, proofs
 
 
@@ -24,11 +34,34 @@ class Facts(NamedTuple):
     wrong_record: bool = False
 
 
+class ChangeFacts(NamedTuple):
+    """All that the gate judges of a branch. `cycles` are its own, as they are recorded.
+
+    Until the trunk has the key, there are no `seats`. If the branch has none either, nobody ever
+    could approve, so it is not `adopting`. Unless it `was_run`, its `findings` are from reading.
+    """
+
+    id: str
+    findings: Sequence[Finding]
+    cycles: Sequence[Facts]
+    seats: Sequence[ChangeSeat]
+    adopting: bool
+    was_run: bool
+
+    @property
+    def needs_approval(self) -> bool:
+        return bool(self.seats and (self.cycles or self.findings))
+
+
 class Policy(NamedTuple):
-    """`among_many`, a frozen cycle is asked only for its signatures, as a closed one always is."""
+    """`among_many`, a frozen cycle is asked only for its signatures, as a closed one always is.
+
+    `on_a_branch`, a cycle needs no stored proof, as `check` makes one. Its merge closes it.
+    """
 
     allow_untied: bool = False
     among_many: bool = False
+    on_a_branch: bool = False
 
 
 class Reason(IntEnum):
@@ -43,11 +76,14 @@ class Reason(IntEnum):
     PROOF_FORMAT = auto()
     PROOF_LACKING = auto()
     PROOF_BASE = auto()
+    FINDING = auto()
     OBJECTION = auto()
+    CHANGE_OBJECTION = auto()
     SIGNATURE = auto()
     DELETED_OBJECTION = auto()
     STRAY = auto()
     WRONG_RECORD = auto()
+    CHANGE_APPROVAL = auto()
 
 
 class Blocker(NamedTuple):
@@ -58,11 +94,14 @@ class Blocker(NamedTuple):
     answer: Answer | None = None
     seat: Seat | None = None
     position: int = 0
+    cycle: str = ""
+    change_seat: ChangeSeat | None = None
 
 
-def blockers(facts: Facts, policy: Policy) -> list[Blocker]:
-    """What keeps a cycle from meeting the gate, the first thing to do first."""
-    found = (blocker._replace(position=n) for n, blocker in enumerate(_all(facts, policy)))
+def blockers(facts: Facts | ChangeFacts, policy: Policy) -> list[Blocker]:
+    """What keeps a cycle or a change from meeting the gate, the first thing to do first."""
+    unmet = _of_a_cycle(facts, policy) if isinstance(facts, Facts) else _of_a_change(facts, policy)
+    found = (blocker._replace(position=n) for n, blocker in enumerate(unmet))
     return sorted(found, key=lambda blocker: blocker.reason)
 
 
@@ -70,7 +109,28 @@ def as_printed(found: Iterable[Blocker]) -> list[Blocker]:
     return sorted(found, key=lambda blocker: blocker.position)
 
 
-def _all(facts: Facts, policy: Policy) -> Iterator[Blocker]:
+def _of_a_change(facts: ChangeFacts, policy: Policy) -> Iterator[Blocker]:
+    for cycle in facts.cycles:
+        found = _of_a_cycle(cycle, policy._replace(on_a_branch=True))
+        yield from (blocker._replace(cycle=cycle.playback.cycle) for blocker in found)
+    can_be_approved = facts.seats or facts.adopting
+    for finding in facts.findings:
+        if (
+            finding.kind == "failing"
+            or finding.cycle
+            or (finding.is_against_the_author and not can_be_approved)
+        ):
+            what = f"{finding.kind}: {finding.name}" if finding.name else finding.kind
+            message = f"The author must mend this. {what}. {finding.message}"
+            problem = Problem(message, finding.file or None, finding.line)
+            yield Blocker(Reason.FINDING, problem, cycle=finding.cycle)
+    for seat in facts.seats:
+        if seat.state == "withheld" or (facts.needs_approval and seat.state != "approved"):
+            reason = Reason.CHANGE_OBJECTION if seat.state == "withheld" else Reason.CHANGE_APPROVAL
+            yield Blocker(reason, entry_wording.change_demand(seat), change_seat=seat)
+
+
+def _of_a_cycle(facts: Facts, policy: Policy) -> Iterator[Blocker]:
     playback, is_closed = facts.playback, facts.playback.state is CycleState.CLOSED
     with_results = playback.state.is_run or not (is_closed or policy.among_many)
     enough = ("approved", "untied") if policy.allow_untied or is_closed else ("approved",)
@@ -87,13 +147,14 @@ def _all(facts: Facts, policy: Policy) -> Iterator[Blocker]:
                 reason, entry_wording.seat_demand(playback.cycle, answer, seat), answer, seat
             )
     needs_to_pass = with_results and not playback.scaffold.outcome
-    if needs_to_pass:
+    needs_a_proof = needs_to_pass and not policy.on_a_branch
+    if needs_a_proof:
         yield from _of_the_proof(playback)
     yield from _deleted_objections(playback) if playback.scaffold.outcome else _uncovered(playback)
     for entry in (stray.entry for stray in playback.strays if not stray.retired):
         demand = entry_wording.stray_demand(entry)
         yield Blocker(Reason.STRAY, entry_wording.at(playback.cycle, entry, demand))
-    if needs_to_pass and facts.base_outside:
+    if needs_a_proof and facts.base_outside:
         yield _base_outside(playback, facts.base_outside)
     if facts.wrong_record:
         yield _wrong_record(playback.cycle)

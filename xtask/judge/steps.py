@@ -1,12 +1,13 @@
 """The step that clears the gate's first blocker. Its command is never one that would be refused."""
 
+import shlex
 from typing import Literal, NamedTuple
 
 from xtask.core.commands import command
 from xtask.core.model import OUTCOME, Answer, CycleState, Playback, Seat
 from xtask.core.words import plural
 from xtask.judge import gate, judge, proofs
-from xtask.judge.gate import Blocker, Facts, Policy, Reason
+from xtask.judge.gate import Blocker, ChangeFacts, Facts, Policy, Reason
 
 
 class NextStep(NamedTuple):
@@ -32,11 +33,50 @@ def first(facts: Facts, policy: Policy) -> NextStep | None:
     return _for(found[0], facts) if found else _to_close(playback)
 
 
-def hint(facts: Facts) -> str:
+def first_for_a_change(facts: ChangeFacts, *, is_committed: bool) -> NextStep | None:
+    """None only if the gate is met, by a run. All that is the author's comes before a sponsor."""
+    cycles = {cycle.playback.cycle: cycle for cycle in facts.cycles}
+    found, check = gate.blockers(facts, Policy()), command("check", "", "--gate")
+    name = found[0].cycle if found and found[0].cycle else next(iter(cycles), "")
+    if found and found[0].reason < Reason.FINDING:
+        return _for(found[0], cycles[name])
+    if not facts.was_run:
+        return NextStep(name, "This change is not checked yet.", check)
+    if not found:
+        return None
+    blocker = found[0]
+    if blocker.reason is Reason.FINDING:
+        return NextStep(name, f"{blocker.problem} Then check again.")
+    if seat := blocker.change_seat:
+        step = NextStep(name, blocker.problem.message, "", "sponsor", seat.sponsor)
+    else:
+        step = _for(blocker, cycles[name])
+    if step.who == "author" or blocker.reason in (Reason.OBJECTION, Reason.CHANGE_OBJECTION):
+        return step
+    if not is_committed:
+        commit = f"git add --all && git commit -m {shlex.quote(name or 'Finish the change')}"
+        return NextStep(name, "A sponsor approves only what is committed.", commit)
+    if not blocker.change_seat:
+        return step
+    doubts = sum(finding.is_against_the_author for finding in facts.findings)
+    why = f"{step.seat} must read the change and approve it. Nobody may do that for them."
+    if doubts:
+        why += f" Mend first what is not meant of the {plural(doubts, 'finding')} of `check`."
+    return step._replace(why=why, command=command("sign", "", "--change", "--as", step.seat))
+
+
+def hint(facts: Facts, *, on_a_branch: bool) -> str:
     """What `playback` ends with."""
     if facts.playback.state is CycleState.CLOSED:
         return ""
-    if (step := first(facts, Policy())) is None:
+    if on_a_branch:
+        found = gate.blockers(facts, Policy(on_a_branch=True))
+        if not found or found[0].reason is Reason.SIGNATURE:
+            return f"Next: `{command('check', '')}`, and commit. Then it is the sponsors' turn."
+        step: NextStep | None = _for(found[0], facts)
+    else:
+        step = first(facts, Policy())
+    if step is None:
         return "Everything is signed. Next: commit the folder."
     return step.hint or f"Next: {step.why}" + (f" Run `{step.command}`." if step.command else "")
 
@@ -75,7 +115,7 @@ def _for(blocker: Blocker, facts: Facts) -> NextStep:
         case Reason.OBJECTION | Reason.SIGNATURE:
             assert blocker.answer and blocker.seat
             return _for_a_seat(playback, blocker.answer, blocker.seat)
-        case Reason.PROOF_BASE | Reason.DELETED_OBJECTION | Reason.STRAY | Reason.WRONG_RECORD:
+        case _:
             return NextStep(name, str(blocker.problem))
 
 

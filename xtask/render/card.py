@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from xtask.core import digest
+from xtask.core.commands import command
 from xtask.core.findings import Account, CheckedChange, Finding, Note
 from xtask.core.words import plural
+from xtask.judge.gate import ChangeFacts
 from xtask.render import escape
 
 _FINDINGS_WITH_A_DIFF, _FINDINGS, _NOTES = 4, 12, 5
@@ -33,6 +35,27 @@ def verdict(change: CheckedChange) -> str:
         tried = plural(survivors + change.mutants.get("killed", 0), "mutant")
         return f"The tests vouch for this change, though they miss {survivors} of its {tried}."
     return "The tests vouch for this change."
+
+
+def for_sponsors(facts: ChangeFacts) -> Iterator[str]:
+    """Who must do what about the findings."""
+    is_doubted = any(finding.is_against_the_author for finding in facts.findings)
+    if not facts.seats:
+        if is_doubted:
+            yield "Mend what is not meant. A sponsor, or whoever reviews this, must judge the rest."
+        elif facts.findings:
+            yield "A sponsor, or whoever reviews this, should read what is unchecked."
+        if facts.adopting:
+            yield "No approval of the change is asked until the trunk itself has the key `trunk`."
+        return
+    if is_doubted and any(seat.state != "approved" for seat in facts.seats):
+        yield "Mend what is not meant. A sponsor must judge the rest."
+    for seat in facts.seats:
+        if seat.state == "approved" and seat.statement:
+            yield f"{seat.sponsor} has approved this change: {seat.statement.name}."
+        elif facts.needs_approval or seat.state == "withheld":
+            walk = command("sign", "", "--as", seat.sponsor)
+            yield f"{seat.sponsor}'s approval is {seat.state}. To read it and decide: `{walk}`."
 
 
 def as_text(change: CheckedChange, more: Sequence[str]) -> Iterator[str]:

@@ -64,6 +64,12 @@ def commit(root: Path, writes: Sequence[Write]) -> None:
                 os.replace(draft, place)
 
 
+def create(root: Path, path: str, data: bytes) -> None:
+    """Writes a file that is nobody's yet, with the folders that it needs."""
+    files.inside(root, path).parent.mkdir(parents=True, exist_ok=True)
+    commit(root, [Write(path, data)])
+
+
 def append(path: Path, data: bytes) -> None:
     """Adds to the end of a file or a stream, whoever else is adding to it."""
     with path.open("ab") as stream:

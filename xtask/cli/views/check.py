@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from xtask.cli import as_json, github
+from xtask.cli import as_json, change_view, github
 from xtask.cli.invocation import Invocation
 from xtask.commands.check import Checked, check
 from xtask.core import errors
 from xtask.core.model import Problem
+from xtask.core.outcome import Outcome
 from xtask.render import card
 
 
 def run(invocation: Invocation) -> None:
     args, console = invocation.args, invocation.console
     checked = check(
-        invocation.workspace, invocation.options, seconds=args.budget, jobs=args.jobs or 1
+        invocation.workspace,
+        invocation.options,
+        seconds=args.budget,
+        jobs=args.jobs or 1,
+        allow_untied=args.allow_untied,
     )
     change, more = checked.change, list(_closing_lines(checked))
     for line in card.as_text(change, more):
@@ -26,8 +31,12 @@ def run(invocation: Invocation) -> None:
         if outcome.value:
             invocation.record(outcome.value.playback)
         invocation.tell(outcome)
-    invocation.extra["change"] = as_json.change(change)
-    if any(finding.is_against_the_author for finding in change.findings):
+    invocation.extra["change"] = as_json.change(change, checked.judged)
+    change_view.show_all_since(console, checked.judged)
+    if args.gate:
+        invocation.tell(Outcome("", None, checked.judged.unmet))
+        console.result("The gate is not met." if invocation.exit_code else "The gate is met.")
+    elif any(finding.is_against_the_author for finding in change.findings):
         invocation.exit_code = errors.worst(invocation.exit_code, errors.UNMET)
     if github.active():
         for finding in change.findings:
@@ -51,7 +60,4 @@ def _closing_lines(checked: Checked) -> Iterator[str]:
             ]
             name = f"{outcome.cycle}/{answer.question.question_id}"
             yield f"{name}, {' and '.join(states)}: {answer.question.question}"
-    if any(finding.is_against_the_author for finding in checked.change.findings):
-        yield "Mend what is not meant. A sponsor, or whoever reviews this, must judge the rest."
-    elif checked.change.findings:
-        yield "A sponsor, or whoever reviews this, should read what is unchecked."
+    yield from card.for_sponsors(checked.judged.facts)

@@ -22,4 +22,6 @@ def run(invocation: Invocation) -> None:
         console.result(f"{step.cycle}: {step.why}" if step.cycle else step.why)
         console.result(f"{whose}\n\n    {step.command}" if step.command else whose)
     elif not outcome.diagnostics:
-        console.result("Nothing is left to do.")
+        is_checked = invocation.workspace.branch and invocation.workspace.branch.change.files
+        met = "The gate is met, by the last `check`. Commit what is left, and merge."
+        console.result(met if is_checked else "Nothing is left to do.")

@@ -24,7 +24,7 @@ def run(invocation: Invocation) -> None:
         invocation.entry(result.cycle)["replay"] = _as_json(result)
 
     outcomes = replay(
-        root,
+        invocation.workspace,
         invocation.choice,
         invocation.options,
         revision=args.rev,

@@ -1,49 +1,72 @@
 """`method sign`, for named ids or as a walk-through."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from xtask.cli import wording
+from xtask.cli import as_json, change_view, wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
-from xtask.commands.signing.sign import Signing, sign, sign_all
+from xtask.commands.signing.change_approval import ChangeReview
+from xtask.commands.signing.on_a_branch import SignedChange, sign_on
+from xtask.commands.signing.sign import Request, Signing, sign, sign_all
 from xtask.commands.signing.sitting import Decision, Signatory
 from xtask.commands.signing.walk_through import Action, Reply, Review
+from xtask.core.commands import command
+from xtask.core.errors import InputError
 from xtask.core.model import PLAYBACK_FOLDER, CycleFiles, Difference
 from xtask.core.outcome import Outcome
 from xtask.core.words import plural
+from xtask.render import card
 
 _ACTIONS: Sequence[Action] = ("approve", "object", "skip", "quit")
 
 
 def run(invocation: Invocation) -> None:
     args, console, workspace = invocation.args, invocation.console, invocation.workspace
-    key = _from(invocation.folder, args.key)
     sponsor = _AtTerminal(console) if sys.stdin and sys.stdin.isatty() else None
-    if args.all:
-        signed = False
-        for outcome in sign_all(workspace, args.seat, name=args.name, key=key, sponsor=sponsor):
-            _show(invocation, outcome)
-            signed = signed or bool(outcome.value)
-        console.say(
-            f"Next: commit what changed in {PLAYBACK_FOLDER}."
-            if signed
-            else "Nothing that can be signed waits for you."
-        )
-        return
-    outcome = sign(
-        workspace,
-        args.cycle,
-        args.seat,
-        args.ids,
-        name=args.name,
-        key=key,
-        objection=args.objection,
-        sponsor=sponsor,
+    request = Request(
+        args.seat, args.name, _from(invocation.folder, args.key), args.objection, sponsor
     )
-    _show(invocation, outcome)
-    console.say(f"Next: commit what changed in {CycleFiles.of(outcome.cycle).folder}.")
+    outcomes: Iterable[Outcome[Signing] | Outcome[SignedChange]]
+    if args.all:
+        outcomes, folder = sign_all(workspace, request), PLAYBACK_FOLDER
+    elif branch := workspace.branch:
+        words = [args.cycle, *args.ids] if args.cycle is not None else []
+        outcomes = sign_on(workspace, branch, words, request, change=args.change)
+        folder = "docs/method"
+    elif args.cycle is None:
+        raise InputError("Name a cycle, or give `--all`.")
+    else:
+        signed = sign(workspace, args.cycle, args.ids, request)
+        outcomes, folder = [signed], CycleFiles.of(signed.cycle).folder
+    is_signed = False
+    for outcome in outcomes:
+        if isinstance(outcome.value, SignedChange):
+            _show_the_change(invocation, outcome.value)
+        else:
+            _show(invocation, Outcome(outcome.cycle, outcome.value, outcome.diagnostics))
+        is_signed = is_signed or bool(outcome.value)
+    if sponsor and sponsor.was_asked and not (sponsor.has_decided or args.all):
+        console.say("Nothing was signed.")
+    elif is_signed:
+        console.say(f"Next: commit what changed in {folder}.")
+    else:
+        console.say("Nothing that can be signed waits for you.")
+
+
+def _show_the_change(invocation: Invocation, signed: SignedChange) -> None:
+    (review, signer, seat), console = signed, invocation.console
+    assert seat.statement
+    if review.seat.state == "outdated" and review.differs:
+        change_view.show_since(console, seat.sponsor, review.differs)
+    verb = "objects to" if seat.state == "withheld" else "approves"
+    with_key = f", with the key {signer.key.fingerprint}" if signer.key else ""
+    console.say(
+        f"{signer.name}, as {signer.seat}, {verb} the change {review.id[:12]} against "
+        f"{review.trunk}{with_key}: {seat.statement.file}"
+    )
+    invocation.extra["change"] = {"id": review.id, "signoffs": [as_json.change_seat(seat)]}
 
 
 def _show(invocation: Invocation, outcome: Outcome[Signing]) -> None:
@@ -72,7 +95,7 @@ class _AtTerminal:
     def __init__(self, console: Console) -> None:
         self._console = console
         self._asked = self._questions = 0
-        self._has_many = False
+        self._has_many = self._has_quit = self.was_asked = self.has_decided = False
 
     def begin(self, cycles: Sequence[str], signer: Signatory, questions: int) -> None:
         self._questions, self._has_many = questions, len(cycles) > 1
@@ -93,6 +116,8 @@ class _AtTerminal:
         return action
 
     def decide(self, review: Review) -> Reply:
+        if self._has_quit:
+            return Reply("quit")
         self._asked += 1
         question = review.answer.question
         name = f"{review.cycle} {question.question_id}" if self._has_many else question.question_id
@@ -101,10 +126,30 @@ class _AtTerminal:
         self._console.detail("\n".join(_lines(review)))
         if review.obstacle:
             self._console.say(review.obstacle.message)
-        action = _choose(_ACTIONS[1:] if review.obstacle else _ACTIONS)
-        if action == "object":
-            return Reply(action, _ask("Your reason (empty to skip): ") or "")
-        return Reply(action)
+        return self._reply(_ACTIONS[1:] if review.obstacle else _ACTIONS)
+
+    def decide_on_the_change(self, review: ChangeReview) -> Reply:
+        if self._has_quit:
+            return Reply("quit")
+        console, files = self._console, plural(len(review.differs), "file")
+        console.say("")
+        if review.seat.state == "outdated":
+            console.say(f"Since you approved it, this differs, in {files}.", "The change:")
+        else:
+            console.say(f"{review.id[:12]}, against {review.trunk}, has {files}.", "The change:")
+        change_view.show_differences(console, review.differs)
+        for finding in review.findings:
+            console.say(f"{card.subject(finding)}: {card.explanation(finding)}", f"{finding.kind}:")
+        if not review.was_run:
+            console.say(f"No test was run here. `{command('check', '')}` says what they vouch for.")
+        return self._reply(_ACTIONS[:3])
+
+    def _reply(self, actions: Sequence[Action]) -> Reply:
+        action = _choose(actions)
+        reason = _ask("Your reason (empty to skip): ") or "" if action == "object" else ""
+        self.was_asked, self._has_quit = True, action == "quit"
+        self.has_decided = self.has_decided or action == "approve" or bool(reason)
+        return Reply(action, reason)
 
     def recorded(self, decision: Decision, *, saved: bool) -> None:
         done = "Objection recorded." if decision.objection else "Approved."

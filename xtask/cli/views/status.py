@@ -1,14 +1,18 @@
 """`method status`."""
 
-from xtask.cli import as_json, wording
+from xtask.cli import as_json, change_view, wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
+from xtask.commands.branch_gate import Judged
 from xtask.commands.status import Overview, Standing, status
 from xtask.core.commands import command
 from xtask.core.model import Playback
 from xtask.core.outcome import Outcome
 from xtask.core.words import plural
 from xtask.judge import proofs
+from xtask.render import card
+
+_FINDINGS = 12
 
 
 def run(invocation: Invocation) -> None:
@@ -30,6 +34,9 @@ def run(invocation: Invocation) -> None:
     invocation.tell(whole)
     if args.cycle is None:
         _show_table(console, whole.value)
+    if change := whole.value.change:
+        invocation.extra["change"] = as_json.change_as_read(change)
+        _show_the_change(console, change)
     if older := [o.cycle for o in whole.value.cycles if o.value and o.value.gains]:
         upgrade = command("playback", older[0] if len(older) == 1 else "--all", "--upgrade")
         console.result(
@@ -38,6 +45,17 @@ def run(invocation: Invocation) -> None:
             "stay current."
         )
     console.result("\nAs last recorded: nothing was run.")
+
+
+def _show_the_change(console: Console, change: Judged) -> None:
+    facts = change.facts
+    if lines := [
+        *(f"{f.kind}: {card.subject(f)}: {f.message}" for f in facts.findings[:_FINDINGS]),
+        *[f"… and {len(facts.findings) - _FINDINGS} more."] * bool(facts.findings[_FINDINGS:]),
+        *card.for_sponsors(facts),
+    ]:
+        console.result("\n".join([f"\nChange {facts.id[:12]}:", *lines]))
+    change_view.show_all_since(console, change)
 
 
 def _record(invocation: Invocation, standing: Standing) -> None:
@@ -95,7 +113,8 @@ def _show_in_full(console: Console, standing: Standing) -> None:
 
 def _show_table(console: Console, found: Overview) -> None:
     rows = [("Cycle", "Questions", "Sign-offs", "Notes"), *map(_row, found.cycles)]
-    console.result(wording.table(rows) if found.cycles else "No cycle has a scaffold yet.")
+    none = "This branch has no cycle." if found.change else "No cycle has a scaffold yet."
+    console.result(wording.table(rows) if found.cycles else none)
     if found.unadopted:
         count = plural(found.unadopted, "design")
         console.result(f"\n{count} without a scaffold: `{command('init', '--all')}` drafts them.")

@@ -47,14 +47,15 @@ def opening(
     seats: Sequence[str],
     *,
     has_shared_seats: bool,
+    with_tests: bool,
 ) -> str:
-    """All of a new scaffold above its questions."""
+    """All of a new scaffold above its questions. `with_tests` it lists the files of its name."""
     parts = [_OPENING.format(command=digest.visible(command_on_page("playback", cycle)))]
     if seats:
         parts.append(f"sponsors: {_flow_list(seats)}\n")
     elif not has_shared_seats:
         parts.append(f"{_NO_SEATS}\n")
-    if named_files := search.files_named_after(cycle):
+    if named_files := search.files_named_after(cycle) if with_tests else []:
         parts.append("tests:\n" + "".join(f"  - {scalar(path)}\n" for path in named_files))
     mentioned = [text for text in mentions(design) if digest.visible(text) == text]
     offers = {

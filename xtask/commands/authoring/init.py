@@ -174,6 +174,8 @@ def _with_new(
             search,
             named_seats,
             has_shared_seats=bool(shared),
+            # `check` runs them anyway, and a test that the trunk added would outdate the page.
+            with_tests=not repository.trunk,
         ),
     )
     drafted = drafting.with_questions(begun, added)

@@ -46,7 +46,7 @@ def tie(
     name = workspace.repository.resolve(cycle_name)
     with writer.locked(workspace.root, name):
         cycle = workspace.cycle(name)
-        question = _find(cycle, question_id)
+        question = _find(workspace.root, cycle, question_id)
         new_tests = [test for test in dict.fromkeys(tests) if test not in _evidence(question)[0]]
         runs = dict.fromkeys(map(str.strip, witnesses))
         new_runs = [run for run in runs if run not in _evidence(question)[1]]
@@ -144,10 +144,11 @@ def _evidence(question: Question) -> tuple[list[str], list[str]]:
     return [test.text for test in question.tests], [witness.run for witness in question.witnesses]
 
 
-def _find(cycle: Cycle, question_id: str) -> Question:
+def _find(root: Path, cycle: Cycle, question_id: str) -> Question:
     scaffold = cycle.scaffold
     if label := cycle.state.label:
-        remedy = closed_record.REOPEN if label == "closed" else "Remove `frozen` first."
+        reopening = closed_record.how_to_reopen(root, cycle.name)
+        remedy = reopening if label == "closed" else "Remove `frozen` first."
         raise InputError(f"The cycle is {label}. {remedy}", scaffold.file)
     return find_question(scaffold, question_id)
 

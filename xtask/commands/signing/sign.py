@@ -27,6 +27,16 @@ _NO_TERMINAL = (
 )
 
 
+class Request(NamedTuple):
+    """What the flags say. There is a `sponsor` to ask only on a terminal."""
+
+    seat: str
+    name: str | None
+    key: str | None
+    objection: str | None
+    sponsor: Sponsor | None
+
+
 class Signing(NamedTuple):
     """The cycle after signing. `decisions` are those for named ids: none after a walk-through."""
 
@@ -36,17 +46,10 @@ class Signing(NamedTuple):
 
 
 def sign(
-    workspace: Workspace,
-    cycle_name: str,
-    seat: str,
-    ids: Sequence[str],
-    *,
-    name: str | None = None,
-    key: str | None = None,
-    objection: str | None = None,
-    sponsor: Sponsor | None = None,
+    workspace: Workspace, cycle_name: str, ids: Sequence[str], request: Request
 ) -> Outcome[Signing]:
-    """Approves or objects to the questions with these ids. With none, asks the `sponsor`."""
+    """Approves or objects to the questions with these ids. With none, asks the sponsor."""
+    seat, name, key, objection, sponsor = request
     cycle = workspace.cycle(workspace.repository.resolve(cycle_name))
     seat = _find_seat(cycle.scaffold, seat)
     ids = _find_questions(cycle.scaffold, ids, seat)
@@ -56,13 +59,18 @@ def sign(
             "`--object` needs a reason, and the ids of the questions that it is about."
         )
     if not ids and not sponsor:
-        raise InputError(_NO_TERMINAL)
+        asked = [q.question_id for q in cycle.scaffold.questions if seat in q.sponsors]
+        change = " Add `--change` to approve the change." if workspace.branch else ""
+        raise InputError(f"{_NO_TERMINAL} Yours are {', '.join(asked[:30])}.{change}")
     sitting = SeatSession(
-        workspace, cycle, Signatory(seat, _checked_name(workspace.root, name)), key
+        workspace, cycle, Signatory(seat, checked_name(workspace.root, name)), key
     )
     if sitting.is_too_late:
-        remedy = closed_record.REOPEN if reason else f"It needs nothing more from {seat}."
-        raise Unmet(f"The cycle is closed. {remedy}", cycle.paths.closed)
+        reopening = closed_record.how_to_reopen(workspace.root, cycle.name)
+        remedy = reopening if reason else f"It needs nothing more from {seat}."
+        is_merged = workspace.loader.is_merged(cycle.name)
+        place = cycle.paths.folder if is_merged else cycle.paths.closed
+        raise Unmet(f"The cycle is closed. {remedy}", place)
     assert sitting.playback.receipt
     evidence = {
         record.question_id: record.reference for record in sitting.playback.receipt.questions
@@ -75,18 +83,12 @@ def sign(
     return _outcome(sitting, decisions)
 
 
-def sign_all(
-    workspace: Workspace,
-    seat: str,
-    *,
-    name: str | None = None,
-    key: str | None = None,
-    sponsor: Sponsor | None = None,
-) -> Iterator[Outcome[Signing]]:
+def sign_all(workspace: Workspace, request: Request) -> Iterator[Outcome[Signing]]:
     """Walks through every cycle that waits for the seat. Errors come first."""
+    seat, name, key, _, sponsor = request
     if sponsor is None:
         raise InputError(_NO_TERMINAL)
-    signer_name, sittings = _checked_name(workspace.root, name), []
+    signer_name, sittings = checked_name(workspace.root, name), []
     seats: set[str] = set()
 
     def sit(cycle_name: str) -> Outcome[Signing]:
@@ -140,7 +142,7 @@ def _find_questions(scaffold: Scaffold, ids: Sequence[str], seat: str) -> list[s
     return list(dict.fromkeys(found))
 
 
-def _checked_name(root: Path, given: str | None) -> str:
+def checked_name(root: Path, given: str | None) -> str:
     name = git.ask(root, "config", "user.name") if given is None else given
     if not name:
         raise InputError("Nobody is named. Give `--name`, or set `git config user.name`.")

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from xtask.commands.signing import signing_program
 from xtask.core.errors import InputError
+from xtask.core.model import SIGNERS_FILE, Signers
 from xtask.inputs import ssh
+from xtask.judge import approvals
 from xtask.system import git, process
 
 _NO_PROGRAM = "ssh-keygen could not be started. Install OpenSSH 8.2 or newer."
@@ -25,9 +27,12 @@ class SigningKey(NamedTuple):
     program: str = ""
 
 
-def find(root: Path, given: str | None, seat: str) -> SigningKey:
-    """The key that `--key` or else git's `user.signingKey` names, and what signs with it."""
+def find(root: Path, given: str | None, seat: str, signers: Signers) -> SigningKey:
+    """The listed key that `--key` or else git's `user.signingKey` names, and what signs with it."""
     key = _named(root, given, seat)
+    if problem := approvals.why_not_allowed(key.fingerprint, seat, signers):
+        remedy = "Sign with a listed key, or have a new one added here."
+        raise InputError(f"The key {key.fingerprint} {problem}. {remedy}", SIGNERS_FILE)
     # A password manager's program knows only the keys that it holds.
     if given and key.file and b"PRIVATE KEY-----" in Path(key.file).read_bytes():
         return key

@@ -11,7 +11,6 @@ from xtask.core.commands import command, needs_upgrade
 from xtask.core.errors import InputError, Unmet
 from xtask.core.formats import Reference
 from xtask.core.model import (
-    SIGNERS_FILE,
     Answer,
     CycleState,
     Playback,
@@ -65,7 +64,9 @@ class SeatSession:
     @property
     def is_too_late(self) -> bool:
         """True if the cycle is closed, unless the seat's key was revoked and it must sign anew."""
-        return self.cycle.state is CycleState.CLOSED and not (self.signer.key and self.waiting())
+        is_merged = self._workspace.loader.is_merged(self.cycle.name)
+        may_sign_anew = self.signer.key and self.waiting() and not is_merged
+        return self.cycle.state is CycleState.CLOSED and not may_sign_anew
 
     def waiting(self) -> list[Answer]:
         """The questions that the seat has not approved, or only before an upgrade."""
@@ -139,7 +140,7 @@ class SeatSession:
         )
         signed = statements.read_statement(file.path, file.data)
         if reason := approvals.why_unsigned(
-            signed, playback.scaffold, self._workspace.repository.signers
+            signed, playback.scaffold.require_touch, self._workspace.repository.signers
         ):
             raise InputError(
                 f"This signature would not count, because {reason}. Nothing was written."
@@ -155,7 +156,8 @@ class SeatSession:
         relied_on = [
             old
             for old in earlier
-            if old.key == key.fingerprint and not approvals.why_unsigned(old, scaffold, signers)
+            if old.key == key.fingerprint
+            and not approvals.why_unsigned(old, scaffold.require_touch, signers)
         ]
         named = succession.to_name(new, earlier, relied_on)
         in_use = self._workspace.signoffs.ids_in_use()
@@ -174,11 +176,7 @@ class SeatSession:
             return None
         if cycle.format == 1:
             raise InputError(needs_upgrade("Signing with a key", cycle.name), cycle.paths.receipt)
-        key = signing_key.find(self.root, given, seat)
-        if problem := approvals.why_not_allowed(key.fingerprint, seat, signers):
-            remedy = "Sign with a listed key, or have a new one added here."
-            raise InputError(f"The key {key.fingerprint} {problem}. {remedy}", SIGNERS_FILE)
-        return key
+        return signing_key.find(self.root, given, seat, signers)
 
     @cached_property
     def _first_shown(self) -> dict[str, Reference]:

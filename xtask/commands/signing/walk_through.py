@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
+from xtask.commands.signing.change_approval import ChangeReview
 from xtask.commands.signing.sitting import Decision, SeatSession, Signatory, one_visible_line
 from xtask.core.errors import Refusal, Unmet
 from xtask.core.model import OUTCOME, Answer, Difference, Problem, SinceSigning
@@ -42,6 +43,9 @@ class Sponsor(Protocol):
     ) -> Action: ...
 
     def recorded(self, decision: Decision, *, saved: bool) -> None: ...
+
+    def decide_on_the_change(self, review: ChangeReview) -> Reply:
+        """One who has quit is not asked."""
 
 
 def walk(sittings: Sequence[SeatSession], sponsor: Sponsor, *, grouping: bool) -> None:

@@ -1,0 +1,93 @@
+"""Gathers all that the gate judges of a branch. It runs nothing."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from xtask.core import errors
+from xtask.core.findings import Finding
+from xtask.core.model import ChangeSeat, Difference
+from xtask.core.outcome import Diagnostic, Outcome, attempt
+from xtask.cycle import assessment, branch_scope, unanswered
+from xtask.cycle.workspace import Workspace
+from xtask.history import since_approval
+from xtask.history.branch import Branch
+from xtask.judge import change_seats, gate
+from xtask.judge.change_seats import Rules
+from xtask.judge.gate import Blocker, ChangeFacts, Facts, Policy
+
+
+class Judged(NamedTuple):
+    """A change before the gate. `since` says, by seat, what differs from what it approved."""
+
+    facts: ChangeFacts
+    blockers: Sequence[Blocker]
+    since: dict[str, list[Difference]]
+
+    @property
+    def unmet(self) -> list[Diagnostic]:
+        return [Diagnostic(b.problem, "gate", errors.UNMET) for b in gate.as_printed(self.blockers)]
+
+
+def judge(
+    workspace: Workspace,
+    branch: Branch,
+    findings: Sequence[Finding],
+    *,
+    was_run: bool,
+    allow_untied: bool = False,
+) -> Judged:
+    """A cycle of the branch that cannot be read is a finding that no approval answers."""
+    cycles, findings = [], list(findings)
+    for name in branch_scope.cycles(workspace.loader, branch):
+        outcome = attempt(workspace.root, name, partial(_as_recorded, workspace, name))
+        cycles += [outcome.value] if outcome.value else []
+        findings += (f for f in as_findings(outcome) if f not in findings)
+    for name in filter(workspace.loader.is_merged, workspace.repository.cycles):
+        reuse = unanswered.reused_name(workspace.loader, name)
+        if reuse and reuse.file in branch.change.files:
+            findings.append(Finding("unchecked", reuse.file, name, reuse.message, cycle=name))
+    of_cycles = [seat for cycle in cycles for seat in cycle.playback.scaffold.sponsors]
+    seats = seats_of(branch, of_cycles) if branch.is_gated else []
+    is_adopting = bool(workspace.repository.trunk)
+    facts = ChangeFacts(branch.change.id, findings, cycles, seats, is_adopting, was_run)
+    since = {
+        seat.sponsor: since_approval.differences(workspace.root, branch, seat.statement)
+        for seat in seats
+        if seat.state == "outdated" and seat.statement
+    }
+    return Judged(facts, gate.blockers(facts, Policy(allow_untied)), since)
+
+
+def as_findings(outcome: Outcome[Any]) -> list[Finding]:
+    """The errors of one of the branch's cycles, but for evidence that fails."""
+    return [
+        Finding("unchecked", file or "", outcome.cycle, message, line, cycle=outcome.cycle)
+        for diagnostic in outcome.diagnostics
+        if diagnostic.exit_code and not diagnostic.failing
+        for message, file, line in [diagnostic.problem]
+    ]
+
+
+def rules_of(branch: Branch) -> Rules:
+    defaults = branch.trust.defaults
+    shared = defaults.sponsors if "sponsors" in defaults.given else ()
+    return Rules(defaults.required_sponsors, shared, branch.trust.signers, defaults.require_touch)
+
+
+def seats_of(branch: Branch, of_cycles: Sequence[str]) -> list[ChangeSeat]:
+    """The seats that approve the branch's change, each as it stands."""
+    rules, change = rules_of(branch), branch.change
+    is_ruled_on = any(statement.change == change.id for statement in change.statements)
+    spent = {statement.id for statement in branch.spent} if is_ruled_on else set()
+    return [
+        change_seats.judge(seat, change.id, change.statements, spent, rules)
+        for seat in change_seats.names(rules, of_cycles, branch.trust.defaults.sponsors)
+    ]
+
+
+def _as_recorded(workspace: Workspace, name: str) -> Outcome[Facts]:
+    cycle = workspace.cycle(name)
+    facts = assessment.as_recorded(workspace, cycle)
+    facts = facts._replace(playback=assessment.trusted(workspace, cycle, facts.playback))
+    return Outcome(name, assessment.with_trust(workspace.loader, facts))
