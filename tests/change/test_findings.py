@@ -86,3 +86,13 @@ def test_comments_and_prose_are_nothing(branch):
     comment = "# Fees.\n" if branch.language == "python" else "// Fees.\n"
     branch.write({branch.source: comment + branch.read(branch.source), "README.md": "Fees.\n"})
     assert found(branch.check()) == []
+
+
+def test_functions_of_a_file_that_are_unchecked_for_one_reason_are_one_finding(tmp_path):
+    branch = Branch(tmp_path).code(double="n * 2", more="n + 1")
+    branch.tested_by(branch.doubles, branch.test("adds", branch.equal("more", 2, 3)))
+    branch.onto_the_trunk().write(
+        {branch.source: branch.read(branch.source).replace("(n)", "(n, _)")}
+    )
+    [finding] = branch.check().json["change"]["findings"]
+    assert (finding["kind"], len(finding["others"]), len(finding["diff"])) == ("unchecked", 1, 4)

@@ -4,7 +4,9 @@ import pytest
 from branches import Branch, found
 from support import NODE_TEST
 
+from xtask.change import edits
 from xtask.change.extension import ParsedTests
+from xtask.history.diff import FileChange, Hunk, Side
 
 
 @pytest.fixture
@@ -125,3 +127,25 @@ def test_a_test_that_answers_a_merged_question_names_it(branch):
 def test_what_counts_as_only_extended(path, old, new, is_extended):
     [before], [after] = (ParsedTests(path, text.encode()).tests for text in (old, new))
     assert before.is_within(after) == is_extended
+
+
+def test_every_edited_test_of_a_file_shows_its_diff(branch):
+    def write(n):
+        branch.tested_by(
+            *(branch.test(f"t{k}", branch.equal("double", k * n, k * n * 2)) for k in (1, 2))
+        )
+
+    write(1)
+    branch.onto_the_trunk()
+    write(5)
+    [finding] = branch.check().json["change"]["findings"]
+    assert "+    assert.equal(fee.double(10), 20);" in finding["diff"]
+
+
+def test_an_edited_doc_test_shows_the_edit():
+    text = "/// ```\n/// use a::f;\n///\n/// let n = f();\n/// assert_eq!(n, {});\n/// ```\nfn f() {{}}\n"
+    sides = (Side("100644", "", text.format(n).encode()) for n in (1, 2))
+    file = FileChange("a.rs", *sides, [Hunk(range(4, 5), range(4, 5))])
+    [finding] = edits.TestEdits({"a.rs": file}, {"a.rs": "code"}).findings()
+    assert finding.line == 5
+    assert finding.diff == ["-/// assert_eq!(n, 1);", "+/// assert_eq!(n, 2);"]

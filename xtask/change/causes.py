@@ -54,8 +54,7 @@ def merged(found: Iterable[tuple[object, Finding]]) -> Iterator[Finding]:
         places = (place for each in rest for place in ((each.file, each.name), *each.others))
         others = dict.fromkeys([*first.others, *places])
         others.pop((first.file, first.name), None)
-        # A test's diff stands for its like, but a nameless finding is nothing without its lines.
-        diff = [
-            line for each in (first, *rest) if each is first or not each.name for line in each.diff
-        ]
+        # A failed test's diff stands for its like, but what is unchecked must all be read.
+        shown = [first, *(each for each in rest if each.kind == "unchecked" or not each.name)]
+        diff = [line for lines in dict.fromkeys(tuple(f.diff) for f in shown) for line in lines]
         yield first._replace(others=tuple(others), questions=tuple(questions), diff=diff)

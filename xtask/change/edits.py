@@ -155,10 +155,12 @@ class TestEdits:
             for example in old.declarations:
                 if not any(example.text.strip() in other.text for other in new.declarations):
                     message = "This older doc test was edited or removed."
-                    lines = range(example.line - 1, example.line + example.text.count("\n") + 2)
-                    diff = file.within(lines).shown()
+                    # Only where it starts is known, so the next hunk stands for the edit.
+                    hunks = [h for h in file.hunks if h.removed.stop >= example.line][:1]
+                    line = hunks[0].added.start + 1 if hunks else None
+                    diff = file._replace(hunks=hunks).shown()
                     yield Finding(
-                        "unchecked", file.path, old.name(example.path), message, None, diff
+                        "unchecked", file.path, old.name(example.path), message, line, diff
                     )
 
     def _lost_support(self, path: str) -> list[Piece]:

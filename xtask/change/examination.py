@@ -252,10 +252,10 @@ class Examination:
             found += residue.of_guards(self._change, files)
         found += self._unaccounted({finding.file for finding in found})
         for finding in found:
-            is_its_own = finding.name and finding.message not in unsure.values()
-            is_of_its_file = finding.line and not finding.name
-            cause = finding.file if is_its_own or is_of_its_file else "", finding.message
-            self.caused.append(((*cause, finding.name if is_its_own else ""), finding))
+            is_general = finding.message in unsure.values() if finding.name else not finding.line
+            function = finding.name if finding.is_against_the_author else ""
+            cause = "" if is_general else finding.file, finding.message, function
+            self.caused.append((cause, finding))
 
     def _why_unsure(self, path: str) -> str:
         for key, why in self._unseen.items():

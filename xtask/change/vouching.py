@@ -85,7 +85,7 @@ class Verdicts:
         if states & {"timeout", "refused"}:
             return "unchecked", "Its faults hang the tests or are stopped, and fail none."
         if any(unit_of(m.file, m.function, m.site) == unit for m in change.reverts):
-            return "unchecked", "No test fails by an assertion when this change is undone."
+            return "unchecked", "Tests run this, but no assertion fails when its change is undone."
         return "unchecked", "Tests run this, but no fault that builds can be put into it."
 
     def _is_weighty(self, file: str, site: Site) -> bool:
@@ -131,7 +131,7 @@ def _is_switchable(change: Changed, file: str, site: Site) -> bool:
 
 def _passes_with(mutant: GeneratedMutant) -> str:
     fault = f"with `{mutant.after}`" if mutant.after else f"without `{mutant.before}`"
-    return f"The tests also pass {fault}."
+    return f"The tests also pass {fault}{', as it was' * mutant.undoes}."
 
 
 def _mutants(survivors: Sequence[GeneratedMutant]) -> list[str]:

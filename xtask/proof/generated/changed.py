@@ -22,14 +22,14 @@ from xtask.proof.generated.sources import ChangedFiles
 
 
 class Version:
-    """One file, at the base or now. `prose` are its docstrings."""
+    """One file, at the base or now. `prose` are its docstrings and idle commas."""
 
     def __init__(self, path: str, data: bytes, settings: MutateSettings) -> None:
         self.code = MutableFile(path, data, settings.skip_calls)
         self.mutations = finder.find(self.code)
         self.statements = statements.split(self.code)
         self.functions = statements.functions(self.code)
-        self.prose = statements.prose(self.code)
+        self.prose = [*statements.prose(self.code), *_idle_commas(self.code)]
         self._idle = sorted([*self.prose, *statements.types(self.code)])
 
     def text_of(self, function: str) -> str:
@@ -41,6 +41,13 @@ class Version:
     def lines(self, span: statements.Range | None) -> range:
         first, last = (self.code.data.count(b"\n", 0, offset) for offset in span or (0, 0))
         return range(first, last + bool(span))
+
+
+def _idle_commas(code: MutableFile) -> Iterator[statements.Range]:
+    """Where a formatter may add one that canonical text keeps, as no bracket follows."""
+    nodes = (*code.skipped, *(node for node, _ in code.nodes))
+    ends = (node.children[-1] for node in nodes if node.type == "where_clause")
+    return ((end.end_byte - (end.type == ","), end.end_byte) for end in ends)
 
 
 class Comparison(NamedTuple):
