@@ -1,24 +1,23 @@
 """Searches a repository's tests for those that a new scaffold might cite."""
 
-import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 
-from xtask.core import digest
+from xtask.core import digest, limits
 from xtask.core.errors import InputError
+from xtask.discovery.likeness import AddedLines, Asked, Candidate, Ranking
 from xtask.discovery.scope import Discovery
-from xtask.discovery.source import named_like_a_test
+from xtask.discovery.source import named_like_a_test, normalised
+from xtask.discovery.terms import stems
 from xtask.languages.registry import language_of
 from xtask.parsing.groups import grouped
+from xtask.system import files
 
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?)/")
 # The words of `0031-lru-cache` or `DX-046-cache`, as a number and a slug.
 _NUMBERED = re.compile(r"((?:[a-z]+ )?\d{3,}\w*) (.+)")
-_IDLE_WORD = re.compile(
-    "a|an|the|is|are|it|its|does|do|can|be|of|to|in|on|and|for|with"
-    "|given|when|then|should|shall|test|that"
-)
 _NEAREST = 3
 
 
@@ -26,7 +25,7 @@ class TestSearch:
     """One search of the repository, which many cycles can share."""
 
     def __init__(self, discovery: Discovery) -> None:
-        self._discovery = discovery
+        self.root, self._discovery = discovery.root, discovery
 
     def selectors_for(self, question: str) -> list[str]:
         """A selector for each test whose name is the question, ignoring case and punctuation."""
@@ -35,27 +34,9 @@ class TestSearch:
     def count_named(self, question: str) -> int:
         return len(self._by_wording.get(digest.wording(question), ()))
 
-    def nearest(self, question: str, title: str = "") -> list[str]:
-        """Selectors of the tests whose names share the most telling words with the question.
-
-        The words of a scenario's `title` count double.
-        """
-        wanted = Counter(_stems(question)) + Counter(_stems(title))
-        shared = grouped((test, stem) for stem in wanted for test in self._by_stem.get(stem, ()))
-
-        def score(selector: str) -> float:
-            total = len(self._stems_of) + 1
-            weights = (
-                wanted[s] * math.log(total / len(self._by_stem[s]) + 1) for s in shared[selector]
-            )
-            return sum(weights) / math.sqrt(len(self._stems_of[selector]))
-
-        def is_near(selector: str) -> bool:
-            return len(shared[selector]) > 1 or min(len(wanted), len(self._stems_of[selector])) <= 2
-
-        return sorted(filter(is_near, shared), key=lambda selector: (-score(selector), selector))[
-            :_NEAREST
-        ]
+    def nearest(self, asked: Asked, added: AddedLines | None = None) -> list[str]:
+        """Selectors of the few tests that fit best, if any fit. Those with `added` lines gain."""
+        return self._ranking.fitting(asked, added)[:_NEAREST]
 
     def files_named_after(self, cycle: str) -> list[str]:
         found = {path for name in _names_of(cycle) for path in self._by_file_name.get(name, ())}
@@ -82,13 +63,25 @@ class TestSearch:
         }
 
     @cached_property
-    def _stems_of(self) -> dict[str, set[str]]:
-        selectors = {selector for alike in self._by_wording.values() for selector in alike}
-        return {selector: _stems(selector.partition("::")[2]) for selector in selectors}
+    def _ranking(self) -> Ranking:
+        paths = filter(self.is_test_file, sorted(self._candidates))
+        return Ranking([test for path in paths for test in self._tests_in(path)])
 
-    @cached_property
-    def _by_stem(self) -> dict[str, list[str]]:
-        return grouped((stem, test) for test, stems in self._stems_of.items() for stem in stems)
+    def _tests_in(self, path: str) -> Iterator[Candidate]:
+        source = self._discovery.sources[path]
+        data = normalised(files.read_bytes(self.root, path, limits.TEST_FILE_BYTES) or b"")
+        uses = Counter(test.path[-1] for test in source.declarations)
+        file_name = path.rpartition("/")[2].partition(".")[0]
+        for test, code in zip(source.declarations, source.code.tests, strict=True):
+            if test.kind != "test":
+                continue
+            name = "*".join(test.pieces[-1]) or test.path[-1]
+            is_shared = uses[name] > 1 and not test.dynamic
+            selector = f"{path}::{source.name(test.path) if is_shared else name}"
+            body = data[slice(*code.span)].decode(errors="replace")
+            every = stems(" ".join((file_name, *test.path, body)))
+            lines = range(test.line - 1, test.line + body.count("\n"))
+            yield Candidate(selector, name, every, path, lines)
 
     @cached_property
     def _by_file_name(self) -> dict[str, list[str]]:
@@ -107,12 +100,6 @@ class TestSearch:
                 for wording in set(map(digest.wording, forms)) - {""}:
                     found.setdefault(wording, []).append(f"{path}::{name}")
         return found
-
-
-def _stems(text: str) -> set[str]:
-    words = digest.wording(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)).split()
-    telling = (word for word in words if not _IDLE_WORD.fullmatch(word))
-    return {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in telling}
 
 
 def _names_of(cycle: str) -> set[str]:

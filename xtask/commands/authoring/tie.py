@@ -15,8 +15,10 @@ from xtask.cycle import assessment, closed_record
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.planner import Planner
 from xtask.cycle.workspace import Workspace
+from xtask.discovery.likeness import AddedLines, Asked
 from xtask.discovery.search import TestSearch
 from xtask.discovery.selectors import Selection
+from xtask.history import change, trunk
 from xtask.inputs import scaffold_edits
 from xtask.inputs.repository import Repository
 from xtask.inputs.signoffs import Signoffs
@@ -95,19 +97,41 @@ def with_evidence(
 
 def offers(search: TestSearch, cycle: Cycle, question: Question) -> list[str]:
     """The commands that would tie the question's nearest tests to it, the likeliest first."""
-    scenarios = (
-        q for q in cycle.design.questions if q.text in (question.question, *question.covers)
-    )
-    title = next((scenario.title for scenario in scenarios), "")
-    nearest = search.nearest(question.question, title)
+    return _offers(search, cycle, question, _added_lines(search, cycle))
+
+
+def _offers(
+    search: TestSearch, cycle: Cycle, question: Question, added: AddedLines | None
+) -> list[str]:
+    wordings = question.question, *question.covers
+    scenarios = (q for q in cycle.design.questions if q.text in wordings)
+    title, steps = next(((scenario.title, scenario.steps) for scenario in scenarios), ("", ""))
+    nearest = search.nearest(Asked(question.question, title, steps), added)
     return [command("tie", cycle.name, question.question_id, "--test", test) for test in nearest]
+
+
+def _added_lines(search: TestSearch, cycle: Cycle) -> AddedLines | None:
+    """None if there is no trunk, or if the branch changes neither the design nor a test."""
+    try:
+        base = trunk.find(search.root, "", Workspace(search.root).repository.defaults.trunk).base
+        changed = change.since(search.root, base).files
+    except InputError:
+        return None
+    if cycle.design.file not in changed and not any(map(search.is_test_file, changed)):
+        return None
+    return {
+        path: frozenset(line for hunk in file.hunks for line in hunk.added)
+        for path, file in changed.items()
+    }
 
 
 def near_misses(planner: Planner, search: TestSearch, cycle: Cycle) -> list[Diagnostic]:
     """A note for each of the first untied questions, with the commands to tie its nearest tests."""
     notes = []
-    for question in untied(planner, cycle)[:_OFFERED] if cycle.state.is_run else ():
-        if commands := offers(search, cycle, question):
+    questions = untied(planner, cycle)[:_OFFERED] if cycle.state.is_run else []
+    added = _added_lines(search, cycle) if questions else None
+    for question in questions:
+        if commands := _offers(search, cycle, question, added):
             message = f"{question.question_id} has no evidence. If one of these tests answers it:"
             notes.append(
                 Diagnostic(
@@ -164,7 +188,7 @@ def _refuse_what_matches_nothing(
         alone = plan.scaffold._replace(questions=(question._replace(tests=(selector,)),))
         for test in workspace.discovery.declared(alone, plan.scope).by_question[question_id]:
             if test.status == "missing":
-                nearest = TestSearch(workspace.discovery).nearest(test.name)
+                nearest = TestSearch(workspace.discovery).nearest(Asked(test.name))
                 hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
                 problems.append(Problem(f"`{selector.text}` matches no test. {test.detail}{hint}"))
     if problems:
