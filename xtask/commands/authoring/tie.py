@@ -106,7 +106,7 @@ def _offers(
     wordings = question.question, *question.covers
     scenarios = (q for q in cycle.design.questions if q.text in wordings)
     title, steps = next(((scenario.title, scenario.steps) for scenario in scenarios), ("", ""))
-    nearest = search.nearest(Asked(question.question, title, steps), added)
+    nearest = search.nearest(Asked(question.question.removesuffix(steps), title, steps), added)
     return [command("tie", cycle.name, question.question_id, "--test", test) for test in nearest]
 
 
