@@ -65,9 +65,9 @@ class Gated(Branch):
         """Merges the branch as one commit, and begins another on the trunk."""
         self.git("checkout", "-q", "main")
         self.git("merge", "-q", "--squash", branch)
-        commit = self.commit()
+        self.git("commit", "-q", "-m", "Squashed")
         self.git("checkout", "-q", "-B", "later")
-        return commit
+        return self.git("rev-parse", "HEAD")
 
 
 def seats(result):

@@ -27,7 +27,7 @@ def follow_next(branch):
 
 
 def test_next_leads_from_the_branchs_design_to_the_sponsor(branch):
-    branch.write({"docs/design/a-old.md": DESIGN}).onto_the_trunk()
+    branch.write({"docs/design/a-old.md": DESIGN.replace("One", "Old")}).onto_the_trunk()
     branch.with_a_feature().write({"docs/design/c1.md": DESIGN})
     verbs, step = follow_next(branch)
     assert verbs == ["init", "playback", "check", "commit"]
