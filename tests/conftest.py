@@ -64,7 +64,13 @@ def release(tmp_path):
     copy = Repo(tmp_path / "release")
     for name in ("xtask", "templates"):
         shutil.copytree(PROJECT / name, copy.root / name)
-    for name in ("pyproject.toml", "README.md", ".gitignore", ".pre-commit-hooks.yaml"):
+    for name in (
+        "pyproject.toml",
+        "README.md",
+        ".gitignore",
+        ".pre-commit-hooks.yaml",
+        "action.yml",
+    ):
         shutil.copy(PROJECT / name, copy.root)
     copy.commit()
     return copy

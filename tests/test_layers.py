@@ -13,6 +13,7 @@ PLANTED = {
     "Reading and rendering run nothing": ("inputs/keys.py", "from xtask.system import git"),
     "Judging and rendering are pure": ("judge/gate.py", "from xtask.system import files"),
     "One module starts processes": ("judge/judge.py", "from subprocess import run"),
+    "One module uses the network": ("commands/check.py", "import requests"),
     "One module locks": ("system/files.py", "import fcntl"),
 }
 

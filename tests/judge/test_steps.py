@@ -113,7 +113,7 @@ def test_no_step_has_a_command_that_would_be_refused(states, among_many):
 def test_a_hint_names_only_the_command_of_its_step(states):
     for facts in states:
         step = steps.first(facts, Policy())
-        named = set(re.findall(r"`([^`]* method [^`]*)`", steps.hint(facts)))
+        named = set(re.findall(r"`([^`]* method [^`]*)`", steps.hint(facts, on_a_branch=False)))
         if step is None or step.command:
             assert named <= {step and step.command}, step
         else:
@@ -124,4 +124,5 @@ def test_a_hint_names_only_the_command_of_its_step(states):
 def test_the_states_meet_every_blocker_that_needs_no_trust(states):
     seen = {blocker.reason for facts in states for blocker in gate.blockers(facts, Policy())}
     rare = {Reason.PROOF_BASE, Reason.DELETED_OBJECTION, Reason.WRONG_RECORD}
-    assert seen == set(Reason) - rare
+    of_a_change = {Reason.FINDING, Reason.CHANGE_OBJECTION, Reason.CHANGE_APPROVAL}
+    assert seen == set(Reason) - rare - of_a_change

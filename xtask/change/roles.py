@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from xtask.core import globs
-from xtask.core.findings import Finding
+from xtask.core.findings import Account, Finding
 from xtask.core.model import DEFAULTS_FILE, REVOKED_FILE, SIGNERS_FILE, CycleFiles
 from xtask.discovery.paths import is_test_code
 from xtask.discovery.scope import Discovery
@@ -78,3 +78,15 @@ def _holds_only_tests(file: FileChange, discovery: Discovery) -> bool:
         return file.new.exists and discovery.helpers.holds_only_tests(file.path)
     sides = (file.old, file.new) if named_like_a_test(file.path) else ()
     return any(read_source(file.path, side.data).declarations for side in sides)
+
+
+def accounts(
+    by_role: Mapping[str, Role], findings: Iterable[Finding]
+) -> Iterator[tuple[str, Account]]:
+    """How each changed file is accounted for."""
+    named = {file for f in findings for file in (f.file, *(file for file, _ in f.others))}
+    usual: dict[Role, Account] = {"code": "tested", "tests": "tests", "cycle": "tests"}
+    for path, role in by_role.items():
+        # A finding of no one file, as of the budget, leaves all that needs a run in doubt.
+        is_named = path in named or ("" in named and role in ("code", "tests"))
+        yield path, "finding" if is_named else usual.get(role, "exempt")

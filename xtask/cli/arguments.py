@@ -33,6 +33,7 @@ def _checked(pattern: str, convert: Callable[[str], Any], remedy: str) -> Callab
 
 
 _COUNT = _checked(r"[1-9][0-9]{0,5}", int, "give a whole number above 0")
+_NUMBER = _checked(r"[1-9][0-9]{0,11}", int, "give its number alone, as in 12")
 _SECONDS = _checked(r"(?=.*[1-9])[0-9]{0,8}\.?[0-9]{1,6}", float, "give seconds, above 0")
 _SHARD = _checked(
     r"[1-9][0-9]{0,5}/[1-9][0-9]{0,5}",
@@ -60,6 +61,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--change": {**_SWITCH, "help": "decide on the branch's change itself, as it is committed"},
     "--object": {"dest": "objection", "metavar": "REASON", "help": "record an objection, not an approval"},
     "--output": {"metavar": "FILE", "help": "the file to write"},
+    "--result": {"metavar": "FILE", "required": True, "help": "what `check --json` printed for the pull request's last commit"},
     "--rev": {"help": "the commit to replay (default: HEAD)"},
     "--base": {"metavar": "REV", "help": "the commit before the change, in place of the scaffold's"},
     "--runs": {"type": _COUNT, "default": 2, "metavar": "N", "help": "how often to run (default: 2)"},
@@ -105,6 +107,10 @@ COMMANDS = {
         "Write the policy and the workflow that gate every change. Overwrites nothing.",
         "0", ("--json",), ("",),
     ),
+    "pr": Command(
+        "Gate a pull request by its reviews and the result of check, and keep its one comment current.",
+        "0", ("--result", "--trust", "--json"), ("12 --result /tmp/result.json --trust origin/main",),
+    ),
     "close": Command(
         "Run the gate, and if it is met, make the cycle a record that is never run again.",
         None, ("--allow-untied", "--trust", "--jobs", "--json"), ("0031",),
@@ -133,6 +139,7 @@ COMMANDS = {
 _EVERYDAY = ("check", "next", "init", "tie", "playback", "sign", "status", "adopt")
 # With no cycle named, these take the branch's.
 _OF_THE_BRANCH = ("init", "playback", "prove")
+_REQUIRED = (("report", "--output"), ("pr", "--trust"))
 _NEEDS = (("shard", "all"), ("allow_untied", "gate"))
 
 
@@ -198,10 +205,12 @@ def _add_arguments(parser: argparse.ArgumentParser, name: str, command: Command)
         parser.add_argument(dest, nargs=command.cycles, metavar="cycle", help=meaning)
     if name == "tie":
         parser.add_argument("question_id")
+    if name == "pr":
+        parser.add_argument("number", type=_NUMBER, help="the pull request's number")
     if name == "sign":
         parser.add_argument("ids", nargs="*", default=[], metavar="question_id")
     for flag in command.flags:
-        required: dict[str, Any] = {"required": True} if name == "report" else {}
+        required: dict[str, Any] = {"required": True} if (name, flag) in _REQUIRED else {}
         parser.add_argument(flag, **FLAGS[flag], **required)
 
 

@@ -4,7 +4,17 @@ from collections.abc import Iterable, Sequence
 
 from xtask.cli.console import Console
 from xtask.commands.branch_gate import Judged
+from xtask.core.findings import CheckedChange
 from xtask.core.model import Difference
+from xtask.render import card
+
+
+def show_card(console: Console, change: CheckedChange, more: Sequence[str]) -> None:
+    for line in card.as_text(change, more):
+        if line.startswith("\t"):
+            console.diff([line[1:]], indent="    ")
+        else:
+            console.result(line)
 
 
 def show_all_since(console: Console, judged: Judged) -> None:

@@ -13,6 +13,10 @@ def active() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
+def is_in_a_merge_queue() -> bool:
+    return os.environ.get("GITHUB_EVENT_NAME") == "merge_group"
+
+
 def annotation(level: str, problem: Problem, root: Path | None) -> str:
     properties = []
     if problem.file:

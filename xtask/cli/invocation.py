@@ -43,12 +43,16 @@ class Invocation:
         self._to_annotate: list[Diagnostic] = []
 
     @cached_property
-    def workspace(self) -> Workspace:
+    def root(self) -> Path:
         self._root = find_root(self.folder)
+        return self._root
+
+    @cached_property
+    def workspace(self) -> Workspace:
         trust, upgrade = getattr(self.args, "trust", None), getattr(self.args, "upgrade", False)
         needs_a_branch = self.args.command == "check" or getattr(self.args, "change", False)
         return Workspace.of_checkout(
-            self._root, trusted=trust, upgrade=upgrade, needs_a_branch=needs_a_branch
+            self.root, trusted=trust, upgrade=upgrade, needs_a_branch=needs_a_branch
         )
 
     @property

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from xtask.core import errors
 from xtask.core.findings import Finding
-from xtask.core.model import ChangeSeat, Difference
+from xtask.core.model import ChangeSeat, ChangeStatement, Difference
 from xtask.core.outcome import Diagnostic, Outcome, attempt
 from xtask.cycle import assessment, branch_scope, unanswered
 from xtask.cycle.workspace import Workspace
@@ -28,6 +28,9 @@ class Judged(NamedTuple):
     def unmet(self) -> list[Diagnostic]:
         return [Diagnostic(b.problem, "gate", errors.UNMET) for b in gate.as_printed(self.blockers)]
 
+    def unmet_by(self, cycle: str) -> list[Diagnostic]:
+        return self._replace(blockers=[b for b in self.blockers if b.cycle == cycle]).unmet
+
 
 def judge(
     workspace: Workspace,
@@ -36,11 +39,12 @@ def judge(
     *,
     was_run: bool,
     allow_untied: bool = False,
+    reviews: Sequence[ChangeStatement] = (),
 ) -> Judged:
     """A cycle of the branch that cannot be read is a finding that no approval answers."""
     cycles, findings = [], list(findings)
     for name in branch_scope.cycles(workspace.loader, branch):
-        outcome = attempt(workspace.root, name, partial(_as_recorded, workspace, name))
+        outcome = attempt(workspace.root, name, partial(_as_recorded, workspace, name, reviews))
         cycles += [outcome.value] if outcome.value else []
         findings += (f for f in as_findings(outcome) if f not in findings)
     for name in filter(workspace.loader.is_merged, workspace.repository.cycles):
@@ -48,7 +52,7 @@ def judge(
         if reuse and reuse.file in branch.change.files:
             findings.append(Finding("unchecked", reuse.file, name, reuse.message, cycle=name))
     of_cycles = [seat for cycle in cycles for seat in cycle.playback.scaffold.sponsors]
-    seats = seats_of(branch, of_cycles) if branch.is_gated else []
+    seats = _seats(branch, of_cycles, reviews) if branch.is_gated else []
     is_adopting = bool(workspace.repository.trunk)
     facts = ChangeFacts(branch.change.id, findings, cycles, seats, is_adopting, was_run)
     since = {
@@ -75,19 +79,23 @@ def rules_of(branch: Branch) -> Rules:
     return Rules(defaults.required_sponsors, shared, branch.trust.signers, defaults.require_touch)
 
 
-def seats_of(branch: Branch, of_cycles: Sequence[str]) -> list[ChangeSeat]:
+def _seats(
+    branch: Branch, of_cycles: Sequence[str], reviews: Sequence[ChangeStatement]
+) -> list[ChangeSeat]:
     """The seats that approve the branch's change, each as it stands."""
     rules, change = rules_of(branch), branch.change
     is_ruled_on = any(statement.change == change.id for statement in change.statements)
     spent = {statement.id for statement in branch.spent} if is_ruled_on else set()
     return [
-        change_seats.judge(seat, change.id, change.statements, spent, rules)
+        change_seats.judge(seat, change.id, [*reviews, *change.statements], spent, rules)
         for seat in change_seats.names(rules, of_cycles, branch.trust.defaults.sponsors)
     ]
 
 
-def _as_recorded(workspace: Workspace, name: str) -> Outcome[Facts]:
+def _as_recorded(
+    workspace: Workspace, name: str, reviews: Sequence[ChangeStatement]
+) -> Outcome[Facts]:
     cycle = workspace.cycle(name)
     facts = assessment.as_recorded(workspace, cycle)
-    facts = facts._replace(playback=assessment.trusted(workspace, cycle, facts.playback))
+    facts = facts._replace(playback=assessment.trusted(workspace, cycle, facts.playback, reviews))
     return Outcome(name, assessment.with_trust(workspace.loader, facts))

@@ -1,16 +1,16 @@
 """`check`: says what of the branch's change its tests vouch for, and what they do not."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xtask.change import causes, suite
+from xtask.change import causes, roles, suite
 from xtask.change.examination import Examination, Subject
 from xtask.change.reading import Reading
 from xtask.change.roles import Role
 from xtask.commands import branch_cycles, branch_gate
 from xtask.commands.branch_gate import Judged
 from xtask.commands.prove import Proved
-from xtask.core.findings import Account, CheckedChange, Finding, Note
+from xtask.core.findings import CheckedChange, Finding, Note
 from xtask.core.model import DEFAULTS_FILE, MutateSettings, Scaffold
 from xtask.core.outcome import Outcome
 from xtask.cycle import branch_scope
@@ -80,7 +80,7 @@ def check(
         notes.append(Note(confinement.LESS_CONFINED))
     findings.sort(key=lambda finding: finding.order)
     idle: dict[str, Role] = dict.fromkeys(filter(examination.is_inert, reading.roles), "exempt")
-    accounts = dict(_accounts(reading.roles | idle, findings))
+    accounts = dict(roles.accounts(reading.roles | idle, findings))
     checked = CheckedChange(
         changed.id, branch.trunk.name, base, accounts, findings, notes, examination.mutants
     )
@@ -111,14 +111,3 @@ def _with_questions(
                     )
     for cause, finding in caused:
         yield cause, finding._replace(questions=answers.get((finding.file, finding.name), ()))
-
-
-def _accounts(
-    by_role: Mapping[str, Role], findings: Iterable[Finding]
-) -> Iterator[tuple[str, Account]]:
-    named = {file for f in findings for file in (f.file, *(file for file, _ in f.others))}
-    usual: dict[Role, Account] = {"code": "tested", "tests": "tests", "cycle": "tests"}
-    for path, role in by_role.items():
-        # A finding of no one file, as of the budget, leaves all that needs a run in doubt.
-        is_named = path in named or ("" in named and role in ("code", "tests"))
-        yield path, "finding" if is_named else usual.get(role, "exempt")

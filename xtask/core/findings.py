@@ -32,6 +32,11 @@ class Finding(NamedTuple):
         return self.kind != "unchecked"
 
     @property
+    def is_for_the_author_alone(self) -> bool:
+        """True if no approval answers it."""
+        return self.kind == "failing" or bool(self.cycle)
+
+    @property
     def order(self) -> tuple[int, str, int, str]:
         return get_args(FindingKind).index(self.kind), self.file, self.line or 0, self.name
 

@@ -275,8 +275,14 @@ class Signer(NamedTuple):
 
 
 class Signers(NamedTuple):
+    """Who may approve for a seat. `accounts` pairs seats with logins on the forge."""
+
     allowed: tuple[Signer, ...] = ()
     revoked: frozenset[str] = frozenset()
+    accounts: tuple[tuple[str, str], ...] = ()
+
+    def logins(self, seat: str) -> tuple[str, ...]:
+        return tuple(login for name, login in self.accounts if name.casefold() == seat.casefold())
 
 
 class Ruling(NamedTuple):
@@ -315,6 +321,8 @@ class ChangeStatement(NamedTuple):
 
     `parts` holds each changed file's path and digest. It takes the place of those that it
     `replaces`. One that no `key` has signed has a `defect`, which matters only to a keyed seat.
+
+    A review on the forge is one too, of the `commit` at which the cycles had these `questions`.
     """
 
     seat: str
@@ -328,6 +336,9 @@ class ChangeStatement(NamedTuple):
     key: str = ""
     touched: bool = False
     defect: str = ""
+    is_a_review: bool = False
+    commit: str = ""
+    questions: tuple[tuple[str, Ruling], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -398,14 +409,26 @@ class SignedVerdict(Entry):
         return self.why_unsigned or self.why_outdated
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reviewed(Entry):
+    """An approving review on the forge, of a commit at which the question had this `digest`."""
+
+    digest: str
+    why_outdated: str = ""
+
+    @property
+    def caveat(self) -> str:
+        return self.why_outdated
+
+
 # Judgements
 
 
 class Seat(NamedTuple):
     """One sponsor's standing on a question.
 
-    `entries` pairs each entry with its own state. A `former` seat no longer signs here, and a
-    `keyed` one approves only by signature.
+    `entries` pairs each entry with its own state. A `former` seat no longer signs here. A tick
+    does not count for one that is `keyed`, or that approves `by_review`.
     """
 
     sponsor: str
@@ -413,6 +436,7 @@ class Seat(NamedTuple):
     entries: tuple[tuple[SeatState, Entry], ...]
     former: bool = False
     keyed: bool = False
+    by_review: bool = False
 
     @property
     def counts(self) -> bool:
@@ -425,12 +449,16 @@ class Seat(NamedTuple):
 
 
 class ChangeSeat(NamedTuple):
-    """One sponsor's standing on a change, by this `statement`. `caveat` is why it is `unsigned`."""
+    """One sponsor's standing on a change, by this `statement`. `caveat` is why it is `unsigned`.
+
+    A review by any of its `logins` decides for it.
+    """
 
     sponsor: str
     state: SeatState
     statement: ChangeStatement | None = None
     caveat: str = ""
+    logins: tuple[str, ...] = ()
 
 
 class ProofVerdict(NamedTuple):

@@ -5,14 +5,22 @@ from dataclasses import replace
 
 from xtask.core import model
 from xtask.core.formats import Proof, Receipt
-from xtask.core.model import CycleFiles, CycleState, Entry, Playback, SignedStatement, Signers
+from xtask.core.model import (
+    ChangeStatement,
+    CycleFiles,
+    CycleState,
+    Entry,
+    Playback,
+    SignedStatement,
+    Signers,
+)
 from xtask.cycle import closed_record, coverage, staleness
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.loader import CycleLoader
 from xtask.cycle.workspace import Workspace
 from xtask.history.trust import Trust
 from xtask.inputs.signoffs import Signoffs, read_signoffs
-from xtask.judge import approvals, judge, proofs, succession
+from xtask.judge import approvals, change_seats, judge, proofs, succession
 from xtask.judge.gate import Facts
 from xtask.render import render
 from xtask.store import records
@@ -51,7 +59,9 @@ def judged(
     return playback
 
 
-def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
+def trusted(
+    workspace: Workspace, cycle: Cycle, playback: Playback, reviews: Sequence[ChangeStatement] = ()
+) -> Playback:
     """The playback by the trusted revision's rules and with its objections, if there is one."""
     if (trust := workspace.trust) is None:
         return playback
@@ -104,7 +114,11 @@ def trusted(workspace: Workspace, cycle: Cycle, playback: Playback) -> Playback:
         and (entry.seat.casefold(), entry.question_id.casefold()) not in settled
     )
     cycle = replace(cycle, scaffold=scaffold)
-    again = _with_keys(cycle, receipt, entries, statements, trust.signers, playback.proof, {})
+    change = workspace.branch.change.id if reviews and workspace.branch else ""
+    reviewed = list(change_seats.on_questions(reviews, change, cycle.name, scaffold))
+    again = _with_keys(
+        cycle, receipt, entries, statements, trust.signers, playback.proof, {}, reviewed
+    )
     return again._replace(mutants_outdated=playback.mutants_outdated)
 
 
@@ -140,6 +154,7 @@ def _with_keys(
     signers: Signers,
     proof: Proof | None,
     mutated: Mapping[str, str],
+    reviewed: Sequence[Entry] = (),
 ) -> Playback:
     scaffold = cycle.scaffold
     if not scaffold.state.is_run and cycle.format == 1:
@@ -148,12 +163,15 @@ def _with_keys(
     if cycle.closed_record:
         # Its own keys count though they are no longer listed, and a new one may sign instead.
         then = [model.Signer(used.seat, used.key) for used in cycle.closed_record.keys]
-        seats = {signer.seat.casefold() for signer in then}
-        now = (signer for signer in signers.allowed if signer.seat.casefold() in seats)
+        signed = {signer.seat.casefold() for signer in then}
+        now = (signer for signer in signers.allowed if signer.seat.casefold() in signed)
         signers = signers._replace(allowed=(*then, *now))
-    entries = approvals.entries(lines, statements, scaffold, signers)
-    keyed = approvals.keyed_seats(scaffold, signers)
-    return judge.judge(cycle.name, cycle.design, scaffold, receipt, entries, proof, mutated, keyed)
+    if cycle.state is CycleState.CLOSED:
+        # An account that a seat gets later takes no tick from a record.
+        signers = signers._replace(accounts=())
+    entries = [*approvals.entries(lines, statements, scaffold, signers), *reviewed]
+    seats = approvals.keyed_seats(scaffold, signers), approvals.reviewing_seats(signers)
+    return judge.judge(cycle.name, cycle.design, scaffold, receipt, entries, proof, mutated, *seats)
 
 
 def as_recorded(workspace: Workspace, cycle: Cycle, *, with_page: bool = True) -> Facts:

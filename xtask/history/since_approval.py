@@ -46,6 +46,8 @@ def differences(root: Path, branch: Branch, approved: ChangeStatement) -> list[D
 
 def _approved_change(root: Path, branch: Branch, approved: ChangeStatement) -> BranchChange | None:
     """The change at the commit that brought the statement, or at HEAD, if it is the one named."""
+    if approved.is_a_review:
+        return branch.change_at(approved.commit)
     commit = git.ask(root, "log", "-1", "--format=%H", "--", approved.file) or "HEAD"
     for revision in (commit, git.ask(root, "rev-parse", "--verify", "-q", f"{commit}^")):
         if revision and (then := branch.change_at(revision)) and then.id == approved.change:

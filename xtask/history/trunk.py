@@ -26,9 +26,7 @@ def find(root: Path, trusted: str, named: str) -> Trunk:
     revisions = [trusted] if trusted else _branches(root, named)
     bases = {revision: git.lookup(root, "merge-base", revision, "HEAD") for revision in revisions}
     found = [
-        Trunk(re.sub("^refs/(?:heads|remotes)/", "", revision), revision, base)
-        for revision, base in bases.items()
-        if base
+        Trunk(short_name(revision), revision, base) for revision, base in bases.items() if base
     ]
     if not found:
         raise InputError(_why_none(root, revisions[0] if revisions else "", named))
@@ -38,6 +36,18 @@ def find(root: Path, trusted: str, named: str) -> Trunk:
     is_on_it = last.revision == git.ask(root, "symbolic-ref", "-q", "HEAD")
     trunk = first if is_on_it or git.is_ancestor(root, last.base, first.base) else last
     return trunk._replace(base=stacking.start(root, trunk.base, trunk.revision, "HEAD"))
+
+
+def short_name(revision: str) -> str:
+    return re.sub("^refs/(?:heads|remotes)/", "", revision)
+
+
+def usual_name(root: Path) -> str:
+    """The name that a new policy gives the trunk. Lacking a usual one, it is the present branch."""
+    found = _branches(root, "") or [git.ask(root, "symbolic-ref", "-q", "HEAD")]
+    if not found[0]:
+        raise InputError("There is no branch to take as the trunk. Check the trunk out.")
+    return short_name(found[0]).removeprefix("origin/")
 
 
 def base_of(root: Path, revision: str, commit: str) -> str:

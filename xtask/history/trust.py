@@ -13,7 +13,7 @@ from xtask.inputs import keys, yaml_nodes
 from xtask.inputs.keys import CycleValues
 from xtask.inputs.kinds import Reader
 from xtask.inputs.repository import Repository
-from xtask.inputs.scaffold import read_defaults, with_required_seats
+from xtask.inputs.scaffold import accounts, read_defaults, with_required_seats
 from xtask.inputs.signers import as_text, read_signers
 from xtask.inputs.statements import read_statement
 from xtask.parsing.groups import grouped
@@ -23,12 +23,15 @@ from xtask.system.files import TextFile
 
 
 class Trust:
-    """The files of the trusted commit, by their paths from the root. `name` is as it was given."""
+    """The files of the trusted commit, by their paths from the root. `name` is as it was given.
 
-    def __init__(self, repository: Repository, name: str) -> None:
+    A copy of the repository knows no names, and is given the `commit` too.
+    """
+
+    def __init__(self, repository: Repository, name: str, commit: str = "") -> None:
         root = repository.root
         self.name, self._root = name, root
-        self.commit = _commit(root, name)
+        self.commit = commit or commit_of(root, name)
         self.blobs: dict[str, str] = {}
         self._statements: dict[str, list[model.SignedStatement]] = {}
         self._by_cycle: dict[str, list[str]] = {}
@@ -53,10 +56,11 @@ class Trust:
         self._contents = git.blobs(root, small)
         with self._reading():
             key_files = (as_text(path, self.read(path)) for path in (SIGNERS_FILE, REVOKED_FILE))
-            self.signers: Signers = read_signers(*key_files)
+            signers = read_signers(*key_files)
             defaults = self.text(DEFAULTS_FILE)
             node = yaml_nodes.parse(defaults.path, defaults.text) if defaults else None
             self.defaults = read_defaults(DEFAULTS_FILE, node, repository.builtins)
+        self.signers: Signers = signers._replace(accounts=accounts(self.defaults))
         if self.defaults.trunk or repository.trunk:
             self.signers = self._with_newcomers(repository.signers)
 
@@ -132,7 +136,8 @@ class Trust:
     def _with_newcomers(self, branchs: Signers) -> Signers:
         """A seat that anyone can tick for loses nothing by the first key that a branch gives it."""
         listed = (signer.seat for signer in self.signers.allowed)
-        guarded = set(map(str.casefold, (*listed, *self.defaults.require_touch)))
+        reviewing = (seat for seat, _ in self.signers.accounts)
+        guarded = set(map(str.casefold, (*listed, *reviewing, *self.defaults.require_touch)))
         new = (signer for signer in branchs.allowed if signer.seat.casefold() not in guarded)
         return self.signers._replace(allowed=(*self.signers.allowed, *new))
 
@@ -182,7 +187,7 @@ class Trust:
             raise InputError(problems) from None
 
 
-def _commit(root: Path, name: str) -> str:
+def commit_of(root: Path, name: str) -> str:
     def resolved(revision: str) -> str:
         return git.lookup(root, "rev-parse", "--verify", "-q", "--end-of-options", revision)
 

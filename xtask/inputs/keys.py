@@ -27,6 +27,12 @@ def _command(text: str) -> str:
     return text
 
 
+def _login(text: str) -> str:
+    if not re.fullmatch(r"@?\w[\w.-]*(?:\[bot\])?", text):
+        raise ValueError("Write a user's login, not a team. Several go into brackets: [one, two].")
+    return text.removeprefix("@")
+
+
 _id = kinds.matching(ID_PATTERN, "Use letters, digits, `.`, `_` and `-`.")
 _revision = kinds.matching(r"[^\s-]\S*", "Write the id of a commit, as `git rev-parse` gives it.")
 _variable = kinds.matching(r"[^=\s]+", "Write the name of a variable.")
@@ -175,6 +181,7 @@ class CycleValues(Values):
     mutate = Key(FlagOr(_FLAG, MUTATE), False, "`true`, or a mapping: `prove` makes mutants of the code that changed since `base`.", shared=True)
     trunk = Key(Text(_revision), "", "The branch that work merges into.", shared=True, shown_default="`origin/HEAD`, `main` or `master`")
     exempt = Key(Many(_PATH), None, "Globs of the files that `check` asks nothing of. It reads them from the trunk.", shared=True, shown_default="prose and images")
+    accounts = Key(Table(Text(_seat), Many(Text(_login), at_least_one=True)), TableValues[tuple[str, ...]](), "By seat, the logins on the forge whose reviews decide for it. It is read from the trunk.", shared=True)
     required_sponsors = Key(Many(Text(_seat)), (), "Seats that must approve every question, whatever `sponsors` says.", shared=True)
     require_touch = Key(Many(Text(_seat)), (), "Seats that must sign with a hardware key, and touch it.", shared=True)
     require_proof = Key(_FLAG, False, "The gate needs a current proof with generated mutants, and no `weak` question.", shared=True)

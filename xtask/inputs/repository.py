@@ -12,7 +12,7 @@ from xtask.core.formats import NEWEST_FORMAT
 from xtask.core.model import CycleFiles, Design, Problem, Scaffold, Signers
 from xtask.inputs import front_matter, sources, yaml_nodes
 from xtask.inputs.keys import CycleValues
-from xtask.inputs.scaffold import Builtins, read_defaults, read_scaffold
+from xtask.inputs.scaffold import Builtins, accounts, read_defaults, read_scaffold
 from xtask.inputs.signers import as_text, read_signers
 from xtask.inputs.sources import method, openspec
 from xtask.system import files
@@ -74,7 +74,7 @@ class Repository:
             as_text(path, files.read_bytes(self.root, path, limits.DOCUMENT_BYTES))
             for path in (model.SIGNERS_FILE, model.REVOKED_FILE)
         )
-        return read_signers(allowed, revoked)
+        return read_signers(allowed, revoked)._replace(accounts=accounts(self.defaults))
 
     def statement_files(self, cycle: str) -> list[str]:
         folder = CycleFiles.of(cycle).approvals

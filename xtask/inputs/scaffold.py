@@ -35,9 +35,19 @@ def read_defaults(file: str, node: Node | None, builtins: Builtins) -> CycleValu
     reader = Reader(file)
     values = keys.DEFAULTS.read_mapping(node, "the file", reader) if node else CycleValues()
     _redactions(values.redact, reader)
+    for seat, line in values.accounts.lines.items():
+        if seat.casefold() in map(str.casefold, values.require_touch):
+            remedy = "Take it from `accounts` or from `require_touch`."
+            reader.error(line, f"{seat} must touch a key, which a review does not show. {remedy}")
     _check_runners(values, builtins, reader)
     _raise_errors(reader)
     return values
+
+
+def accounts(defaults: CycleValues) -> tuple[tuple[str, str], ...]:
+    """Each seat with each of its logins."""
+    seats = defaults.accounts.items()
+    return tuple((digest.one_line(seat), login) for seat, logins in seats for login in logins)
 
 
 def read_scaffold(
@@ -53,6 +63,9 @@ def read_scaffold(
     values = written.with_fallback(defaults)
     _check_runners(written, builtins, reader)
     _check_ids(written, reader)
+    if written.accounts:
+        remedy = f"Move it to {model.DEFAULTS_FILE}."
+        reader.error(written.lines["accounts"], f"`accounts` holds for all cycles. {remedy}")
     if len({seat.casefold() for seat in values.sponsors}) < len(values.sponsors):
         line = written.lines.get("sponsors", 1)
         reader.error(line, "A seat stands twice under `sponsors`. Keep one.")

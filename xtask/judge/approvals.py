@@ -18,12 +18,18 @@ from xtask.judge import succession
 from xtask.parsing.groups import grouped
 
 _TYPED = "it is a typed tick, and this seat approves only with its key"
+_NO_REVIEW = "it is a typed tick, and this seat approves in the pull request"
 
 
 def keyed_seats(scaffold: Scaffold, signers: Signers) -> frozenset[str]:
     """The seats that approve only by signature, in folded case."""
     listed = (signer.seat for signer in signers.allowed)
     return frozenset(seat.casefold() for seat in (*listed, *scaffold.require_touch))
+
+
+def reviewing_seats(signers: Signers) -> frozenset[str]:
+    """The seats that have accounts on the forge, in folded case."""
+    return frozenset(seat.casefold() for seat, _ in signers.accounts)
 
 
 def entries(
@@ -34,9 +40,10 @@ def entries(
 ) -> list[Entry]:
     """The lines of the sign-off file, then the rulings that no later statement replaces."""
     keyed = keyed_seats(scaffold, signers)
+    reasons = dict.fromkeys(reviewing_seats(signers), _NO_REVIEW) | dict.fromkeys(keyed, _TYPED)
     found = [
-        replace(line, why_unsigned=_TYPED)
-        if line.ticked and line.seat.casefold() in keyed
+        replace(line, why_unsigned=reason)
+        if line.ticked and (reason := reasons.get(line.seat.casefold()))
         else line
         for line in lines
     ]

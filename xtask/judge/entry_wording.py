@@ -15,6 +15,7 @@ from xtask.core.model import (
     TypedLine,
 )
 
+_BY_REVIEW = "must approve the pull request"
 _SETTLE = "Delete it, or make it a tick. If it is no objection, put it into an HTML comment."
 
 
@@ -44,6 +45,11 @@ def seat_demand(cycle: str, answer: Answer, seat: Seat) -> Problem:
     sign = command("sign", cycle, name, "--as", who)
     if entry and seat.state == "withheld":
         demand = _withdrawal(entry, name, sign)
+    elif seat.by_review:
+        if seat.state != "outdated" or not isinstance(entry, model.Reviewed):
+            return Problem(f"{who} {_BY_REVIEW}.")
+        why = entry.why_outdated or f"the evidence of {name} in {cycle} changed"
+        return Problem(f"{who} {_BY_REVIEW} again, as {why}.")
     elif seat.keyed and answer.record and not answer.record.digest:
         demand = needs_upgrade("signs with a key, which", cycle, "The author must run")
     elif entry is None:
@@ -62,6 +68,11 @@ def change_demand(seat: ChangeSeat) -> Problem:
     statement, demand = seat.statement, "must approve this change"
     if statement and seat.state == "withheld":
         demand = f'objects to this change ("{statement.objection}"), until they approve it'
+        if statement.is_a_review:
+            return Problem(f"{seat.sponsor} {demand} as {statement.name}.")
+    elif seat.logins:
+        again = " again, as the change was edited since" if seat.state == "outdated" else ""
+        return Problem(f"{seat.sponsor} {_BY_REVIEW}{again}.")
     elif seat.state == "unsigned":
         demand += f". This approval is unsigned, because {seat.caveat}"
     elif seat.state == "outdated":

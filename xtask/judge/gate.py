@@ -115,10 +115,8 @@ def _of_a_change(facts: ChangeFacts, policy: Policy) -> Iterator[Blocker]:
         yield from (blocker._replace(cycle=cycle.playback.cycle) for blocker in found)
     can_be_approved = facts.seats or facts.adopting
     for finding in facts.findings:
-        if (
-            finding.kind == "failing"
-            or finding.cycle
-            or (finding.is_against_the_author and not can_be_approved)
+        if finding.is_for_the_author_alone or (
+            finding.is_against_the_author and not can_be_approved
         ):
             what = f"{finding.kind}: {finding.name}" if finding.name else finding.kind
             message = f"The author must mend this. {what}. {finding.message}"

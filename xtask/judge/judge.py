@@ -23,11 +23,12 @@ def judge(
     proof: Proof | None,
     mutated_files: Mapping[str, str],
     keyed: Set[str] = frozenset(),
+    reviewing: Set[str] = frozenset(),
 ) -> Playback:
     """Combines a cycle's inputs, records and sign-offs into its playback.
 
     `mutated_files` holds today's digest of each file that the proof mutated. The `keyed` seats,
-    in folded case, approve only by signature.
+    in folded case, approve by signature, and the `reviewing` ones in the pull request.
     """
     records = {record.question_id: record for record in receipt.questions} if receipt else {}
     proved_by_id = {proved.question_id: proved for proved in proof.questions} if proof else {}
@@ -53,7 +54,11 @@ def judge(
         said = by_id[question.question_id.casefold()]
         if scaffold.outcome and question.question_id == model.OUTCOME:
             said = list(map(_needing_a_digest, said))
-        seats = _seats(question, said, record, keyed)
+        seats = tuple(
+            seat._replace(keyed=name in keyed, by_review=name in reviewing)
+            for seat in _seats(question, said, record)
+            for name in [seat.sponsor.casefold()]
+        )
         outcome = result(question, record, receipt.files) if record and receipt else None
         answers.append(model.Answer(question, record, outcome, seats, verdict))
     outdated = bool(proof and proofs.mutants_outdated(proof, scaffold, records, mutated_files))
@@ -128,7 +133,7 @@ def _needing_a_digest(entry: Entry) -> Entry:
 
 
 def _seats(
-    question: Question, entries: list[Entry], record: QuestionRecord | None, keyed: Set[str]
+    question: Question, entries: list[Entry], record: QuestionRecord | None
 ) -> tuple[model.Seat, ...]:
     judged: dict[str, list[tuple[SeatState, Entry]]] = {seat: [] for seat in question.sponsors}
     # A seat that has gone on to sign a digest is no longer held to its earlier, lesser line.
@@ -147,7 +152,6 @@ def _seats(
             _seat_state(judged_entries),
             tuple(judged_entries),
             former=seat not in question.sponsors,
-            keyed=seat.casefold() in keyed,
         )
         for seat, judged_entries in judged.items()
     )
@@ -183,6 +187,9 @@ def _state(entry: Entry, record: QuestionRecord | Former, *, superseded: bool) -
         is_current = entry.digest == record.digest != "" and not entry.why_outdated
         return "approved" if is_current else "outdated"
     evidence, short_digest = entry.reference
+    if isinstance(entry, model.Reviewed):
+        is_current = (evidence, entry.digest) == (record.evidence, record.digest)
+        return "approved" if is_current and not entry.why_outdated else "outdated"
     if not evidence:
         return "untied"
     if short_digest:

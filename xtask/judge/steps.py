@@ -9,6 +9,8 @@ from xtask.core.words import plural
 from xtask.judge import gate, judge, proofs
 from xtask.judge.gate import Blocker, ChangeFacts, Facts, Policy, Reason
 
+_BY_REVIEW = "Push the branch, and open a pull request for their review."
+
 
 class NextStep(NamedTuple):
     """What is to be done. One that takes an edit may have no `command`. `seat` is a sponsor's.
@@ -58,11 +60,14 @@ def first_for_a_change(facts: ChangeFacts, *, is_committed: bool) -> NextStep | 
         return NextStep(name, "A sponsor approves only what is committed.", commit)
     if not blocker.change_seat:
         return step
+    sign = command("sign", "", "--change", "--as", step.seat)
     doubts = sum(finding.is_against_the_author for finding in facts.findings)
     why = f"{step.seat} must read the change and approve it. Nobody may do that for them."
+    if blocker.change_seat.logins:
+        why, sign = f"{step.seat} must read the change and approve it. {_BY_REVIEW}", ""
     if doubts:
         why += f" Mend first what is not meant of the {plural(doubts, 'finding')} of `check`."
-    return step._replace(why=why, command=command("sign", "", "--change", "--as", step.seat))
+    return step._replace(why=why, command=sign)
 
 
 def hint(facts: Facts, *, on_a_branch: bool) -> str:
@@ -153,6 +158,9 @@ def _for_a_seat(playback: Playback, answer: Answer, seat: Seat) -> NextStep:
     elif gate.failing(playback, answer):
         # Among many the gate overlooks a frozen cycle's failure, but nobody can approve it.
         return _to_mend(playback)
+    elif seat.by_review:
+        why = f"{seat.sponsor} must read the playback and approve it. {_BY_REVIEW}"
+        sign, hint = "", "Next: commit the folder, and open a pull request."
     elif seat.keyed and playback.format == 1:
         return NextStep(name, "Keys need format 2.", command("playback", name, "--upgrade"))
     else:

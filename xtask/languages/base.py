@@ -36,6 +36,13 @@ class CloneFolders(NamedTuple):
         return place
 
 
+class WorkflowSetup(NamedTuple):
+    """What a job needs to run tests: `actions`, each with its inputs, and then `commands`."""
+
+    actions: Sequence[tuple[str, Mapping[str, str]]] = ()
+    commands: Sequence[str] = ()
+
+
 class DocTests(NamedTuple):
     """If they `run_apart`, a file's usual runner never takes them, whatever its settings.
 
@@ -83,6 +90,8 @@ class Language(Grammar):
     is_environment: Callable[[Path], bool] = lambda _: False
     # True of a file with tests that its runner would take without being told to.
     collects: Callable[[str], bool] = lambda _: True
+    # How a workflow installs what the tests need, given the top folder and its tracked files.
+    workflow_setup: Callable[[Path, Sequence[str]], WorkflowSetup] = lambda *_: WorkflowSetup()
     # By the name of a folder of installed packages, the caches that tools keep in it.
     package_caches: Mapping[str, set[str]] = field(default_factory=dict)
 

@@ -8,10 +8,9 @@ from xtask.core.commands import command
 from xtask.core.findings import Account, CheckedChange, Finding, Note
 from xtask.core.words import plural
 from xtask.judge.gate import ChangeFacts
-from xtask.render import escape
 
 _FINDINGS_WITH_A_DIFF, _FINDINGS, _NOTES = 4, 12, 5
-_DIFF_LINES, _FOLDED_DIFF_LINES, _LINE_LENGTH = 6, 60, 160
+_DIFF_LINES, _LINE_LENGTH = 6, 160
 _ACCOUNTS: dict[Account, str] = {
     "tested": "tested",
     "tests": "of tests",
@@ -53,6 +52,8 @@ def for_sponsors(facts: ChangeFacts) -> Iterator[str]:
     for seat in facts.seats:
         if seat.state == "approved" and seat.statement:
             yield f"{seat.sponsor} has approved this change: {seat.statement.name}."
+        elif seat.logins and facts.needs_approval:
+            yield f"{seat.sponsor} approves in the pull request, as {' or '.join(seat.logins)}."
         elif facts.needs_approval or seat.state == "withheld":
             walk = command("sign", "", "--as", seat.sponsor)
             yield f"{seat.sponsor}'s approval is {seat.state}. To read it and decide: `{walk}`."
@@ -66,31 +67,18 @@ def as_text(change: CheckedChange, more: Sequence[str]) -> Iterator[str]:
         yield f"{finding.kind}: {subject(finding)}".rstrip(": ")
         yield from (f"  {line}" for line in explanation(finding).split("\n")[:_DIFF_LINES])
         if number < _FINDINGS_WITH_A_DIFF:
-            yield from (f"\t{line}" for line in _shortened(finding.diff, _DIFF_LINES))
+            yield from (f"\t{line}" for line in shortened(finding.diff, _DIFF_LINES))
     if change.findings[_FINDINGS:]:
         yield f"\n… and {len(change.findings) - _FINDINGS} more findings. `--json` has all."
     if change.notes:
         yield ""
-        yield from (f"note: {_note(note)[:_LINE_LENGTH]}" for note in change.notes[:_NOTES])
+        yield from (
+            f"note: {clipped(note_text(note), _LINE_LENGTH)}" for note in change.notes[:_NOTES]
+        )
     if change.notes[_NOTES:]:
         yield f"… and {plural(len(change.notes) - _NOTES, 'more note')}. `--json` has all."
     if change.files:
-        yield from ("", _summary(change), *more)
-
-
-def as_markdown(change: CheckedChange, more: Sequence[str]) -> str:
-    blocks = [f"### {escape.text(verdict(change))}"]
-    for finding in change.findings[: _FINDINGS * 4]:
-        place = f" {escape.code(subject(finding))}" if finding.file else ""
-        blocks.append(f"**{finding.kind}**{place}: {_text(explanation(finding))}")
-        if finding.diff:
-            diff = escape.fence(_shortened(finding.diff, _FOLDED_DIFF_LINES), "diff")
-            blocks.append(f"<details><summary>Diff</summary>\n\n{diff}\n\n</details>")
-    if left := len(change.findings[_FINDINGS * 4 :]):
-        blocks.append(f"{plural(left, 'more finding')} left out.")
-    blocks.append("\n".join(f"- {_text(_note(note))}" for note in change.notes[: _NOTES * 4]))
-    blocks += map(_text, [_summary(change), *more] if change.files else [])
-    return "\n\n".join(filter(None, blocks)) + "\n"
+        yield from ("", summary(change), *more)
 
 
 def subject(finding: Finding) -> str:
@@ -104,25 +92,25 @@ def explanation(finding: Finding) -> str:
     return finding.message + answers
 
 
-def _summary(change: CheckedChange) -> str:
+def summary(change: CheckedChange) -> str:
     counts = Counter(change.files.values())
     parts = ", ".join(f"{counts[key]} {words}" for key, words in _ACCOUNTS.items() if counts[key])
     files = plural(len(change.files), "file")
     return f"Change {change.id[:12]}, against {change.trunk}, has {files}: {parts}."
 
 
-def _note(note: Note) -> str:
+def note_text(note: Note) -> str:
     place = f"{note.file}:{note.line}" if note.line else note.file
     return f"{place}: {note.message}" if place else note.message
 
 
-def _shortened(diff: Sequence[str], most: int) -> list[str]:
-    lines = [digest.visible(line.expandtabs(2))[:_LINE_LENGTH] for line in diff]
-    lines = [line for line in lines if line[1:].strip()]
+def shortened(diff: Sequence[str], most: int) -> list[str]:
+    whole = (digest.visible(line.expandtabs(2)) for line in diff)
+    lines = [clipped(line, _LINE_LENGTH) for line in whole if line[1:].strip()]
     return (
         [*lines[: most - 1], f"@@ and {len(lines) - most + 1} more @@"] if lines[most:] else lines
     )
 
 
-def _text(text: str) -> str:
-    return escape.text(digest.one_line(text))
+def clipped(text: str, most: int) -> str:
+    return f"{text[: most - 1]}…" if text[most:] else text

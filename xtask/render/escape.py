@@ -10,6 +10,8 @@ from xtask.core.model import Span
 # Part of a link or mention: `https://`, `www.`, `@name`. Forges link these even when they are
 # escaped, but not in a code span.
 _LINKLIKE = re.compile(r"://|www\.|@\w|mailto:|xmpp:", re.I)
+# `#12`, `owner/name!12`, `GH-12`, `:tada:`
+_REFERENCE = re.compile(r"[#!]\d|GH-\d|:[\w+-]+:", re.I)
 # What needs a backslash within a line: `*`, `[`, the start of `<b>` or `&amp;`, `_` at the edge of
 # a word, and the `#` that would close a heading.
 _SPECIAL = re.compile(r"[][\\`*~|$]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<=\s)#(?=#*$)")
@@ -60,6 +62,15 @@ def stable_text(plain: str) -> str:
 def stable_prose(typed: str) -> str:
     """As `prose`, in a form that formatters leave alone."""
     return stable_spans(_with_code(typed))
+
+
+def on_a_forge(typed: str) -> str:
+    """As `prose`, for a comment, in which a forge also links references and draws emoji."""
+    return stable_spans(
+        Span(word, span.code or bool(_REFERENCE.search(word)))
+        for span in _with_code(typed)
+        for word in ([span.text] if span.code else re.split(r"( +)", span.text))
+    )
 
 
 def stable_spans(parts: Iterable[Span]) -> str:

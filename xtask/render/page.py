@@ -244,11 +244,15 @@ def _signoff(answer: Answer, playback: Playback) -> str:
     cycle, is_closed = playback.cycle, playback.state.label == "closed"
     can_approve = answer.result in ("pass", "manual") and not is_closed
     advice = f"To approve, put your line under `## {name}` in the sign-off file."
-    keyed = [seat.keyed for seat in answer.seats if not seat.former]
+    seats = [seat for seat in answer.seats if not seat.former]
+    keyed = [seat.keyed for seat in seats if not seat.by_review]
     if all(keyed):
         advice = "To approve, run your command, which signs with your key."
     elif any(keyed):
         advice += " A seat with a key runs its command instead."
+    if reviewing := [escape.stable_text(seat.sponsor) for seat in seats if seat.by_review]:
+        on_the_forge = f"The pull request, not this page, has the review of {', '.join(reviewing)}."
+        advice = f"{advice} {on_the_forge}" if keyed else on_the_forge
     refusal = "As it was closed:" if is_closed else "This cannot be approved until it passes."
     lines: list[str] = []
     for seat in answer.seats:
@@ -257,7 +261,9 @@ def _signoff(answer: Answer, playback: Playback) -> str:
             if seat.keyed
             else paste_line(seat.sponsor, answer.record.reference)
         )
-        lines += _seat(seat, answer.record.reference, offer if can_approve else "")
+        lines += _seat(
+            seat, answer.record.reference, offer if can_approve and not seat.by_review else ""
+        )
     parts = [
         f"**Sign-off** for `{name}`, evidence `{evidence}`, digest `{short_digest}`",
         advice if can_approve else refusal,

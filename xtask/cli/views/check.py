@@ -9,7 +9,7 @@ from xtask.commands.check import Checked, check
 from xtask.core import errors
 from xtask.core.model import Problem
 from xtask.core.outcome import Outcome
-from xtask.render import card
+from xtask.render import card, escape, markdown_card
 
 
 def run(invocation: Invocation) -> None:
@@ -21,12 +21,8 @@ def run(invocation: Invocation) -> None:
         jobs=args.jobs or 1,
         allow_untied=args.allow_untied,
     )
-    change, more = checked.change, list(_closing_lines(checked))
-    for line in card.as_text(change, more):
-        if line.startswith("\t"):
-            console.diff([line[1:]], indent="    ")
-        else:
-            console.result(line)
+    change = checked.change
+    change_view.show_card(console, change, list(_closing_lines(checked)))
     for outcome in checked.cycles:
         if outcome.value:
             invocation.record(outcome.value.playback)
@@ -47,7 +43,20 @@ def run(invocation: Invocation) -> None:
                 github.annotation(level, problem, invocation.workspace.root), aside=args.json
             )
         with suppress(OSError):
-            github.add_to_summary(card.as_markdown(change, more))
+            github.add_to_summary(_for_the_summary(checked))
+
+
+def _for_the_summary(checked: Checked) -> str:
+    proofs = {
+        (outcome.cycle, answer.question.question_id): answer.proof.verdict
+        for outcome in checked.cycles
+        for answer in (outcome.value.playback.answers if outcome.value else ())
+        if answer.proof
+    }
+    facts, _, since = checked.judged
+    opening = [f"### {escape.on_a_forge(card.verdict(checked.change))}"]
+    opening += map(escape.on_a_forge, card.for_sponsors(facts))
+    return markdown_card.render(opening, checked.change, facts, since, proofs)
 
 
 def _closing_lines(checked: Checked) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xtask.change.reading import Reading
 from xtask.commands import branch_gate
 from xtask.commands.signing import signing_key
-from xtask.commands.signing.sitting import Signatory
+from xtask.commands.signing.sitting import Signatory, refuse_if_by_review
 from xtask.core import digest
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
@@ -72,6 +72,7 @@ class ChangeSitting:
                 path,
             )
         if key is None and not rules.is_keyed(seat.sponsor):
+            refuse_if_by_review(seat.sponsor, rules.signers)
             return Signatory(seat.sponsor, name)
         found = signing_key.find(self._root, key, seat.sponsor, rules.signers)
         return Signatory(seat.sponsor, name, found)

@@ -11,6 +11,8 @@ from xtask.core.commands import command, needs_upgrade
 from xtask.core.errors import InputError, Unmet
 from xtask.core.formats import Reference
 from xtask.core.model import (
+    DEFAULTS_FILE,
+    SIGNERS_FILE,
     Answer,
     CycleState,
     Playback,
@@ -18,6 +20,7 @@ from xtask.core.model import (
     Ruling,
     Seat,
     SignedStatement,
+    Signers,
 )
 from xtask.cycle import assessment, publish, staleness
 from xtask.cycle.cycle import Cycle
@@ -172,6 +175,8 @@ class SeatSession:
         """The key to sign with, if the seat has one or one is given. It must be listed."""
         cycle, signers = self.cycle, self._workspace.repository.signers
         has_a_key = seat.casefold() in approvals.keyed_seats(cycle.scaffold, signers)
+        if given is None and not has_a_key:
+            refuse_if_by_review(seat, (self._workspace.trust or self._workspace.repository).signers)
         if given is None and (not has_a_key or (cycle.format == 1 and not cycle.state.is_run)):
             return None
         if cycle.format == 1:
@@ -185,6 +190,16 @@ class SeatSession:
     def _shown(self) -> dict[str, Reference]:
         document = records.read_document(self.root, self.cycle.name)
         return render.shown_evidence(document.text) if document else {}
+
+
+def refuse_if_by_review(seat: str, signers: Signers) -> None:
+    """For a seat without a key, whose tick would not count."""
+    if logins := signers.logins(seat):
+        raise InputError(
+            f"{seat} approves by reviewing the pull request, as {' or '.join(logins)}. To sign "
+            f"here instead, list a key for it in {SIGNERS_FILE}.",
+            DEFAULTS_FILE,
+        )
 
 
 def one_visible_line(text: str) -> str:

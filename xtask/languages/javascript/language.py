@@ -3,7 +3,18 @@
 from pathlib import Path
 
 from xtask.languages.base import Language
-from xtask.languages.javascript import graft, jest, mutations, node, noise, npm, tap, tape, vitest
+from xtask.languages.javascript import (
+    graft,
+    jest,
+    mutations,
+    node,
+    noise,
+    npm,
+    tap,
+    tape,
+    vitest,
+    workflow,
+)
 from xtask.languages.javascript.definitions import define
 from xtask.languages.javascript.linker import EXTENSIONS, JavaScriptLinker
 from xtask.languages.javascript.outline import outline
@@ -44,5 +55,6 @@ LANGUAGE = Language(
     detect_runner=_detect_runner,
     noise=noise.DIALECTS,
     graft_text=graft.grafted,
+    workflow_setup=workflow.setup,
     package_caches={"node_modules": {".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}},
 )

@@ -1,7 +1,7 @@
 """The record of Python."""
 
 from xtask.languages.base import DocTests, Language
-from xtask.languages.python import doctest, installs, mutations, noise, pytest
+from xtask.languages.python import doctest, installs, mutations, noise, pytest, workflow
 from xtask.languages.python.definitions import define
 from xtask.languages.python.linker import PythonLinker
 from xtask.languages.python.outline import is_valid, outline
@@ -27,6 +27,7 @@ LANGUAGE = Language(
     runners={"pytest": pytest.RUNNER},
     noise=noise.DIALECTS,
     redirect=installs.redirect,
+    workflow_setup=workflow.setup,
     is_environment=lambda folder: (folder / "pyvenv.cfg").is_file(),
     collects=lambda path: "test" in path.rpartition("/")[2].removeprefix("conftest"),
 )

@@ -1,6 +1,6 @@
 """The record of Rust."""
 
-from xtask.languages.base import DocTests, Language
+from xtask.languages.base import DocTests, Language, WorkflowSetup
 from xtask.languages.rust import (
     cargo,
     doc_tests,
@@ -45,6 +45,9 @@ LANGUAGE = Language(
     graft_files=graft.graft,
     redirect=folders.redirect,
     prepare=folders.prepare,
+    workflow_setup=lambda _, paths: WorkflowSetup(
+        commands=["cargo fetch --locked"] if "Cargo.lock" in paths else []
+    ),
     is_build_folder=lambda folder: (
         folder.name == "target" and (folder.parent / "Cargo.toml").exists()
     ),

@@ -1,0 +1,1 @@
+"""Pull requests on GitHub, Gitea and Forgejo. The only code that uses the network."""
