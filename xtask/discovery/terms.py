@@ -14,7 +14,7 @@ _IDLE = re.compile(
 _NEGATION = re.compile(r"not?|never|without|neither|nor|none|nothing|cannot|non|\w+n['’]t", re.I)
 # Other ways to say that something is not there, or is not done.
 _LACK = re.compile(
-    r"(?:miss|lack|omit|skip|ignor|exclud|suppress|reject|refus|den[iy]|fail)(?:t?ing|t?e?d|e?s|e|ures?)?"
+    r"(?:miss|lack|omit|skip|ignor|exclud|suppress|reject|refus|den[iy]|fail)(?:[pt]?(?:ing|ed)|e?s|e|ures?)?"
     r"|absent|invalid|unavailable|unknown|empty|null",
     re.I,
 )
