@@ -2,7 +2,7 @@
 
 import pytest
 from histories import unharmed
-from support import CARGO_TOML, NODE_TEST, Repo
+from support import CARGO_TOML, NODE_TEST, PYPROJECT, Repo
 
 _ASSERT = "import assert from 'node:assert';\n"
 # The source's path and its function, the tests' path, their opening and their test, and other files.
@@ -20,7 +20,7 @@ FORMS = {
     "python": (
         "src/fee/__init__.py", "def {name}(n):\n    return {value}\n",
         "tests/test_fee.py", "import fee\nimport pytest\n",
-        "{off}def test_{name}():\n{body}", {"pyproject.toml": "[tool.pytest.ini_options]\n"},
+        "{off}def test_{name}():\n{body}", {"pyproject.toml": PYPROJECT},
     ),
     "rust": (
         "src/lib.rs", "pub fn {name}(n: i32) -> i32 {{\n    {value}\n}}\n",

@@ -2,7 +2,7 @@
 
 import pytest
 from histories import History, unharmed
-from support import CARGO_TOML, NODE_TEST
+from support import CARGO_TOML, NODE_TEST, PYPROJECT
 
 LANGUAGES = ("javascript", "python", "rust")
 # `make test` takes the quickest alone.
@@ -29,6 +29,7 @@ class Change(History):
         super().__init__(folder, "node")
         self.language, self.source, self.test_file = language, _SOURCE[language], _TESTS[language]
         self.write({"Cargo.toml": CARGO_TOML, ".gitignore": "target/\nCargo.lock\n"})
+        self.write({"pyproject.toml": PYPROJECT} if language == "python" else {})
 
     def made(self, old, new, *tests, question=None, **keys):
         """Goes from the `old` source to the `new`, with a question for each test's body."""

@@ -15,6 +15,8 @@ import forked
 PROJECT = Path(__file__).resolve().parents[1]
 XTASK = [sys.executable, "-m", "xtask"]
 CARGO_TOML = '[package]\nname = "sample"\nversion = "0.1.0"\nedition = "2021"\n'
+# That plugin comes with our own packages, and doubles the time in which pytest starts.
+PYPROJECT = '[tool.pytest.ini_options]\naddopts = "-p no:anyio"\n'
 # Only a test that fails waits this long.
 TIMEOUT_SECONDS = 240
 NODE_TEST = 'const { test, describe, it, before, after } = require("node:test");\n'

@@ -1,40 +1,19 @@
 """A call over MCP while it runs: its progress, and each way to end it."""
 
-import json
 import signal
-import subprocess
 
 import pytest
+from mcp_client import heard, send, serving
 from support import TIMEOUT_SECONDS, is_running, wait_for
 
 # It must be killed, which only the xtask that started it can do.
 STUBBORN = "trap '' TERM; sleep 600 & echo $! > pid.new; mv pid.new pid; wait"
-HELLO = {
-    "protocolVersion": "2025-06-18",
-    "capabilities": {},
-    "clientInfo": {"name": "sample", "version": "1"},
-}
-
-
-def send(server, method, params, **more):
-    message = {"jsonrpc": "2.0", "method": method, "params": params, **more}
-    print(json.dumps(message), file=server.stdin, flush=True)
-
-
-def heard(server):
-    return map(json.loads, server.stdout)
 
 
 @pytest.fixture
 def server(repo):
-    with repo.start("mcp", stdin=subprocess.PIPE) as process:
-        try:
-            send(process, "initialize", HELLO, id=1)
-            next(heard(process))
-            send(process, "notifications/initialized", {})
-            yield process
-        finally:
-            process.kill()
+    with serving(repo) as process:
+        yield process
 
 
 @pytest.fixture

@@ -166,7 +166,12 @@ def merged_objection_deleted_in_a_rename(repo):
     repo.commit()
     for folder in ("design", "method/playback"):
         repo.git("mv", f"docs/{folder}/c1", f"docs/{folder}/c2")
-    repo.write({repo.receipt: ""}).cycle = "c2"
+    repo.cycle = "c2"
+
+
+def merged_objection_deleted_in_a_copy(repo):
+    merged_objection_deleted_in_a_rename(repo)
+    repo.write({repo.receipt: ""})
 
 
 def merged_typed_objection_met_by_a_copy(repo):
@@ -208,6 +213,7 @@ FORGERIES = {
     approval_beside_its_objection: "withheld",
     merged_objection_deleted: "withheld",
     merged_objection_deleted_in_a_rename: "withheld",
+    merged_objection_deleted_in_a_copy: "unsigned",
     merged_typed_objection_deleted: "withheld",
     merged_typed_objection_met_by_a_copy: "withheld",
     merged_objection_deleted_under_an_outcome: "withheld",

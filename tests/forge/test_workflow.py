@@ -109,7 +109,7 @@ def test_the_workflow_and_the_action_pass_actionlint(repo, conda_bin):
 
 @pytest.mark.extended
 def test_the_steps_of_both_jobs_run(tmp_path, release):
-    branch = Branch(tmp_path, "python", trunk={"pyproject.toml": "[tool.pytest.ini_options]\n"})
+    branch = Branch(tmp_path, "python")
     install = adopted(branch)[1]["check"]["steps"][-1]["with"]["install"]
     branch.edit(DEFAULTS, "# accounts", "accounts").edit(DEFAULTS, "your-login", github.SPONSOR)
     branch.onto_the_trunk().git("update-ref", "refs/remotes/origin/main", "main")

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from gated import DESIGN, Gated, seats
+from mcp_client import call, serving
 from support import environment
 
 MORE = "src/more.js"
@@ -36,6 +37,16 @@ def test_next_leads_from_the_branchs_design_to_the_sponsor(branch):
     branch.run("next")
     branch.edit(MORE, "n + 1", "1 + n")
     assert follow_next(branch)[0] == ["check", "commit"]
+
+
+def test_next_leads_there_over_mcp(branch):
+    branch.with_a_feature().write({"docs/design/c1.md": DESIGN})
+    calls = []
+    with serving(branch) as server:
+        while (step := call(server, "next")["next"])["who"] == "author" and len(calls) < 9:
+            calls.append(step["command"].partition("method ")[2].partition(" ")[0] or "commit")
+            branch.commit() if calls[-1] == "commit" else call(server, calls[-1])
+    assert (calls, step["seat"]) == (["init", "playback", "check", "commit"], "Human")
 
 
 def test_next_stops_at_what_the_author_must_mend(branch):

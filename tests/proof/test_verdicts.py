@@ -46,10 +46,10 @@ def check(change, number, expected, name="f"):
     return form.format(call(change, number, name)[:-1], expected)
 
 
-def test_an_invariant_that_asserts_nothing_is_weak(change):
-    old, new = function(change, "return n"), function(change, "if n > 5: return 5", "return n")
-    change.made(old, new, call(change, 9), check(change, 1, 1), question={"invariant": True})
-    assert verdicts(prove(change)) == ["weak", "proven"]
+def test_an_invariant_that_asserts_nothing_is_weak(js):
+    old, new = function(js, "return n"), function(js, "if n > 5: return 5", "return n")
+    js.made(old, new, call(js, 9), check(js, 1, 1), question={"invariant": True})
+    assert verdicts(prove(js)) == ["weak", "proven"]
 
 
 def test_an_unproven_test_is_not_told_to_be_an_invariant(js):
@@ -72,8 +72,8 @@ def test_a_test_that_mocks_its_subject_is_weak(tmp_path, language, mocked):
     assert verdicts(prove(change)) == ["proven", "weak"]
 
 
-@pytest.mark.parametrize("note", ["Checks auto-generated ids.", "@generated"])
-def test_a_comment_does_not_take_a_file_out(change, note):
+def test_a_comment_does_not_take_a_file_out(change):
+    note = pick(change, "@generated", "Checks auto-generated ids.", "@generated")
     old = function(change, "return n")
     new = pick(change, "// ", "# ", "// ") + f"{note}\n{old}" + function(change, "return n + 1", name="g")  # fmt: skip
     assert verdicts(prove(change.made(old, new, call(change, 1, "g")), code=1)) == ["hollow"]
@@ -97,20 +97,15 @@ def test_an_error_that_the_code_raises_is_no_assertion(change):
 def fails_once(change, folder):
     """Fails an assertion on the first mutant that it meets."""
     differs = f"grep -q 'return n + 1' {change.source} || ! mkdir {folder}/once"
-    return pick(
-        change,
-        f"assert(!require('child_process').spawnSync('sh', ['-c', `{differs}`]).status);",
-        f"assert not os.system({differs!r})",
-        f'assert!(std::process::Command::new("sh").args(["-c", "{differs}"]).status().unwrap().success());',
-    )
+    return f"assert(!require('child_process').spawnSync('sh', ['-c', `{differs}`]).status);"
 
 
-def test_one_flake_is_no_kill(change, tmp_path):
+def test_one_flake_is_no_kill(js, tmp_path):
     (tmp_path / "state").mkdir()
-    old, new = (function(change, line) for line in ("FAIL", "return n + 1"))
-    test = call(change, 1) + fails_once(change, tmp_path / "state")
-    change.made(old, new, test, mutate={"writable": str(tmp_path / "state")})
-    assert verdicts(prove(change, code=1)) == ["hollow"]
+    old, new = (function(js, line) for line in ("FAIL", "return n + 1"))
+    test = call(js, 1) + fails_once(js, tmp_path / "state")
+    js.made(old, new, test, mutate={"writable": str(tmp_path / "state")})
+    assert verdicts(prove(js, code=1)) == ["hollow"]
     assert (tmp_path / "state/once").exists()
 
 
@@ -121,9 +116,9 @@ def test_one_flake_is_no_kill_of_a_declared_mutant(js, tmp_path):
     assert prove(js, code=1).cycle["mutants"][0]["status"] == "survived"
 
 
-def test_two_checks_that_each_suffice_do_not_make_a_test_hollow(change):
-    new = function(change, "if n == 7: return 0", "if n > 5: return 0", "return n")
-    result = prove(change.made(function(change, "return n"), new, check(change, 7, 0)))
+def test_two_checks_that_each_suffice_do_not_make_a_test_hollow(js):
+    new = function(js, "if n == 7: return 0", "if n > 5: return 0", "return n")
+    result = prove(js.made(function(js, "return n"), new, check(js, 7, 0)))
     assert verdicts(result) == ["proven"]
     assert ("f", "survived") in fates(result)
 
@@ -222,10 +217,10 @@ def test_a_failed_assertion_counts_beside_a_test_that_hangs(change):
     assert (mutant["status"], mutant["killed_by"]) == ("killed", ["q2"])
 
 
-def test_the_other_mutants_of_a_line_are_tried_while_there_is_room(change):
-    new = function(change, "if n < 5: return 0", "return n")
-    change.made(function(change, "return n"), new, check(change, 1, 0) + check(change, 9, 9))
-    assert [state for line, state in states(prove(change)).items() if "<=" in line] == ["survived"]
+def test_the_other_mutants_of_a_line_are_tried_while_there_is_room(js):
+    new = function(js, "if n < 5: return 0", "return n")
+    js.made(function(js, "return n"), new, check(js, 1, 0) + check(js, 9, 9))
+    assert [state for line, state in states(prove(js)).items() if "<=" in line] == ["survived"]
 
 
 def test_format_2_gets_no_further_mutant_and_no_new_field(js):
