@@ -14,6 +14,7 @@ BYSTANDER, BOT = "sample-bystander", "sample-bot"
 REPOSITORY = f"{OWNER}/fees"
 SETTINGS = """
 RUN_USER = {user}
+; CI is root. This server is thrown away, and listens only on the loopback address.
 I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
 WORK_PATH = {folder}
 [server]

@@ -8,8 +8,29 @@ from xtask.core import limits
 from xtask.discovery.paths import OUTSIDE_SOURCES, TEST_FOLDERS
 from xtask.evidence import environment
 from xtask.inputs import keys
+from xtask.judge.gate import Reason
 
 MANUAL = Path(__file__).resolve().parents[1] / "docs/method"
+# A reason that is added to the gate must be worded here, or no page can be made.
+HOLDS = {
+    Reason.STALE_RECEIPT: "The receipt is lacking, or is of other tests or commands.",
+    Reason.STALE_PAGE: "The page is out of date.",
+    Reason.FAILING_QUESTION: "A question is `fail` or `no-evidence`.",
+    Reason.OTHER_FAILURE: "The setup fails, or one of the cycle's other tests, which no question cites.",
+    **dict.fromkeys(
+        (Reason.PROOF_FAILED, Reason.PROOF_FORMAT, Reason.PROOF_LACKING, Reason.PROOF_BASE),
+        "Without a trunk: the [stored proof](without-a-trunk.md#prove) failed, or a required one will not do.",
+    ),
+    Reason.UNCOVERED: "The scaffold lacks a question of the design.",
+    Reason.FINDING: "A test is `failing`, or a question is `hollow`, `unproven` or cut short by the budget.",
+    Reason.OBJECTION: "Somebody objects to a question.",
+    Reason.CHANGE_OBJECTION: "A seat objects to the change.",
+    Reason.SIGNATURE: "A seat has not approved a question's present evidence.",
+    Reason.DELETED_OBJECTION: "In a cycle that falls short, an objection was deleted.",
+    Reason.STRAY: "An approval or objection stands under no question.",
+    Reason.WRONG_RECORD: "What `close` wrote is not the record of the cycle as it stands.",
+    Reason.CHANGE_APPROVAL: "There is a cycle or any finding, and a seat has not approved this very change. Those seats are the `required_sponsors`, or else all.",
+}
 
 
 def table(head, rows):
@@ -33,9 +54,10 @@ def key_table(record):
 
 
 def commands():
-    cycles = {"*": " <cycle>…", "?": " [<cycle>]", None: " <cycle>", "0": ""}
+    cycles = {"*": " [<cycle>…]", "?": " [<cycle>]", None: " <cycle>", "0": ""}
+    more = {"tie": " <question_id>", "sign": " [<question_id>…]", "pr": " <number>"}
     rows = [
-        (f"`{name}{cycles[each.cycles]}`", each.summary, listed(each.flags))
+        (f"`{name}{cycles[each.cycles]}{more.get(name, '')}`", each.summary, listed(each.flags))
         for name, each in COMMANDS.items()
     ]
     return table(("Command", "Does", "Flags"), rows)
@@ -77,6 +99,7 @@ def variables():
 
 PARTS = {
     "commands": commands,
+    "gate": lambda: "\n".join(dict.fromkeys(f"- {HOLDS[reason]}" for reason in Reason)),
     "flags": lambda: table(
         ("Flag", "Meaning"),
         [

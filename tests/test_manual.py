@@ -5,6 +5,7 @@ import subprocess
 
 import manual
 import pytest
+from branches import Branch
 from support import CARGO_TOML, PROJECT, Repo, environment
 
 PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(manual.MANUAL.glob("*.md"))]
@@ -48,11 +49,27 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.extended
 def test_the_tutorial_as_written(tmp_path):
-    repo = Repo(tmp_path / "bare")
-    repo.commit()
-    shell(repo, "".join(blocks("docs/method/tutorial.md", "sh")))
-    result = repo.run("status", "--gate", "--json")
-    assert result.first["witnesses"][0]["output"] == ["Hello, world!"]
+    (tmp_path / "settings").write_text("[user]\nname = Sample\nemail = sample@example.invalid\n")
+    script = "".join(blocks("docs/method/tutorial.md", "sh"))
+    said = shell(Repo(tmp_path), f"export GIT_CONFIG_GLOBAL={tmp_path}/settings\n{script}")
+    assert "q-001, pass and proven" in said and said.endswith("The gate is met.\n")
+
+
+def test_the_manual_stays_short():
+    pages = [page.read_text() for page in manual.MANUAL.glob("*.md")]
+    assert len(pages) <= 14 and sum(len(page.split()) for page in pages) <= 17_000
+    assert (manual.MANUAL / "concepts.md").read_text().count("\n- **") <= 20
+
+
+def test_the_version_is_the_changelogs(repo):
+    [newest, *_] = re.findall(r"^## (.*)", (PROJECT / "CHANGELOG.md").read_text(), re.M)
+    assert shell(repo, "xtask --version") == f"xtask {newest}\n"
+
+
+def test_the_readme_shows_a_real_card(tmp_path):
+    branch = Branch(tmp_path).code(double="n * 3", halve="n / 2")
+    branch.tested_by(branch.test("doubles", "assert.ok(fee.double(3) > 3);"))
+    assert blocks("README.md", "console")[-1] == branch.run("check", code=1).out
 
 
 def test_the_readme_shows_the_fixtures_own_scaffold_and_page():

@@ -1,3 +1,3 @@
 """Generates METHOD playback documents. The public Python surface is `xtask.cli.main`."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"

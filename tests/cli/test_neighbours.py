@@ -119,13 +119,11 @@ def test_github_gets_annotations_and_a_summary(repo, tmp_path):
 
 @pytest.mark.extended
 def test_the_manuals_workflow_passes_actionlint(repo, conda_bin):
-    for page in ("keys.md", "ci.md"):
-        [workflow] = re.findall(
-            r"```yaml\n(name: .*?)```", (PROJECT / "docs/method" / page).read_text(), re.S
-        )
-        call(repo.write({"workflow.yml": workflow}), conda_bin / "actionlint", "workflow.yml")
+    page = (PROJECT / "docs/method/without-a-trunk.md").read_text()
+    [workflow] = re.findall(r"```yaml\n(name: .*?)```", page, re.S)
+    call(repo.write({"workflow.yml": workflow}), conda_bin / "actionlint", "workflow.yml")
     call(
-        repo.edit("workflow.yml", "matrix.shard", "matrix.shrad"),
+        repo.edit("workflow.yml", "base_ref", "base_reff"),
         conda_bin / "actionlint",
         "workflow.yml",
         code=1,

@@ -414,7 +414,8 @@ def test_the_manuals_commands(repo, tmp_path):
     (tmp_path / "home/.ssh").mkdir(parents=True)
     Key(tmp_path / "home/.ssh/id_ed25519")
     repo.write({SIGNERS: "", DEFAULTS: ""})
-    script = "".join(blocks(PROJECT / "docs/method/keys.md", "sh")).replace("0001 q-001", "c1 q1")
+    *_, set_up, verify = blocks(PROJECT / "docs/method/sponsors.md", "sh")
+    script = f"{set_up}xtask method sign c1 q1 --as Human\n{verify}"
     assert 'Good "xtask-approval" signature' in shell(
         repo, f"export HOME={tmp_path}/home\n{script}"
     )
