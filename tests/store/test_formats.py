@@ -37,7 +37,7 @@ def test_format_1_stays_byte_for_byte_and_an_upgrade_keeps_every_signature(tmp_p
     assert upgraded[old.signoffs] == released[old.signoffs]
     old.playback("--upgrade")
     assert old.snapshot() == upgraded
-    assert "signed by id alone" in old.run("status").out
+    assert "approved by id alone" in old.run("status").out
 
 
 def test_the_gate_and_the_proof_hold_before_and_after_an_upgrade(tmp_path):

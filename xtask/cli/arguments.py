@@ -50,7 +50,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--witness": {"dest": "witnesses", "action": "append", "default": [], "metavar": "COMMAND", "help": "a witness to add"},
     "--check": {**_SWITCH, "help": "write nothing; print a diff and exit 1 if the files differ"},
     "--no-run": {**_SWITCH, "help": "run nothing, and render from the receipt"},
-    "--upgrade": {**_SWITCH, "help": "move to the newest format, which covers more; signatures stay current"},
+    "--upgrade": {**_SWITCH, "help": "move to the newest format, which covers more; approvals stay current"},
     "--gate": {**_SWITCH, "help": "exit 1 unless every question passes, and all that needs approval has it"},
     "--allow-untied": {**_SWITCH, "help": "let an approval without an evidence id meet the gate"},
     "--trust": {"metavar": "REF", "help": "take the keys and the rules from REF, the branch being merged into"},
@@ -116,7 +116,7 @@ COMMANDS = {
         None, ("--allow-untied", "--trust", "--jobs", "--json"), ("0031",),
     ),
     "status": Command(
-        "Show what passes and what is signed, as last recorded.",
+        "Show what passes and what is approved, as last recorded.",
         "?", (*_GATE, "--json"), ("", "0031 --gate"),
     ),
     "report": Command(

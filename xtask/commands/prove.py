@@ -232,7 +232,7 @@ def _why_not_provable(workspace: Workspace, cycle: Cycle, base: str | None) -> P
     elif scaffold.state is CycleState.FROZEN:
         message = "The cycle is frozen, not re-run. Remove `frozen` to prove it."
     elif scaffold.outcome:
-        message = "The cycle falls short, so it has no proof. Its outcome is signed instead."
+        message = "The cycle falls short, so it has no proof. Its outcome is approved instead."
     elif not (base or scaffold.base or scaffold.mutants):
         remedy = "Add `base`, the id of the commit before the change, or `mutants`."
         message = f"There is nothing to prove. {remedy}"

@@ -95,7 +95,7 @@ def changes(discovery: Discovery, cycle: Cycle, receipt: Receipt) -> Iterator[st
             differing = sorted({helper.title for helper in set(then.helpers) ^ set(now.helpers)})
             yield from differing
             if now.settings != then.settings:
-                yield "the settings that signatures cover"
+                yield "the settings that approvals cover"
             elif not differing and _reaches(now) != _reaches(then):
                 yield f"what the tests of {then.question_id} lean on"
 

@@ -59,7 +59,7 @@ def standing_blocks(file: TextFile, in_format: int) -> list[Block]:
 
 
 def not_read(what: str, remedy: str, file: str, line: int | None = None) -> Problem:
-    return Problem(f"{what} is not read, so no signature covers it. {remedy}", file, line)
+    return Problem(f"{what} is not read, so no approval covers it. {remedy}", file, line)
 
 
 def mentions(file: TextFile) -> list[str]:
@@ -103,7 +103,7 @@ class _Parts:
 
     def passed_over(self, lines: Set[int]) -> Iterator[Problem]:
         """What is headed or labelled as one of the parts, but is on none of these lines."""
-        remedy = "If it is to be signed, move it to the design's own section of that kind."
+        remedy = "If it is to be approved, move it to the design's own section of that kind."
         for name, blocks in self._like_a_part():
             if (found := in_full.passages(blocks)) and not sections.holds(blocks, lines):
                 yield not_read(f"This text under `{name}`", remedy, self._file.path, found[0].line)

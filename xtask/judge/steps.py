@@ -82,7 +82,7 @@ def hint(facts: Facts, *, on_a_branch: bool) -> str:
     else:
         step = first(facts, Policy())
     if step is None:
-        return "Everything is signed. Next: commit the folder."
+        return "All is approved. Next: commit the folder."
     return step.hint or f"Next: {step.why}" + (f" Run `{step.command}`." if step.command else "")
 
 
@@ -176,9 +176,9 @@ def _to_close(playback: Playback) -> NextStep | None:
     if playback.state is not CycleState.OPEN:
         return None
     if playback.format == 1:
-        why = "All is signed, and closing needs format 2. The signatures stay current."
+        why = "All is approved, and closing needs format 2. The approvals stay current."
         return NextStep(name, why, command("playback", name, "--upgrade"))
-    hint = f"Everything is signed. Next: commit the folder. When the work is done, `{close}`."
+    hint = f"All is approved. Next: commit the folder. When the work is done, `{close}`."
     if playback.scaffold.outcome:
         hint = f"The outcome is approved. Next: `{close}`."
-    return NextStep(name, "All is signed.", close, hint=hint)
+    return NextStep(name, "All is approved.", close, hint=hint)

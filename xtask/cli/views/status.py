@@ -41,7 +41,7 @@ def run(invocation: Invocation) -> None:
         upgrade = command("playback", older[0] if len(older) == 1 else "--all", "--upgrade")
         console.result(
             f"\n{plural(len(older), 'cycle')} in an older format: {', '.join(older)}. "
-            f"After `{upgrade}`, new signatures and proofs cover more, and today's signatures "
+            f"After `{upgrade}`, new approvals and proofs cover more, and today's approvals "
             "stay current."
         )
     console.result("\nAs last recorded: nothing was run.")
@@ -97,7 +97,7 @@ def _show_in_full(console: Console, standing: Standing) -> None:
         console.result(f"\nNot read from the design: {'; '.join(playback.design.unread)}.")
     if _covers_less(playback, with_digest=True):
         console.result(
-            "\nAn approval from before the upgrade covers less, until it is signed again: "
+            "\nAn approval from before the upgrade covers less, until its seat approves again: "
             f"`{command('sign', playback.cycle, '--as', 'SEAT')}`."
         )
     if _covers_less(playback, with_digest=False):
@@ -130,8 +130,8 @@ def _row(outcome: Outcome[Standing]) -> tuple[str, str, str, str]:
         playback.scaffold.outcome: playback.scaffold.outcome,
         f"lacks {len(playback.uncovered)} of the design's questions": playback.uncovered,
         "stray sign-offs": any(not stray.retired for stray in playback.strays),
-        "signed by id alone": _covers_less(playback, with_digest=False),
-        "signed before the upgrade": _covers_less(playback, with_digest=True),
+        "approved by id alone": _covers_less(playback, with_digest=False),
+        "approved before the upgrade": _covers_less(playback, with_digest=True),
         "not proven": any(proofs.failures(playback)),
         "proof outdated": proofs.is_outdated(playback),
     }

@@ -117,7 +117,7 @@ def _outcome(sitting: SeatSession, decisions: Sequence[Decision]) -> Outcome[Sig
     cycle, hints = sitting.cycle, entry_wording.hints(sitting.playback)
     if cycle.format < NEWEST_FORMAT and cycle.state.is_run:
         upgrade = command("playback", cycle.name, "--upgrade")
-        message = f"This cycle is in an older format. After `{upgrade}`, a signature covers more."
+        message = f"This cycle is in an older format. After `{upgrade}`, an approval covers more."
         return Outcome(cycle.name, signed, [*warnings(hints), Diagnostic(Problem(message), "note")])
     return Outcome(cycle.name, signed, warnings(hints))
 

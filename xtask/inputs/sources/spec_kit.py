@@ -98,7 +98,7 @@ def _edge_cases(path: str, parts: list[sections.Section], lines: Set[int]) -> li
     """In any language, they are what is left unread in the section that holds the stories."""
     holders = [part for part in parts if any(map(_has_a_priority, part.blocks)) and part.title]
     beside = {block.line for part in holders for block in part.blocks}
-    remedy = "Make what is to be signed an acceptance scenario."
+    remedy = "Make what is to be approved an acceptance scenario."
     return [
         design.not_read(f"`{markdown.plain(part.heading.source)}`", remedy, path, part.heading.line)
         for part in parts
