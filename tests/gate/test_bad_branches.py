@@ -199,3 +199,14 @@ def test_without_the_key_anywhere_a_finding_holds_the_gate(tmp_path):
     branch = Gated(tmp_path, policy="")
     assert "untested" in branch.code(double="n * 2", idle="n + 1").gate(code=1).err
     assert "until main has the key" in branch.approve(code=2).err
+
+
+def test_a_branch_with_two_merge_bases_cannot_undo_one_of_them_unseen(branch):
+    theirs = branch.write({"guard.sh": "true\n"}).commit()
+    branch.on_the_trunk({"other.sh": "true\n"}).git("checkout", "-q", "main")
+    branch.git("merge", "-q", "--no-ff", "--no-edit", "work")
+    branch.git("checkout", "-q", "-B", "work", "main^")
+    branch.git("merge", "-q", "--strategy", "ours", "--no-edit", theirs)
+    assert "`git merge main`" in branch.gate_as_read(code=2).err
+    branch.git("merge", "-q", "--no-edit", "main")
+    assert found(branch.gate_as_read(code=1)) == [("unchecked", "guard.sh")]

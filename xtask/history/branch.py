@@ -29,7 +29,7 @@ class Branch:
         return change.since(self._root, self.trunk.base)
 
     def change_at(self, commit: str) -> BranchChange | None:
-        """The change that the branch was at a commit. None if that is of another history."""
+        """The change that the branch was at a commit. None if that has no one merge base."""
         base = trunk.base_of(self._root, self.trust.commit, commit)
         return change.since(self._root, base, commit) if base else None
 

@@ -35,7 +35,12 @@ def find(root: Path, trusted: str, named: str) -> Trunk:
     # On the trunk itself, what is not pushed is.
     is_on_it = last.revision == git.ask(root, "symbolic-ref", "-q", "HEAD")
     trunk = first if is_on_it or git.is_ancestor(root, last.base, first.base) else last
-    return trunk._replace(base=stacking.start(root, trunk.base, trunk.revision, "HEAD"))
+    if base := base_of(root, trunk.revision, "HEAD"):
+        return trunk._replace(base=base)
+    raise InputError(
+        "This branch has several merge bases with the trunk, so no one diff shows what its merge "
+        f"would do. Run `git merge {trunk.name}`, or rebase."
+    )
 
 
 def short_name(revision: str) -> str:
@@ -51,9 +56,12 @@ def usual_name(root: Path) -> str:
 
 
 def base_of(root: Path, revision: str, commit: str) -> str:
-    """What a commit's own work follows. Empty if it shares nothing with the trunk's `revision`."""
-    base = git.lookup(root, "merge-base", revision, commit)
-    return base and stacking.start(root, base, revision, commit)
+    """What a commit's own work follows. Empty unless it has one merge base with the `revision`.
+
+    Git would merge several into one. A diff from any of them hides what is undone of the others.
+    """
+    bases = git.lookup(root, "merge-base", "--all", revision, commit).split()
+    return stacking.start(root, bases[0], revision, commit) if len(bases) == 1 else ""
 
 
 def _branches(root: Path, named: str) -> list[str]:
