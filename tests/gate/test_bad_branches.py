@@ -210,3 +210,21 @@ def test_a_branch_with_two_merge_bases_cannot_undo_one_of_them_unseen(branch):
     assert "`git merge main`" in branch.gate_as_read(code=2).err
     branch.git("merge", "-q", "--no-edit", "main")
     assert found(branch.gate_as_read(code=1)) == [("unchecked", "guard.sh")]
+
+
+@pytest.mark.parametrize("name", ["c2/playback-closed.json", ".c2/approvals/human.txt"])
+def test_records_of_no_cycle_cannot_ride_on_an_approval(signed, name):
+    signed.write({f"docs/method/playback/{name}": "{}\n"})
+    result = signed.gate_as_read(code=1)
+    assert (seats(result), f"{name}: " in result.err) == ({"Human": "approved"}, True)
+
+
+def test_deleting_a_merged_signature_outdates_the_approval(branch):
+    signature = "docs/method/playback/old/approvals/human.txt"
+    branch.write({signature: "signed\n"}).onto_the_trunk().write({"run.sh": "true\n"}).approve()
+    branch.git("rm", "-q", signature)
+    result = branch.gate_as_read(code=1)
+    assert seats(result) == {"Human": "outdated"}
+    assert found(result) == [("unchecked", signature), ("unchecked", "run.sh")]
+    branch.approve()
+    branch.gate_as_read()

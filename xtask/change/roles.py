@@ -11,7 +11,7 @@ from xtask.core.model import DEFAULTS_FILE, REVOKED_FILE, SIGNERS_FILE, CycleFil
 from xtask.discovery.paths import is_test_code
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import named_like_a_test, read_source
-from xtask.history.change import cycle_of
+from xtask.history.change import cycle_of, is_a_record
 from xtask.history.diff import ABSENT, FileChange
 from xtask.languages.registry import LANGUAGES, language_of
 
@@ -36,7 +36,7 @@ def of(file: FileChange, exempt: Sequence[str] | None, discovery: Discovery) -> 
     path, name = file.path, posixpath.basename(file.path)
     if path in _POLICY:
         return "policy"
-    if path == CycleFiles.of(cycle_of(path)).scaffold:
+    if path == CycleFiles.of(cycle_of(path)).scaffold or is_a_record(path):
         return "cycle"
     if exempt is not None and globs.covered(path, exempt):
         return "exempt"

@@ -1,6 +1,6 @@
 """Gathers all that the gate judges of a branch. It runs nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from xtask.cycle import assessment, branch_scope, unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.history import since_approval
 from xtask.history.branch import Branch
+from xtask.history.change import cycle_of
 from xtask.judge import change_seats, gate
 from xtask.judge.change_seats import Rules
 from xtask.judge.gate import Blocker, ChangeFacts, Facts, Policy
@@ -43,7 +44,9 @@ def judge(
 ) -> Judged:
     """A cycle of the branch that cannot be read is a finding that no approval answers."""
     cycles, findings = [], list(findings)
-    for name in branch_scope.cycles(workspace.loader, branch):
+    own = branch_scope.cycles(workspace.loader, branch)
+    findings += (f for f in _stray_records(branch, own) if f not in findings)
+    for name in own:
         outcome = attempt(workspace.root, name, partial(_as_recorded, workspace, name, reviews))
         cycles += [outcome.value] if outcome.value else []
         findings += (f for f in as_findings(outcome) if f not in findings)
@@ -77,6 +80,14 @@ def rules_of(branch: Branch) -> Rules:
     defaults = branch.trust.defaults
     shared = defaults.sponsors if "sponsors" in defaults.given else ()
     return Rules(defaults.required_sponsors, shared, branch.trust.signers, defaults.require_touch)
+
+
+def _stray_records(branch: Branch, own: Sequence[str]) -> Iterator[Finding]:
+    """No id and no cycle's gate covers these. Merged, they would pass for a closed cycle."""
+    for path in branch.change.records:
+        if (name := cycle_of(path)) not in own:
+            message = "This is a record of no cycle. Delete it, or restore the cycle's scaffold."
+            yield Finding("unchecked", path, name, message, cycle=name)
 
 
 def _seats(

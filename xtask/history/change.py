@@ -31,6 +31,7 @@ class BranchChange:
     """Paths are from the root.
 
     The `records` of cycles differ too, and the `statements` are new, but they are no part of it.
+    To delete either is.
     """
 
     files: dict[str, FileChange]
@@ -57,13 +58,17 @@ def since(root: Path, base: str, commit: str = "", *, within: str = "") -> Branc
     change = BranchChange({}, [], [])
     for file in diff.between(top, base, commit, within and os.path.relpath(root / within, top)):
         path = os.path.relpath(top / file.path, root)
-        if _RECORD.fullmatch(path):
+        if is_a_record(path) and file.new.exists:
             change.records.append(path)
         elif not file.old.exists and (statement := change_statements.read(path, file.new.data)):
             change.statements.append(statement)
         else:
             change.files[path] = file._replace(path=path)
     return change
+
+
+def is_a_record(path: str) -> bool:
+    return bool(_RECORD.fullmatch(path))
 
 
 def cycle_of(path: str) -> str:
