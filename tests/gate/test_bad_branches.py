@@ -228,3 +228,10 @@ def test_deleting_a_merged_signature_outdates_the_approval(branch):
     assert found(result) == [("unchecked", signature), ("unchecked", "run.sh")]
     branch.approve()
     branch.gate_as_read()
+
+
+def test_a_project_in_a_folder_does_not_leave_its_gate_by_deleting_its_policy(tmp_path):
+    branch = Gated(tmp_path, policy="", keyed=False).write({f"app/{DEFAULTS}": POLICY})
+    branch.write({"app/run.sh": "true\n"}).onto_the_trunk().git("rm", "-rq", "app/docs")
+    flags = ("-C", "app", "--gate", "--trust", "main")
+    assert "Restore it" in branch.run("check", *flags, code=1).err

@@ -1,21 +1,26 @@
 """Gathers all that the gate judges of a branch. It runs nothing."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 from xtask.core import errors
+from xtask.core.errors import InputError
 from xtask.core.findings import Finding
-from xtask.core.model import ChangeSeat, ChangeStatement, Difference
+from xtask.core.model import DEFAULTS_FILE, ChangeSeat, ChangeStatement, Difference
 from xtask.core.outcome import Diagnostic, Outcome, attempt
 from xtask.cycle import assessment, branch_scope, unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.history import since_approval
 from xtask.history.branch import Branch
 from xtask.history.change import cycle_of
+from xtask.inputs import yaml_nodes
+from xtask.inputs.scaffold import read_defaults
 from xtask.judge import change_seats, gate
 from xtask.judge.change_seats import Rules
 from xtask.judge.gate import Blocker, ChangeFacts, Facts, Policy
+from xtask.system import files
 
 
 class Judged(NamedTuple):
@@ -45,7 +50,8 @@ def judge(
     """A cycle of the branch that cannot be read is a finding that no approval answers."""
     cycles, findings = [], list(findings)
     own = branch_scope.cycles(workspace.loader, branch)
-    findings += (f for f in _stray_records(branch, own) if f not in findings)
+    evasions = (*_stray_records(branch, own), *_lost_policies(workspace, branch))
+    findings += (f for f in evasions if f not in findings)
     for name in own:
         outcome = attempt(workspace.root, name, partial(_as_recorded, workspace, name, reviews))
         cycles += [outcome.value] if outcome.value else []
@@ -88,6 +94,18 @@ def _stray_records(branch: Branch, own: Sequence[str]) -> Iterator[Finding]:
         if (name := cycle_of(path)) not in own:
             message = "This is a record of no cycle. Delete it, or restore the cycle's scaffold."
             yield Finding("unchecked", path, name, message, cycle=name)
+
+
+def _lost_policies(workspace: Workspace, branch: Branch) -> Iterator[Finding]:
+    """A project in a folder is found by its `docs/`. Without that, the root is one with no gate."""
+    for path, file in () if branch.is_gated else branch.change.files.items():
+        if path.endswith(f"/{DEFAULTS_FILE}") and not file.new.exists:
+            with suppress(InputError):
+                node = yaml_nodes.parse(path, files.decode(path, file.old.data).text)
+                if read_defaults(path, node, workspace.repository.builtins).trunk:
+                    message = "This gates its folder. Restore it, and take `trunk` out first."
+                    project = path.removesuffix(f"/{DEFAULTS_FILE}")
+                    yield Finding("unchecked", path, project, message, cycle=project)
 
 
 def _seats(
