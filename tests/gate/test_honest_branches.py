@@ -157,3 +157,12 @@ def test_prove_points_to_the_key_where_the_trunk_moved(tmp_path):
     branch.commit()
     branch.on_the_trunk({"src/other.js": "exports.a = (n) => n + 1;\n"}).git("rebase", "-q", "main")
     assert "With the shared key `trunk`" in branch.run("prove", "c1", "--check", code=1).err
+
+
+def test_a_closed_cycle_is_read_whatever_became_of_the_shared_keys(repo):
+    repo.write({"docs/design/c1.md": "# One\n"}).ask(
+        {"manual": True}, sponsors=["Human"]
+    ).playback()
+    repo.sign("q1", seat="Human")
+    repo.run("close", "c1")
+    assert repo.write({DEFAULTS: "nonsense: 1\n"}).status("--gate").seats == {"q1": ["approved"]}

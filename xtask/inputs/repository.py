@@ -74,7 +74,11 @@ class Repository:
             as_text(path, files.read_bytes(self.root, path, limits.DOCUMENT_BYTES))
             for path in (model.SIGNERS_FILE, model.REVOKED_FILE)
         )
-        return read_signers(allowed, revoked)._replace(accounts=accounts(self.defaults))
+        listed = read_signers(allowed, revoked)
+        # A closed cycle needs none of the shared keys.
+        with suppress(InputError):
+            return listed._replace(accounts=accounts(self.defaults))
+        return listed
 
     def statement_files(self, cycle: str) -> list[str]:
         folder = CycleFiles.of(cycle).approvals
