@@ -20,7 +20,7 @@ class GitHub:
     """
 
     def __init__(self, url):
-        self.url, self.head, self.examples = url, "", {}
+        self.url, self.head, self.examples, self.events = url, "", {}, []
         self.reviews, self.comments, self.requests, self.trouble = [], [], [], {}
         self.env = {
             "GITHUB_API_URL": url,
@@ -33,6 +33,12 @@ class GitHub:
         time = f"2026-01-01T00:00:{number:02}Z"
         fields = {"id": number, "state": state, "commit_id": self.head, "submitted_at": time}
         self.reviews.append(self._object("review", login, **fields | {"body": ""} | more))
+
+    def event(self, name, login=AUTHOR, **more):
+        """It comes after the reviews so far."""
+        time = f"2026-01-01T00:00:{len(self.reviews):02}Z"
+        fields = {"id": len(self.events) + 1, "event": name, "created_at": time}
+        self.events.append(fields | {"actor": {"login": login}} | more)
 
     def comment(self, login, body):
         self.comments.append(self._object("comment", login, id=len(self.comments) + 1, body=body))
@@ -61,6 +67,8 @@ class GitHub:
                 return 200, self._object("pull", AUTHOR, head={"sha": self.head})
             case "GET", ["pulls", "7", "reviews"]:
                 return self._page(self.reviews, path, query)
+            case "GET", ["issues", "7", "events"]:
+                return self._page(self.events, path, query)
             case "GET", ["issues", "7", "comments"]:
                 return self._page(self.comments, path, query)
             case "POST", ["issues", "7", "comments"]:

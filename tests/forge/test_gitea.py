@@ -106,6 +106,12 @@ def test_a_pull_request_from_red_to_merged(pull, tmp_path):
         assert not browser.find(f"{card} :is(a[href]:not(.anchor), img, .emoji, em)")
         assert browser.texts(f"{card} summary")[:2] == ["Diff", "Evidence"]
 
+    branch.git("push", "-q", "origin", "main:refs/heads/other")
+    wait_for(lambda: "name" in gitea.call(AUTHOR, "GET", "branches/other", codes=(200, 404)))
+    for base in ("other", "main"):
+        gitea.call(AUTHOR, "PATCH", "pulls/1", {"base": base})
+    assert seats(pull.gate(1)) == {"Human": "pending"}, "it was reviewed against another base"
+
     pull.review(SPONSOR, "REQUEST_CHANGES", "Put it back.")
     assert seats(pull.gate(1)) == {"Human": "withheld"}
     assert "Put it back." in pull.comment

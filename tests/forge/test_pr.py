@@ -84,6 +84,25 @@ def test_which_review_decides(pull, reviews, state):
     assert seats(pull.gate(int(state != "approved"))) == {"Human": state}
 
 
+@pytest.mark.parametrize("event", ["base_ref_changed", "automatic_base_change_succeeded"])
+def test_an_approval_against_another_base_counts_for_nothing(pull, event):
+    pull.forge.review("APPROVED")
+    for name in ("labeled", "renamed", event):
+        pull.forge.event(name)
+    assert seats(pull.gate(1)) == {"Human": "pending"}
+    assert "before the base" in pull.forge.card
+    pull.forge.review("APPROVED")
+    pull.gate(0)
+
+
+@pytest.mark.parametrize(("login", "state"), [(AUTHOR, "withheld"), ("sample-owner", "pending")])
+def test_the_author_cannot_dismiss_an_objection(pull, login, state):
+    pull.forge.review("DISMISSED")
+    dismissed = {"review_id": 1, "state": "changes_requested"}
+    pull.forge.event("review_dismissed", login, dismissed_review=dismissed)
+    assert seats(pull.gate(1)) == {"Human": state}
+
+
 def test_a_branch_cannot_name_an_account_or_a_key_of_its_own(pull, tmp_path):
     key = Key(tmp_path / "key")
     policy = POLICY + "accounts: {Human: [sample-friend]}\n"
@@ -223,6 +242,7 @@ def test_it_tries_again_and_still_writes_one_comment(pull):
         ("reviews", (200, [{"id": 1}]), "`state`"),
         ("pulls/7$", (401, {"message": f"Bad: {TOKEN}"}), "Check GITHUB_TOKEN"),
         ("pulls/7$", (200, {"head": {"sha": "--upload-pack=x"}}), "not a forge's"),
+        ("events", (403, {"message": "No access"}), "403 No access"),
         ("GET .*comments", (403, {"message": "No access"}), "403 No access"),
     ],
 )

@@ -42,6 +42,9 @@ def hear(checkout: Path, root: Path, branch: Branch, pull: PullRequest) -> Heard
                 heard.statements.append(
                     _statement(seat, review)._replace(objection=said or "changes are requested")
                 )
+            elif review.moved:
+                when = "before the base of this pull request changed, and must approve again"
+                heard.notes.append(Note(f"{review.login} approved {when}."))
             elif approval := reviewed.have(checkout, review.commit) and _approval(
                 root, branch, seat, review
             ):

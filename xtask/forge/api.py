@@ -34,12 +34,20 @@ T = TypeVar("T")
 Item = TypeVar("Item", bound=_HasAnId)
 
 
+class User(msgspec.Struct):
+    login: str
+
+
 class ForgeError(InputError):
     """The forge could not be read or written."""
 
 
 class Forbidden(ForgeError):
     """The token may not do this."""
+
+
+class NotFound(ForgeError):
+    """The forge has no such thing."""
 
 
 class Unsure(ForgeError):
@@ -61,6 +69,11 @@ class Api:
 
     def get(self, path: str, kind: type[T]) -> T:
         return self._decode(self.send("GET", path), path, kind)
+
+    def get_some(self, path: str, kind: type[list[Item]]) -> list[Item]:
+        """The items of one page. Gitea writes `null` for none."""
+        response = self.send("GET", path)
+        return [] if response.content.strip() == b"null" else self._decode(response, path, kind)
 
     def get_all(self, path: str, kind: type[list[Item]]) -> list[Item]:
         """The items of every page."""
@@ -151,8 +164,7 @@ def _rate_limit(response: requests.Response) -> float | None:
 def _refusal(status: int, failure: str) -> ForgeError:
     if status == 403:
         return Forbidden(f"{failure}. Give the token access to pull requests.")
-    remedies = {
-        401: " Check GITHUB_TOKEN.",
-        404: " Check the number, GITHUB_REPOSITORY and GITHUB_API_URL, and the token's access.",
-    }
-    return ForgeError(f"{failure}.{remedies.get(status, '')}")
+    if status == 404:
+        remedy = "Check the number, GITHUB_REPOSITORY and GITHUB_API_URL, and the token's access."
+        return NotFound(f"{failure}. {remedy}")
+    return ForgeError(f"{failure}." + " Check GITHUB_TOKEN." * (status == 401))

@@ -4,8 +4,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from xtask.forge.api import Api, Forbidden, Unsure
-from xtask.forge.pulls import User
+from xtask.forge.api import Api, Forbidden, Unsure, User
 
 _MARK = "<!-- xtask, on the change "
 # GitHub does not tell a workflow's token who it is.

@@ -5,16 +5,13 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from xtask.forge.api import Api
+from xtask.forge import events
+from xtask.forge.api import Api, User
 
 _APPROVES = ("APPROVED",)
 # As GitHub spells it, and as Gitea does.
 _OBJECTS = ("CHANGES_REQUESTED", "REQUEST_CHANGES")
 _DISMISSED = "DISMISSED"
-
-
-class User(Struct):
-    login: str
 
 
 class _Head(Struct):
@@ -37,12 +34,16 @@ class _Review(Struct):
 
 
 class Review(NamedTuple):
-    """An account's last word. Unless it `approves`, it requests changes."""
+    """An account's last word. Unless it `approves`, it requests changes.
+
+    If the base has `moved` since, the forge showed its reviewer another diff of that `commit`.
+    """
 
     login: str
     approves: bool
     commit: str
     text: str
+    moved: bool
 
 
 class PullRequest(NamedTuple):
@@ -54,13 +55,18 @@ class PullRequest(NamedTuple):
 def read(api: Api, number: int) -> PullRequest:
     path = f"{api.repository}/pulls/{number}"
     pull, reviews = api.get(path, _Pull), api.get_all(f"{path}/reviews", list[_Review])
+    happened = events.read(api, number, pull.user.login)
     # A comment decides nothing, and a review that is dismissed brings no earlier one back.
     deciding = (each for each in reviews if each.state in (*_APPROVES, *_OBJECTS, _DISMISSED))
     last = {
         review.user.login.casefold(): Review(
-            review.user.login, review.state in _APPROVES, review.commit_id or "", review.body or ""
+            review.user.login,
+            review.state in _APPROVES,
+            review.commit_id or "",
+            review.body or "",
+            any(time >= _time(review)[0] for time in happened.base_moves),
         )
-        if review.state != _DISMISSED and not review.dismissed
+        if review.id in happened.silenced or not (review.state == _DISMISSED or review.dismissed)
         else None
         for review in sorted(deciding, key=_time)
         if review.user
