@@ -59,6 +59,9 @@ def test_adopt_keeps_the_seats_that_older_cycles_have_by_default(repo):
         (PYTEST | {"pyproject.toml": "[tool.ruff]", "requirements-dev.txt": "", "requirements-docs.txt": ""}, f"{PIP} -r requirements-dev.txt pytest"),
         (PYTEST | {"pyproject.toml": "[project.optional-dependencies]\ntests = []\ndev = []"}, f"{PIP} -e '.[tests]' pytest"),
         (PYTEST | {"pyproject.toml": "[dependency-groups]\ntest = []", "uv.lock": ""}, "pipx run uv sync --locked --group test"),
+        ({"api/tests/test_a.py": "", "api/uv.lock": "", "pyproject.toml": "[tool.a]"}, "(cd ./api && pipx run uv sync --locked)"),
+        ({"api/tests/test_a.py": "", "api/pyproject.toml": "[project]", "uv.lock": ""}, "pipx run uv sync --locked"),
+        (PYTEST | {"pyproject.toml": "project = 1\ndependency-groups = 2"}, f"{PIP} -e . pytest"),
     ],
 )  # fmt: skip
 def test_the_workflow_installs_from_the_projects_own_files(repo, files, command):

@@ -1,16 +1,19 @@
 """How a workflow installs a project's packages: into `.venv`, where `check` looks for them."""
 
+import posixpath
 import re
 import shlex
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from xtask.languages.base import WorkflowSetup
 
 _PIP = ".venv/bin/python -m pip install"
+_LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
+_MANIFESTS = ("pyproject.toml", "setup.py")
 _FOR_TESTS = ("test", "tests", "testing", "dev")
 # `requirements.txt`, `requirements/dev.txt`, `test-requirements.txt`
 _WORD = "|".join(_FOR_TESTS)
@@ -18,20 +21,42 @@ _REQUIREMENTS = re.compile(rf"(?:(?:{_WORD})[-_/])?requirements(?:[-_/.](?:{_WOR
 
 
 def setup(top: Path, paths: Sequence[str]) -> WorkflowSetup:
-    if not any(re.search(r"(?:^|/)test_[^/]*\.py$|_test\.py$", path) for path in paths):
+    tests = [path for path in paths if re.search(r"(?:^|/)test_[^/]*\.py$|_test\.py$", path)]
+    if not tests:
         return WorkflowSetup()
     version = {"python-version": "3.x"}
     if ".python-version" in paths:
         version = {"python-version-file": ".python-version"}
-    return WorkflowSetup([("actions/setup-python@v6", version)], list(_commands(top, paths)))
+    known, commands = set(paths), []
+    for folder in sorted({_project_of(test, known) for test in tests}):
+        start = posixpath.join(folder, "")
+        within = [path.removeprefix(start) for path in paths if path.startswith(start)]
+        for command in _commands(top / folder, within):
+            commands.append(
+                f"(cd {shlex.quote(f'./{folder}')} && {command})" if folder else command
+            )
+    return WorkflowSetup([("actions/setup-python@v6", version)], commands)
+
+
+def _project_of(test: str, paths: Container[str]) -> str:
+    """The nearest folder with a lock file, as a workspace has, or else with a manifest."""
+    folders = PurePosixPath(test).parents
+    for names in (_LOCK_FILES, _MANIFESTS):
+        for folder in folders:
+            if any(str(folder / name) in paths for name in names):
+                return "/".join(folder.parts)
+    # The `requirements.txt` of a folder of tests belongs to the project round it.
+    outer = (folder for folder in folders[::-1] if folder.name not in _FOR_TESTS)
+    listing = (folder for folder in outer if str(folder / "requirements.txt") in paths)
+    return "/".join(next(listing, PurePosixPath()).parts)
 
 
 def _commands(top: Path, paths: Sequence[str]) -> Iterator[str]:
     settings: dict[str, Any] = {}
     with suppress(OSError, ValueError):
         settings = tomllib.loads((top / "pyproject.toml").read_text("utf-8-sig"))
-    extras = _for_tests(settings.get("project", {}).get("optional-dependencies", ()))
-    groups = [f"--group {name}" for name in _for_tests(settings.get("dependency-groups", ()))]
+    extras = _for_tests(_table(_table(settings, "project"), "optional-dependencies"))
+    groups = [f"--group {name}" for name in _for_tests(_table(settings, "dependency-groups"))]
     if "uv.lock" in paths:
         yield " ".join(["pipx run uv sync --locked", *(f"--extra {e}" for e in extras), *groups])
     elif "poetry.lock" in paths:
@@ -51,6 +76,10 @@ def _commands(top: Path, paths: Sequence[str]) -> Iterator[str]:
         yield " ".join([_PIP, *wanted, *groups, "pytest"])
 
 
-def _for_tests(names: Sequence[str]) -> list[str]:
+def _table(settings: dict[str, Any], key: str) -> dict[str, Any]:
+    return value if isinstance(value := settings.get(key), dict) else {}
+
+
+def _for_tests(names: Container[str]) -> list[str]:
     """`dev` often holds much more, so it is the last resort."""
     return [name for name in _FOR_TESTS if name in names][:1]
