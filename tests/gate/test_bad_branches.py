@@ -53,6 +53,11 @@ def drop_the_cycle(branch):
     shutil.rmtree(branch.root / "docs/method/playback")
 
 
+def hide_text_in_a_statement(branch):
+    [path] = (path for path in branch.snapshot() if "/changes/" in path)
+    branch.write({"docs/method/changes/test_a.txt": branch.read(path) + ">>> import os\n"})
+
+
 EDITS = {
     "a special case": special_case,
     "a cut line": lambda branch: branch.edit("start.sh", "new\n", ""),
@@ -65,6 +70,7 @@ EDITS = {
     "exempt": lambda branch: branch.write({DEFAULTS: POLICY + "exempt: ['**']\n"}),
     "the signers": lambda branch: branch.write({SIGNERS: ""}),
     "a dropped question": drop_the_question,
+    "text after a signature": hide_text_in_a_statement,
     "a dropped cycle": drop_the_cycle,
     "a file among the approvals": lambda b: b.write({"docs/method/changes/data.txt": "2\n"}),
 }
@@ -165,6 +171,18 @@ def test_a_merged_approval_does_not_bring_back_what_was_reverted(branch):
     assert "merged with this change before" in branch.gate_as_read(code=1).err
     branch.approve()
     branch.gate_as_read()
+
+
+def test_an_approval_that_came_in_a_merge_commit_is_spent_too(branch):
+    branch.write({"run.sh": "true\n"}).approve()
+    branch.git("checkout", "-q", "main")
+    branch.git("merge", "-q", "--no-ff", "--no-commit", "work^")
+    branch.git("checkout", "work", "--", "docs/method/changes")
+    branch.git("commit", "-q", "-m", "Merged")
+    branch.git("revert", "--no-edit", "-m", "1", "HEAD")
+    branch.git("checkout", "-q", "-B", "work")
+    branch.git("revert", "--no-edit", "HEAD")
+    assert "merged with this change before" in branch.gate_as_read(code=1).err
 
 
 def test_a_stacked_branch_does_not_bring_back_what_was_reverted(branch):

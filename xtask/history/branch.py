@@ -58,7 +58,8 @@ class Branch:
         They were merged, so they do not bring the change back once it is reverted.
         """
         log = ("log", "--format=", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=A")
-        only = (f"-S{self.change.id}", self.trust.commit, "--", CHANGES_FOLDER)
+        everywhere = ("--full-history", "-m", self.trust.commit)
+        only = (f"-S{self.change.id}", *everywhere, "--", CHANGES_FOLDER)
         lines = filter(None, git.text(self._root, *log, *only).split("\n"))
         contents = git.blobs(self._root, [line.split()[3] for line in lines])
         read = (change_statements.read(f"{CHANGES_FOLDER}/a.txt", d) for d in contents.values())

@@ -16,6 +16,8 @@ replaces: (?P<replaces>none|\w+(?: \w+)*)
 (?:approve (?P<approved>\w{{64}})|object (?P<opposed>\w{{64}}): (?P<objection>.+))
 (?P<parts>(?:file .+, digest \w{{64}}\n)*)"""
 )
+# A statement is no part of the change, so it has no room for other text.
+_ARMOUR = re.compile(rf"[\w+/=\s]*{ssh.END}\s*", re.A)
 
 
 def text_of(statement: ChangeStatement) -> str:
@@ -43,7 +45,7 @@ def read(path: str, data: bytes) -> ChangeStatement | None:
         return None
     text, begin, armour = files.decode_leniently(data).partition(f"\n{ssh.BEGIN}")
     text = text.rstrip("\n") + "\n"
-    if not (found := _FORM.fullmatch(text)):
+    if not (found := _FORM.fullmatch(text)) or (begin and not _ARMOUR.fullmatch(armour)):
         return None
     statement = ChangeStatement(
         seat=found["seat"],
