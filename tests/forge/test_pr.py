@@ -154,6 +154,16 @@ def test_a_tested_change_needs_no_review_but_is_held_by_an_objection(pull):
     assert "Not now." in pull.gate(1).err
 
 
+def test_a_seat_that_need_not_approve_can_still_object(pull):
+    pull.branch.git("reset", "-q", "--hard", "main")
+    policy = f"{POLICY}required_sponsors: [Human]\naccounts: {{Legal: [{SPONSOR}]}}\n"
+    pull.branch.write({DEFAULTS: policy}).onto_the_trunk().with_a_feature()
+    pull.push().claim().forge.review("CHANGES_REQUESTED")
+    assert seats(pull.gate(1)) == {"Human": "pending", "Legal": "withheld"}
+    pull.forge.review("APPROVED")
+    assert seats(pull.gate(0)) == {"Human": "pending"}
+
+
 def test_no_review_answers_a_failing_test_or_a_cycle_that_was_not_run(pull):
     pull.forge.review("APPROVED")
     pull.claim(findings=[{"kind": "failing", "file": "a.js", "name": "a"}]).gate(1)

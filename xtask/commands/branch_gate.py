@@ -111,13 +111,15 @@ def _lost_policies(workspace: Workspace, branch: Branch) -> Iterator[Finding]:
 def _seats(
     branch: Branch, of_cycles: Sequence[str], reviews: Sequence[ChangeStatement]
 ) -> list[ChangeSeat]:
-    """The seats that approve the branch's change, each as it stands."""
+    """The seats that approve the branch's change, each as it stands, and any that objects."""
     rules, change = rules_of(branch), branch.change
     is_ruled_on = any(statement.change == change.id for statement in change.statements)
     spent = {statement.id for statement in branch.spent} if is_ruled_on else set()
+    asked = change_seats.names(rules, of_cycles, branch.trust.defaults.sponsors)
+    objecting = [review.seat for review in reviews if review.objection]
     return [
         change_seats.judge(seat, change.id, [*reviews, *change.statements], spent, rules)
-        for seat in change_seats.names(rules, of_cycles, branch.trust.defaults.sponsors)
+        for seat in change_seats.distinct([*asked, *objecting])
     ]
 
 

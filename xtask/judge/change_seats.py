@@ -29,7 +29,11 @@ class Rules(NamedTuple):
 def names(rules: Rules, of_cycles: Iterable[str], otherwise: Sequence[str]) -> list[str]:
     """The required seats, else all: an author who names seats in a scaffold drops none."""
     known = [*rules.keyed, *(seat for seat, _ in rules.signers.accounts)]
-    seats = rules.required or [*(rules.sponsors or known), *of_cycles] or otherwise
+    return distinct(rules.required or [*(rules.sponsors or known), *of_cycles] or otherwise)
+
+
+def distinct(seats: Iterable[str]) -> list[str]:
+    """Each once, as it is first spelt."""
     spellings: dict[str, str] = {}
     for seat in seats:
         spellings.setdefault(seat.casefold(), seat)
