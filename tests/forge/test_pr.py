@@ -84,6 +84,25 @@ def test_which_review_decides(pull, reviews, state):
     assert seats(pull.gate(int(state != "approved"))) == {"Human": state}
 
 
+@pytest.mark.parametrize("event", ["base_ref_changed", "automatic_base_change_succeeded"])
+def test_an_approval_against_another_base_counts_for_nothing(pull, event):
+    pull.forge.review("APPROVED")
+    for name in ("labeled", "renamed", event):
+        pull.forge.event(name)
+    assert seats(pull.gate(1)) == {"Human": "pending"}
+    assert "before the base" in pull.forge.card
+    pull.forge.review("APPROVED")
+    pull.gate(0)
+
+
+@pytest.mark.parametrize(("login", "state"), [(AUTHOR, "withheld"), ("sample-owner", "pending")])
+def test_the_author_cannot_dismiss_an_objection(pull, login, state):
+    pull.forge.review("DISMISSED")
+    dismissed = {"review_id": 1, "state": "changes_requested"}
+    pull.forge.event("review_dismissed", login, dismissed_review=dismissed)
+    assert seats(pull.gate(1)) == {"Human": state}
+
+
 def test_a_branch_cannot_name_an_account_or_a_key_of_its_own(pull, tmp_path):
     key = Key(tmp_path / "key")
     policy = POLICY + "accounts: {Human: [sample-friend]}\n"
@@ -133,6 +152,16 @@ def test_a_tested_change_needs_no_review_but_is_held_by_an_objection(pull):
     pull.push().claim().gate(0)
     pull.forge.review("CHANGES_REQUESTED", body="Not now.")
     assert "Not now." in pull.gate(1).err
+
+
+def test_a_seat_that_need_not_approve_can_still_object(pull):
+    pull.branch.git("reset", "-q", "--hard", "main")
+    policy = f"{POLICY}required_sponsors: [Human]\naccounts: {{Legal: [{SPONSOR}]}}\n"
+    pull.branch.write({DEFAULTS: policy}).onto_the_trunk().with_a_feature()
+    pull.push().claim().forge.review("CHANGES_REQUESTED")
+    assert seats(pull.gate(1)) == {"Human": "pending", "Legal": "withheld"}
+    pull.forge.review("APPROVED")
+    assert seats(pull.gate(0)) == {"Human": "pending"}
 
 
 def test_no_review_answers_a_failing_test_or_a_cycle_that_was_not_run(pull):
@@ -223,6 +252,7 @@ def test_it_tries_again_and_still_writes_one_comment(pull):
         ("reviews", (200, [{"id": 1}]), "`state`"),
         ("pulls/7$", (401, {"message": f"Bad: {TOKEN}"}), "Check GITHUB_TOKEN"),
         ("pulls/7$", (200, {"head": {"sha": "--upload-pack=x"}}), "not a forge's"),
+        ("events", (403, {"message": "No access"}), "403 No access"),
         ("GET .*comments", (403, {"message": "No access"}), "403 No access"),
     ],
 )

@@ -53,6 +53,11 @@ def drop_the_cycle(branch):
     shutil.rmtree(branch.root / "docs/method/playback")
 
 
+def hide_text_in_a_statement(branch):
+    [path] = (path for path in branch.snapshot() if "/changes/" in path)
+    branch.write({"docs/method/changes/test_a.txt": branch.read(path) + ">>> import os\n"})
+
+
 EDITS = {
     "a special case": special_case,
     "a cut line": lambda branch: branch.edit("start.sh", "new\n", ""),
@@ -65,6 +70,7 @@ EDITS = {
     "exempt": lambda branch: branch.write({DEFAULTS: POLICY + "exempt: ['**']\n"}),
     "the signers": lambda branch: branch.write({SIGNERS: ""}),
     "a dropped question": drop_the_question,
+    "text after a signature": hide_text_in_a_statement,
     "a dropped cycle": drop_the_cycle,
     "a file among the approvals": lambda b: b.write({"docs/method/changes/data.txt": "2\n"}),
 }
@@ -167,6 +173,18 @@ def test_a_merged_approval_does_not_bring_back_what_was_reverted(branch):
     branch.gate_as_read()
 
 
+def test_an_approval_that_came_in_a_merge_commit_is_spent_too(branch):
+    branch.write({"run.sh": "true\n"}).approve()
+    branch.git("checkout", "-q", "main")
+    branch.git("merge", "-q", "--no-ff", "--no-commit", "work^")
+    branch.git("checkout", "work", "--", "docs/method/changes")
+    branch.git("commit", "-q", "-m", "Merged")
+    branch.git("revert", "--no-edit", "-m", "1", "HEAD")
+    branch.git("checkout", "-q", "-B", "work")
+    branch.git("revert", "--no-edit", "HEAD")
+    assert "merged with this change before" in branch.gate_as_read(code=1).err
+
+
 def test_a_stacked_branch_does_not_bring_back_what_was_reverted(branch):
     branch.write({"run.sh": "true\n"}).commit()
     commit = branch.squash()
@@ -199,3 +217,39 @@ def test_without_the_key_anywhere_a_finding_holds_the_gate(tmp_path):
     branch = Gated(tmp_path, policy="")
     assert "untested" in branch.code(double="n * 2", idle="n + 1").gate(code=1).err
     assert "until main has the key" in branch.approve(code=2).err
+
+
+def test_a_branch_with_two_merge_bases_cannot_undo_one_of_them_unseen(branch):
+    theirs = branch.write({"guard.sh": "true\n"}).commit()
+    branch.on_the_trunk({"other.sh": "true\n"}).git("checkout", "-q", "main")
+    branch.git("merge", "-q", "--no-ff", "--no-edit", "work")
+    branch.git("checkout", "-q", "-B", "work", "main^")
+    branch.git("merge", "-q", "--strategy", "ours", "--no-edit", theirs)
+    assert "`git merge main`" in branch.gate_as_read(code=2).err
+    branch.git("merge", "-q", "--no-edit", "main")
+    assert found(branch.gate_as_read(code=1)) == [("unchecked", "guard.sh")]
+
+
+@pytest.mark.parametrize("name", ["c2/playback-closed.json", ".c2/approvals/human.txt"])
+def test_records_of_no_cycle_cannot_ride_on_an_approval(signed, name):
+    signed.write({f"docs/method/playback/{name}": "{}\n"})
+    result = signed.gate_as_read(code=1)
+    assert (seats(result), f"{name}: " in result.err) == ({"Human": "approved"}, True)
+
+
+def test_deleting_a_merged_signature_outdates_the_approval(branch):
+    signature = "docs/method/playback/old/approvals/human.txt"
+    branch.write({signature: "signed\n"}).onto_the_trunk().write({"run.sh": "true\n"}).approve()
+    branch.git("rm", "-q", signature)
+    result = branch.gate_as_read(code=1)
+    assert seats(result) == {"Human": "outdated"}
+    assert found(result) == [("unchecked", signature), ("unchecked", "run.sh")]
+    branch.approve()
+    branch.gate_as_read()
+
+
+def test_a_project_in_a_folder_does_not_leave_its_gate_by_deleting_its_policy(tmp_path):
+    branch = Gated(tmp_path, policy="", keyed=False).write({f"app/{DEFAULTS}": POLICY})
+    branch.write({"app/run.sh": "true\n"}).onto_the_trunk().git("rm", "-rq", "app/docs")
+    flags = ("-C", "app", "--gate", "--trust", "main")
+    assert "Restore it" in branch.run("check", *flags, code=1).err

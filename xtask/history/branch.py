@@ -29,7 +29,7 @@ class Branch:
         return change.since(self._root, self.trunk.base)
 
     def change_at(self, commit: str) -> BranchChange | None:
-        """The change that the branch was at a commit. None if that is of another history."""
+        """The change that the branch was at a commit. None if that has no one merge base."""
         base = trunk.base_of(self._root, self.trust.commit, commit)
         return change.since(self._root, base, commit) if base else None
 
@@ -58,7 +58,8 @@ class Branch:
         They were merged, so they do not bring the change back once it is reverted.
         """
         log = ("log", "--format=", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=A")
-        only = (f"-S{self.change.id}", self.trust.commit, "--", CHANGES_FOLDER)
+        everywhere = ("--full-history", "-m", self.trust.commit)
+        only = (f"-S{self.change.id}", *everywhere, "--", CHANGES_FOLDER)
         lines = filter(None, git.text(self._root, *log, *only).split("\n"))
         contents = git.blobs(self._root, [line.split()[3] for line in lines])
         read = (change_statements.read(f"{CHANGES_FOLDER}/a.txt", d) for d in contents.values())
