@@ -22,7 +22,7 @@ HOLDS = {
         "Without a trunk: the [stored proof](without-a-trunk.md#prove) failed, or a required one will not do.",
     ),
     Reason.UNCOVERED: "The scaffold lacks a question of the design.",
-    Reason.FINDING: "A test is `failing`, or a question is `hollow`, `unproven` or cut short by the budget.",
+    Reason.FINDING: "A test is `failing`, or a question is `hollow`, `unproven` or cut short by the budget. Or a cycle cannot be read, or a record stands in a folder that is no cycle.",
     Reason.OBJECTION: "Somebody objects to a question.",
     Reason.CHANGE_OBJECTION: "A seat objects to the change.",
     Reason.SIGNATURE: "A seat has not approved a question's present evidence.",

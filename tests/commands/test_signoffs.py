@@ -150,10 +150,10 @@ def test_untied_meets_the_gate_only_when_allowed(repo):
 
 
 def test_the_gate_wants_every_question_of_the_design(repo):
-    sign_all(repo)
     repo.write(
         {"docs/design/c1/design.md": "# T\n\n## Playback Questions\n\n- question 1\n- New?\n"}
     ).playback()
+    sign_all(repo)
     [problem] = repo.status("--gate", code=1).json["problems"]
     assert (problem["line"], '"New?"' in problem["message"]) == (6, True)
     assert "**nothing answers**: New?\n" in repo.read(repo.document)

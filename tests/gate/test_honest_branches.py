@@ -141,6 +141,16 @@ def test_editing_its_scaffold_reopens_a_merged_cycle(merged):
     assert merged.gate_as_read(code=1).seats == {"q-001": ["outdated"]}
 
 
+def test_a_reopened_cycle_need_not_prove_again_what_was_merged(merged):
+    merged.edit(merged.scaffold, "# witness:", "note: For one.\n    # witness:").run("playback")
+    merged.approve("q-001")
+    assert found(merged.gate()) == [("unchecked", merged.scaffold)]
+    merged.edit("test/more.test.js", "(1), 2", "(2), 3").run("playback")
+    assert ("unproven", "q-001") in found(merged.gate(code=1))
+    merged.approve("q-001")
+    merged.gate()
+
+
 def test_a_scaffold_that_was_merged_unplayed_asks_nothing(branch):
     branch.write({"docs/design/c1.md": DESIGN}).run("init")
     branch.onto_the_trunk().run("playback", "--all", "--check")

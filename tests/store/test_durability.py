@@ -80,7 +80,8 @@ def test_a_full_disk_leaves_every_file_as_it_was(repo, file):
 
 
 def test_a_write_that_the_system_cuts_short_leaves_every_file_as_it_was(repo):
-    old = repo.snapshot()
+    # A command that ran under the limit would count for nothing, as if TMPDIR were full.
+    old = repo.ask(*[{"manual": True}] * 12).snapshot()
     limited = ["bash", "-c", 'ulimit -f 2; exec "$@"', "-", sys.executable, "-B", "-m", "xtask"]
     # The limit would cut coverage's own data file short too.
     result = repo.playback(program=limited, env={"COVERAGE_PROCESS_CONFIG": None}, code=4)

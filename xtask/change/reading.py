@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from xtask.change import roles
+from xtask.change import causes, roles
 from xtask.change.edits import TestEdits
 from xtask.core.commands import command
 from xtask.core.findings import Finding
 from xtask.cycle import unanswered
 from xtask.cycle.workspace import Workspace
 from xtask.history.branch import Branch
-from xtask.history.change import cycle_of
+from xtask.history.change import cycle_of, is_a_record
 
 
 class Reading:
@@ -34,10 +34,7 @@ class Reading:
 
     def of_files(self) -> Iterator[Finding]:
         files = self._change.files
-        for path in (*files, *self._change.records):
-            if cycle_of(path) in self._branch.cycles_at_base:
-                diff = files[path].shown() if path in files else []
-                yield Finding("unchecked", path, "", "This is a file of a merged cycle.", diff=diff)
+        yield from causes.merged(self._of_merged_cycles())
         if "code" in self.roles.values():
             new = {path for path, file in files.items() if file.new.exists and not file.old.exists}
             for name, path in unanswered.without_a_scaffold(self._loader, new):
@@ -46,6 +43,14 @@ class Reading:
                 yield Finding("unchecked", path, "", message)
         for path, file in files.items():
             yield from roles.unchecked(file, self.roles[path])
+
+    def _of_merged_cycles(self) -> Iterator[tuple[str, Finding]]:
+        files, message = self._change.files, "This is a file of a merged cycle."
+        # What the author wrote comes first, and so stands for what was generated from it.
+        for path in (*sorted(files, key=is_a_record), *self._change.records):
+            if cycle_of(path) in self._branch.cycles_at_base:
+                diff = files[path].shown() if path in files else []
+                yield cycle_of(path), Finding("unchecked", path, "", message, diff=diff)
 
     def of_lost_tests(self) -> Iterator[Finding]:
         kept = {(test.path, test.name) for test in self.edits.new_tests}

@@ -1,6 +1,6 @@
 """The cycles whose folders a branch changes: each is run in a copy, compared, and proven."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from xtask.commands import branch_gate, diagnostics, prove
 from xtask.commands.prove import Proved
 from xtask.core.errors import OverBudget
 from xtask.core.findings import Finding, FindingKind, Note
+from xtask.core.formats import QuestionRecord
 from xtask.core.model import CycleFiles, MutateSettings, Playback
 from xtask.core.outcome import Outcome, attempt
 from xtask.cycle import assessment, publish
@@ -47,7 +48,7 @@ def examine(
                 playback = playback._replace(
                     scaffold=workspace.trust.imposed(name, playback.scaffold)
                 )
-            examined.findings.extend(_of_questions(playback))
+            examined.findings.extend(_of_questions(playback, _merged_evidence(workspace, name)))
             examined.notes.extend(_weak_questions(playback))
         examined.findings.extend(branch_gate.as_findings(outcome))
     return examined
@@ -67,6 +68,15 @@ def _run(
         cycle, scaffold=cycle.scaffold._replace(mutate=mutate if cycle.format > 1 else None)
     )
     playback, found = prove.against(workspace, proving, origin, base, budget)
+    # What was merged passes without this change, which did not bring it.
+    merged = _merged_evidence(workspace, name)
+    answers = (
+        answer._replace(proof=None)
+        if answer.record and merged.get(answer.question.question_id) == _cited(answer.record)
+        else answer
+        for answer in playback.answers
+    )
+    playback = playback._replace(answers=tuple(answers))
     assert playback.receipt
     draft = publish.draft(workspace, cycle, playback.receipt, ran=True)
     found += diagnostics.out_of_date(draft)
@@ -75,7 +85,18 @@ def _run(
     )
 
 
-def _of_questions(playback: Playback) -> Iterator[Finding]:
+def _merged_evidence(workspace: Workspace, name: str) -> dict[str, list[str]]:
+    """By id, what each question cites on the trunk, if the branch reopens the cycle."""
+    receipt = workspace.trust and workspace.trust.receipt(name)
+    return {record.question_id: _cited(record) for record in receipt.questions} if receipt else {}
+
+
+def _cited(record: QuestionRecord) -> list[str]:
+    return sorted(test.fingerprint for test in record.tests)
+
+
+def _of_questions(playback: Playback, merged: Container[str] = ()) -> Iterator[Finding]:
+    """A sponsor may accept other tests for a `merged` question, which no longer can be proven."""
     proof, scaffold = playback.proof, playback.scaffold
     probed = proof and proof.generated and proof.generated.probed
     for answer in playback.answers if playback.state.is_run and not scaffold.outcome else ():
@@ -98,9 +119,8 @@ def _of_questions(playback: Playback) -> Iterator[Finding]:
                 f"This question is weak, and a proof is required: {verdict.weakness}.",
             )
         if found:
-            yield Finding(
-                found[0], scaffold.file, name, found[1], question.line, cycle=playback.cycle
-            )
+            cycle = "" if name in merged and not failure else playback.cycle
+            yield Finding(found[0], scaffold.file, name, found[1], question.line, cycle=cycle)
 
 
 def _weak_questions(playback: Playback) -> Iterator[Note]:
