@@ -153,7 +153,8 @@ def test_the_gate_wants_every_question_of_the_design(repo):
     repo.write(
         {"docs/design/c1/design.md": "# T\n\n## Playback Questions\n\n- question 1\n- New?\n"}
     ).playback()
-    sign_all(repo)
+    for seat in ("Human", "Agent"):
+        repo.sign("q1", "q2", seat=seat)
     [problem] = repo.status("--gate", code=1).json["problems"]
     assert (problem["line"], '"New?"' in problem["message"]) == (6, True)
     assert "**nothing answers**: New?\n" in repo.read(repo.document)
