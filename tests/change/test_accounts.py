@@ -38,6 +38,13 @@ def test_a_changed_constant_that_no_test_notices_is_unchecked(branch):
     assert found(branch.edit("src/limit.js", "3", "300").check()) == [("unchecked", "src/limit.js")]
 
 
+def test_a_new_declaration_is_called_one(tmp_path):
+    branch = Branch(tmp_path, "python")
+    branch.edit(branch.source, "def double", "__lazy_modules__ = {'math'}\ndef double")
+    [finding] = branch.check().json["change"]["findings"]
+    assert finding["kind"] == "unchecked" and "declarations" in finding["message"]
+
+
 def test_exempt_is_read_from_the_trunk_and_never_covers_the_policy(branch):
     policy = "docs/method/playback.yaml"
     branch.write({policy: "exempt: [docs/**, '*.sh']\n"}).onto_the_trunk()

@@ -289,7 +289,7 @@ class Examination:
                     )
                 continue
             else:
-                message = "No statement is new here: only imports, types or places changed."
+                message = "Only imports, types, declarations or places changed here."
             yield Finding("unchecked", path, "", message, None, file.shown())
 
     def _moved(self, file: FileChange) -> str:
