@@ -4,8 +4,9 @@ import pytest
 from branches import Branch, found
 from support import NODE_TEST
 
-from xtask.change import edits
+from xtask.change import causes, edits
 from xtask.change.extension import ParsedTests
+from xtask.core import formats
 from xtask.history.diff import FileChange, Hunk, Side
 
 
@@ -149,3 +150,15 @@ def test_an_edited_doc_test_shows_the_edit():
     [finding] = edits.TestEdits({"a.rs": file}, {"a.rs": "code"}).findings()
     assert finding.line == 5
     assert finding.diff == ["-/// assert_eq!(n, 1);", "+/// assert_eq!(n, 2);"]
+
+
+@pytest.mark.parametrize(
+    ("report", "said"),
+    [
+        ("Expected:\n    True\nGot nothing", "Expected: True Got nothing"),
+        ("Expected nothing\nGot:\n    3", "Expected nothing Got: 3"),
+    ],
+)
+def test_a_failed_doctest_is_quoted_by_what_it_expected_and_got(report, said):
+    detail = f"007 \n008     >>> f()\n{report}\n\n<root>/a.py:8: DocTestFailure"
+    assert causes.said(formats.TestRecord("a.py", "f (doc)", "fail", detail=detail)) == said

@@ -12,6 +12,8 @@ _ERROR_LINES = (
     re.compile(r"^(?:E +)?[\w.]*(?:Error|Exception)(?: \[\w+\])?:|^error(?:\[\w+\])?:"),
     re.compile(r"^E +\w|^assert", re.I),
 )
+# pytest puts a numbered listing of the docstring before this.
+_DOCTEST_REPORT = re.compile(r"^Expected(?::| nothing)\n(?:.+\n)*?Got\b.*(?:\n .*)*", re.M)
 _SAID_LENGTH = 160
 
 
@@ -27,6 +29,8 @@ def lost_names(code: Mapping[str, FileChange]) -> set[str]:
 
 def said(test: TestRecord) -> str:
     """The line of a failure that says the most."""
+    if report := _DOCTEST_REPORT.search(test.detail):
+        return " ".join(report[0].split())[:_SAID_LENGTH]
     lines = [line.strip() for line in test.detail.split("\n") if line.strip()]
     first = next(
         (n for form in _ERROR_LINES for n, line in enumerate(lines) if form.match(line)), 0
