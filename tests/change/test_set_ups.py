@@ -5,7 +5,7 @@ import sys
 import sysconfig
 
 import pytest
-from branches import Branch, found
+from branches import Branch, found, notes
 from support import Repo
 
 
@@ -147,3 +147,12 @@ def test_on_the_trunk_what_is_not_pushed_is_the_change(branch):
     branch.git("checkout", "-q", "main")
     branch.code(double="n * 3").commit()
     assert found(branch.check(code=1))[0] == ("failing", "doubles")
+
+
+def test_a_file_that_the_runner_leaves_out_is_not_said_to_fail(branch):
+    idle = "const { test } = require('@jest/globals');\ntest('a', () => {});\n"
+    settings = "module.exports = { testMatch: ['**/none.js'] };\n"
+    branch.write({"test/idle.test.js": idle, "jest.config.js": settings})
+    branch.with_node_modules().onto_the_trunk()
+    said = notes(branch.code(double="n + n").check())
+    assert "1 test here did not run on the trunk either" in said and "failed" not in said

@@ -127,7 +127,11 @@ class Comparison:
             failed = [test for test in self._branch.tests(key) if has_failed(test)]
             if old := [test for test in failed if self._failed_before(key, test)]:
                 count = plural(len(old), "test")
-                message = f"{count} here failed on the trunk too: {causes.said(old[0])}"
+                is_left_out = self._branch.files[key].report.left_out
+                what = (
+                    "did not run on the trunk either" if is_left_out else "failed on the trunk too"
+                )
+                message = f"{count} here {what}: {causes.said(old[0])}"
                 yield Note(message, old[0].file, old[0].line)
         for test in self._branch.flaky:
             yield Note(f"`{test.name}` failed once, and then passed.", test.file, test.line)
