@@ -162,3 +162,13 @@ def test_an_edited_doc_test_shows_the_edit():
 def test_a_failed_doctest_is_quoted_by_what_it_expected_and_got(report, said):
     detail = f"007 \n008     >>> f()\n{report}\n\n<root>/a.py:8: DocTestFailure"
     assert causes.said(formats.TestRecord("a.py", "f (doc)", "fail", detail=detail)) == said
+
+
+@pytest.mark.parametrize(("old", "new"), [("t!(a, 1)", "t!(a, 2)"), ("f(), $v", "$v, $v")])
+def test_an_edit_to_a_test_that_a_macro_makes_has_a_diff(old, new):
+    text = "#[cfg(test)]\nmod tests {\nmacro_rules! t {\n($n:ident, $v:expr) => { #[test] fn $n() { assert_eq!(f(), $v) } };\n}\nt!(a, 1);\n}\n"
+    row = text[: text.index(old)].count("\n")
+    sides = (Side("100644", "", each.encode()) for each in (text, text.replace(old, new)))
+    file = FileChange("a.rs", *sides, [Hunk(range(row, row + 1), range(row, row + 1))])
+    [finding] = edits.TestEdits({"a.rs": file}, {"a.rs": "code"}).findings()
+    assert old in finding.diff[0] and new in finding.diff[1]

@@ -112,8 +112,11 @@ class TestEdits:
         return self._files[path].shown(*lines)
 
     def diff_of(self, old: DeclaredTest) -> list[str]:
-        now = (t.piece.lines for t in self._new[old.path].tests if t.name == old.name)
-        return self._files[old.path].shown(old.piece.lines, next(now, range(0)))
+        """All the tests that one macro makes have one name, and its definition lies apart."""
+        namesakes = [t.piece for t in self._new[old.path].tests if t.name == old.name]
+        now = namesakes if old.declaration.kind == "macro" else namesakes[:1]
+        added = {line for piece in now for line in piece.own_lines}
+        return self._files[old.path].shown(old.piece.own_lines, added)
 
     def findings(self) -> Iterator[Finding]:
         """Every edit to older test code that is more than an addition."""

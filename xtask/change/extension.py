@@ -45,6 +45,11 @@ class Piece(NamedTuple):
     def lines(self) -> range:
         return range(self.nodes[0].start_point.row, self.nodes[-1].end_point.row + 1)
 
+    @property
+    def own_lines(self) -> set[int]:
+        """Those of each node, wherever it stands."""
+        return {row for n in self.nodes for row in range(n.start_point.row, n.end_point.row + 1)}
+
     def is_within(self, other: "Piece") -> bool:
         """True if the other has all its statements in order, and all the rows of its tables."""
         return _Comparison(self.canonical, other.canonical).fit(self.nodes, other.nodes, True)
