@@ -50,6 +50,13 @@ def test_a_regression_that_settings_or_a_new_conftest_hide_is_broken(python, fil
 
 
 @pytest.mark.extended
+def test_a_test_that_passes_only_under_the_branchs_settings_is_named(python):
+    python.write({"old/fee.py": python.read(python.source)}).onto_the_trunk()
+    python.edit("pyproject.toml", "addopts", "pythonpath = ['old']\naddopts").code(double="n * 3")
+    assert ("unchecked", "doubles") in found(python.check(code=None))
+
+
+@pytest.mark.extended
 def test_a_weakened_test_beside_rust_code_is_broken(tmp_path):
     branch = Branch(tmp_path, "rust")
     inline = "pub fn half(n: i32) -> i32 {{\n    n / {}\n}}\n#[cfg(test)]\nmod tests {{\n    #[test]\n    fn halves() {{\n        assert_eq!(super::half({}), {});\n    }}\n}}\n"

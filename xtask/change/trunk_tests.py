@@ -23,6 +23,7 @@ from xtask.proof import carry, checkout, clones
 from xtask.proof.clones import Clone, Origin
 
 _IMPLICIT = re.compile(r"conftest|__mocks__|snap|set-?up|customize|__init__", re.I)
+_PASSES_ONLY_HERE = "This passes, but with the trunk's test code and settings it fails on this code"
 _MANIFEST = re.compile("|".join(language.manifest for language in LANGUAGES))
 
 
@@ -171,10 +172,11 @@ class Comparison:
                 what = "edited it" if runs else "switched it off" if now else "removed it"
                 if runs and not diff:
                     what, diff = "edited what it leans on", self._edits.diff_of_support(test.file)
-                    if not diff:
-                        continue
+                kind: FindingKind = "broken"
                 message = f"The trunk's test fails on this code, and the branch {what}"
-                finding = _finding("broken", test, f"{message}: {causes.said(failure)}", diff)
+                if runs and not diff:
+                    kind, message = "unchecked", _PASSES_ONLY_HERE
+                finding = _finding(kind, test, f"{message}: {causes.said(failure)}", diff)
                 yield causes.of(failure, self._lost), finding
             elif not runs and not self._has_an_heir(test, cases[test.line]):
                 what = "no longer runs" if now else "is gone"
