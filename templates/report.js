@@ -4,20 +4,29 @@ const controls = Object.fromEntries(all(".controls [name]").map((control) => [co
 const tiles = new Map(all(".tiles a").map((link) => [link.getAttribute("href").slice(1), link.parentElement]));
 const cycles = all(".cycle").map((cycle) => [cycle, all(".question", cycle)]);
 const offers = all(".offer");
+const change = document.querySelector(".change");
 const STORE = `xtask ${location.pathname}`;
 const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+const lists = (seats, seat) => Boolean(seats?.split("|").includes(seat));
 const pickName = (box) => `${box.closest(".question").id} ${box.closest(".offer").dataset.seat}`;
 
 // What a link led to. It is shown whatever the filters say, until one of them changes.
 let target = null;
 
+function tell(selector, text) {
+  return Object.assign(document.querySelector(selector), { textContent: text, hidden: !text });
+}
+
 function filter({ opening }) {
+  if (!cycles.length) return;
   const [seat, standing] = [controls.seat.value, controls.standing.value];
-  const shown = { questions: 0, cycles: 0, unreadable: 0 };
+  const shown = { questions: 0, cycles: 0, unreadable: 0, later: 0 };
   for (const [cycle, questions] of cycles) {
     const isUnreadable = cycle.dataset.standing === "unreadable";
-    const waiting = questions.filter((own) => !seat || own.dataset.waiting.split("|").includes(seat));
-    const fits = (!standing || cycle.dataset.standing === standing) && (isUnreadable || waiting.length > 0);
+    const waiting = questions.filter((own) => !seat || lists(own.dataset.waiting, seat));
+    const stands = !standing || cycle.dataset.standing === standing;
+    const fits = stands && (isUnreadable || waiting.length > 0);
+    if (stands) shown.later += questions.filter((own) => lists(own.dataset.later, seat)).length;
     for (const question of questions) {
       question.hidden = !(waiting.includes(question) || question.contains(target) || cycle === target && !fits);
     }
@@ -29,9 +38,14 @@ function filter({ opening }) {
   }
   for (const offer of offers) offer.hidden = Boolean(seat) && offer.dataset.seat !== seat;
   const unknown = shown.unreadable ? ` ${count(shown.unreadable, "cycle")} could not be read.` : "";
-  document.querySelector(".shown").textContent = seat
-    ? `Waiting for ${seat}: ${count(shown.questions, "question")} in ${count(shown.cycles, "cycle")}.${unknown}`
+  const also = lists(change?.dataset.waiting, seat) ? "the change, and " : "";
+  const later = shown.later ? ` The author must first mend ${shown.later} more.` : "";
+  const summary = seat
+    ? `Waiting for ${seat}: ${also}${count(shown.questions, "question")} in ${count(shown.cycles, "cycle")}.${later}${unknown}`
     : standing && `${count(shown.cycles + shown.unreadable, "cycle")}.`;
+  document.querySelector(".shown").textContent = summary;
+  const only = [seat && `to what waits for ${seat}`, standing && `to cycles that are ${standing}`].filter(Boolean);
+  tell(".filtered", summary && `This is not the whole report: it is filtered ${only.join(", and ")}. ${summary}`);
 }
 
 function fillInName() {
@@ -75,24 +89,49 @@ async function copy(button) {
   setTimeout(() => (button.firstChild.textContent = "Copy"), 2000);
 }
 
-function reveal(hash, { scrolling }) {
-  let name = hash.slice(1);
+function readable(escaped) {
   try {
-    // A link may be typed, or passed on, with other escapes than ours.
-    name = document.getElementById(name) ? name : decodeURIComponent(name).split("/").map(encodeURIComponent).join("/");
-  } catch {}
-  target = document.getElementById(name);
+    return decodeURIComponent(escaped);
+  } catch {
+    return escaped;
+  }
+}
+
+function reveal(hash, { scrolling }) {
+  const name = hash.slice(1);
+  // A link may be typed, or passed on, with other escapes than ours.
+  target = document.getElementById(name) ?? document.getElementById(readable(name).split("/").map(encodeURIComponent).join("/"));
   filter({ opening: false });
-  if (!target?.closest(".cycle")) return;
+  const isLost = name && !target;
+  const lost = tell(".lost", isLost ? `This report has nothing at ${readable(hash)}. It may have been renamed or retired, or belong to another report.` : "");
+  if (isLost) setTimeout(() => lost.focus());
+  if (!target?.closest(".cycle, .change")) return;
   for (let outer = target; outer; outer = outer.parentElement) if (outer.matches("details")) outer.open = true;
   if (scrolling) target.scrollIntoView();
   setTimeout(() => (target?.querySelector(":scope > summary") ?? target)?.focus({ preventScroll: true }));
 }
 
+// The last part that begins above the top of the window, or else the first, and how far above.
+function place() {
+  const parts = all("header, .change, .finding[id], .cycle, .question").filter((part) => part.checkVisibility());
+  const part = parts.findLast((own) => own.getBoundingClientRect().top <= 1) ?? parts[0];
+  const folds = all("details", part).map((fold) => fold.open);
+  return { hash: location.hash, id: part.id, top: part.getBoundingClientRect().top, folds: part.matches(".cycle") ? [] : folds, open: all(".cycle[open]").map((own) => own.id) };
+}
+
+// A browser returns to a distance from the top, where something else stands once folds have shut.
+function returnTo({ id, top, folds, open }) {
+  for (const [cycle] of cycles) cycle.open = open.includes(cycle.id);
+  const part = document.getElementById(id);
+  if (!part?.checkVisibility()) return reveal(location.hash, { scrolling: true });
+  all("details", part).slice(0, folds.length).forEach((fold, number) => showAgain(Object.assign(fold, { open: folds[number] })));
+  scrollBy(0, part.getBoundingClientRect().top - top);
+}
+
 function save() {
   const values = Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value]));
   try {
-    sessionStorage.setItem(STORE, JSON.stringify({ ...values, picks: all(".pick input:checked").map(pickName) }));
+    sessionStorage.setItem(STORE, JSON.stringify({ ...values, picks: all(".pick input:checked").map(pickName), place: place() }));
   } catch {
     // Where storage is closed, only a reload forgets.
   }
@@ -112,6 +151,7 @@ function restore() {
   if (stored.picks?.length) for (const [cycle] of cycles) fillInPicks(cycle);
   if (stored.name) fillInName();
   filter({ opening: true });
+  return stored.place;
 }
 
 function showAgain(source) {
@@ -137,8 +177,28 @@ document.addEventListener("click", ({ target: clicked }) => {
   if (clicked.closest(".line button")) copy(clicked.closest("button"));
   if (clicked.closest('a[href^="#"]')) reveal(clicked.closest("a").hash, { scrolling: false });
 });
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || !event.target.closest(".naming")) return;
+  event.preventDefault();
+  const button = event.target.closest(".offer").querySelector(".line button");
+  button.focus();
+  copy(button);
+});
 document.addEventListener("toggle", (event) => showAgain(event.target), true);
 addEventListener("hashchange", () => reveal(location.hash, { scrolling: true }));
-addEventListener("beforeprint", () => cycles.forEach(([cycle]) => (cycle.open = true)));
-restore();
+addEventListener("pagehide", save);
+
+const unfolded = [];
+addEventListener("beforeprint", () => {
+  unfolded.push(...all("details:not([open])"));
+  for (const fold of unfolded) showAgain(Object.assign(fold, { open: true }));
+});
+addEventListener("afterprint", () => unfolded.splice(0).forEach((fold) => (fold.open = false)));
+
+const left = restore();
 reveal(location.hash, { scrolling: true });
+if (left?.hash === location.hash && performance.getEntriesByType("navigation")[0].type !== "navigate") {
+  returnTo(left);
+  // The browser's own return comes as late as this.
+  addEventListener("load", () => setTimeout(returnTo, 0, left));
+}

@@ -1,5 +1,6 @@
-"""A project with a cycle in each state that the report tells apart."""
+"""A project with a cycle in each state that the report tells apart, and one with a change."""
 
+from gated import DESIGN, Gated
 from keys import SIGNERS, Key
 from support import NODE_TEST, Repo
 
@@ -76,3 +77,20 @@ def every_state(folder):
     repo.ask({"witnes": "true"}, cycle="typo").run("report", "--output", "report.html", code=2)
     repo.report, repo.key = repo.root / "report.html", key
     return repo
+
+
+def a_branch(folder):
+    """A checked change with a hollow question, edited since one of two seats approved it."""
+    policy = "trunk: main\nsponsors: [Human, Lead]\naccounts: {Lead: [sample-login]}\n"
+    branch = Gated(folder, policy).with_a_feature()
+    idle = branch.test("runs", "require('../src/more.js').more(1);")
+    branch.tested_by(idle, file="test/idle.test.js")
+    branch.write({"docs/design/c1.md": DESIGN + "- runs\n", "settings.ini": f"{SCRIPT}\nold\n"})
+    branch.run("init")
+    branch.run("playback")
+    branch.approve()
+    branch.edit("settings.ini", "old", "new").commit()
+    branch.check(code=1)
+    branch.report = folder / "report.html"
+    branch.run("report", "--output", str(branch.report))
+    return branch

@@ -9,7 +9,7 @@ from xtask.commands import branch_gate, diagnostics, prove
 from xtask.commands.prove import Proved
 from xtask.core.errors import OverBudget
 from xtask.core.findings import Finding, FindingKind, Note
-from xtask.core.formats import QuestionRecord
+from xtask.core.formats import Proof, QuestionRecord
 from xtask.core.model import CycleFiles, MutateSettings, Playback
 from xtask.core.outcome import Outcome, attempt
 from xtask.cycle import assessment, publish
@@ -23,6 +23,11 @@ class Examined(NamedTuple):
     outcomes: list[Outcome[Proved]]
     findings: list[Finding]
     notes: list[Note]
+
+    @property
+    def proofs(self) -> dict[str, Proof]:
+        playbacks = (outcome.value.playback for outcome in self.outcomes if outcome.value)
+        return {playback.cycle: playback.proof for playback in playbacks if playback.proof}
 
 
 def examine(

@@ -84,7 +84,7 @@ def check(
     checked = CheckedChange(
         changed.id, branch.trunk.name, base, accounts, findings, notes, examination.mutants
     )
-    last_check.keep(root, checked, names)
+    last_check.keep(root, checked, names, branch.trunk.revision, cycles.proofs)
     judged = branch_gate.judge(workspace, branch, findings, was_run=True, allow_untied=allow_untied)
     return Checked(checked, cycles.outcomes, judged)
 

@@ -5,66 +5,113 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from xtask.commands import output
+from xtask.change.reading import Reading
+from xtask.commands import branch_gate, checked_branch, output
 from xtask.core import commands, errors, limits
 from xtask.core.commands import command
 from xtask.core.errors import InputError
 from xtask.core.formats import Helper, Receipt, TestRecord
 from xtask.core.model import SETUP, Playback
 from xtask.core.outcome import Outcome, attempt
-from xtask.cycle import assessment, since_signing
+from xtask.cycle import assessment, branch_scope, since_signing
 from xtask.cycle.workspace import Workspace
+from xtask.history import since_approval
+from xtask.history.branch import Branch
 from xtask.history.cycle_commits import CycleCommits
 from xtask.history.sources_at import SourcesAt
 from xtask.inputs import project
-from xtask.judge import gate
+from xtask.judge import doubts, gate
 from xtask.judge.gate import Policy
 from xtask.render import report as html
 from xtask.render import templates
 from xtask.render.report import Page, Unreadable
+from xtask.render.report_change import Change
 from xtask.store import failure_cache
-from xtask.system import files
+from xtask.store.last_check import LastCheck
+from xtask.system import files, git
 
 
 class Report(NamedTuple):
-    """The cycles of a report, and whether it was written."""
+    """The cycles of a report, any change, and whether it was written.
+
+    It is `in_the_way` if it was written where git takes it for part of that change.
+    """
 
     cycles: Sequence[Outcome[Page]]
+    change: Change | None
     written: bool
+    in_the_way: bool = False
 
 
 def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     """Writes the report of `only` that cycle, or of all, with those that cannot be read."""
-    output.check(workspace.root, path)
+    root = workspace.root
+    output.check(root, path)
     names = [workspace.repository.resolve(only)] if only else workspace.loader.adopted()
-    if not names:
-        raise InputError(f"No cycle has a scaffold yet. Start with `{command('init', '--all')}`.")
-    commits, today = CycleCommits(workspace.root), SourcesAt(workspace.root)
+    on_the_branch, last = checked_branch.find(workspace, path)
     with commands.spelt(commands.INSTALLED):
-        cycles = [
-            attempt(workspace.root, name, partial(_page, workspace, commits, today, name))
-            for name in names
-        ]
+        change = _change(on_the_branch, last, workspace.branch, names[0] if only else "")
+    if not (names or change):
+        raise InputError(f"No cycle has a scaffold yet. Start with `{command('init', '--all')}`.")
+    # Without the key `trunk`, a check leaves cycles to the gate that they had.
+    if on_the_branch.branch and (workspace.branch or on_the_branch.branch.is_gated):
+        workspace = on_the_branch
+    page_of = partial(_page, workspace, CycleCommits(root), SourcesAt(root), change, last)
+    with commands.spelt(commands.INSTALLED):
+        cycles = [attempt(root, name, partial(page_of, name)) for name in names]
     pages = [outcome.value for outcome in cycles if outcome.value]
     if (only and not pages) or any(outcome.exit_code == errors.FAULT for outcome in cycles):
-        return Report(cycles, written=False)
+        return Report(cycles, change, written=False)
     unreadable = [
         Unreadable(outcome.cycle, tuple(diagnostic.problem for diagnostic in outcome.diagnostics))
         for outcome in cycles
         if not outcome.value
     ]
     with commands.spelt(commands.INSTALLED):
-        page = html.render(project.name(workspace.root), pages, unreadable)
+        page = html.render(project.name(root), change, pages, unreadable)
     output.write(path, page)
-    return Report(cycles, written=True)
+    untracked = ("ls-files", "-o", "--exclude-standard", "--", f":(literal){path.resolve()}")
+    return Report(cycles, change, True, bool(change and git.ask(root, *untracked)))
+
+
+def _change(
+    workspace: Workspace, last: LastCheck | None, usual: Branch | None, only: str
+) -> Change | None:
+    """None if nothing has changed, or `only` another cycle is wanted. `sign` takes the `usual`."""
+    branch = workspace.branch
+    if not (branch and (branch.change.files or branch.change.records)):
+        return None
+    if only and only not in branch_scope.cycles(workspace.loader, branch):
+        return None
+    findings = last.change.findings if last else Reading(workspace, branch).findings()
+    judged = branch_gate.judge(workspace, branch, findings, was_run=bool(last))
+    return Change(
+        trunk=branch.trunk.name,
+        facts=judged.facts,
+        blockers=judged.blockers,
+        checked=last.change if last else None,
+        files=dict(zip(branch.change.files, since_approval.whole(branch.change), strict=True)),
+        since=judged.since,
+        uncommitted=list(branch.uncommitted.files),
+        is_against_the_trunk=not usual or usual.change.id == branch.change.id,
+    )
 
 
 def _page(
-    workspace: Workspace, commits: CycleCommits, today: SourcesAt, name: str
+    workspace: Workspace,
+    commits: CycleCommits,
+    today: SourcesAt,
+    change: Change | None,
+    last: LastCheck | None,
+    name: str,
 ) -> Outcome[Page]:
-    root = workspace.root
-    facts = assessment.as_recorded(workspace, workspace.cycle(name))
-    playback = facts.playback
+    root, is_merged = workspace.root, workspace.loader.is_merged(name)
+    judged = change.facts.cycles if change and workspace.branch else ()
+    of_the_branch = next((facts for facts in judged if facts.playback.cycle == name), None)
+    facts = of_the_branch or assessment.as_recorded(workspace, workspace.cycle(name))
+    policy = Policy(on_a_branch=bool(of_the_branch))
+    proof = last.proofs.get(name) if last else None
+    playback = doubts.with_proof(facts.playback, proof)
     receipt, commit = playback.receipt or Receipt({}, ()), commits.commit_of(playback)
     then = SourcesAt(root, commit)
     tests = [test for question in receipt.questions for test in question.tests]
@@ -73,7 +120,7 @@ def _page(
     said = failure_cache.kept(root, name, receipt)
     page = Page(
         playback=playback,
-        blockers=gate.blockers(facts, Policy()),
+        blockers=[] if is_merged else gate.blockers(facts, policy),
         since=since_signing.by_question(root, playback),
         images=_images(root, playback),
         sources={
@@ -84,6 +131,9 @@ def _page(
         },
         setup_failure=said.get(SETUP, ""),
         commit=commit,
+        findings=[f for f in change.facts.findings if f.cycle == name] if change else [],
+        is_checked=bool(proof),
+        is_merged=is_merged,
     )
     return Outcome(name, page)
 

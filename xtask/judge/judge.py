@@ -103,6 +103,16 @@ def is_accepted(playback: Playback) -> bool:
     return bool(references) and all(any(map(seat.has_approved, references)) for seat in seats)
 
 
+def as_asked(playback: Playback) -> Playback:
+    """Without the pending seats of questions for which an outcome stands: nobody waits for them."""
+    waived = playback.answers[:-1] if playback.scaffold.outcome else ()
+    return playback._replace(answers=(*map(without_pending, waived), *playback.deciding))
+
+
+def without_pending(answer: model.Answer) -> model.Answer:
+    return answer._replace(seats=tuple(seat for seat in answer.seats if seat.state != "pending"))
+
+
 def uncovered(design: Design, scaffold: model.Scaffold) -> tuple[model.DesignQuestion, ...]:
     """The design's questions that the scaffold does not ask.
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xtask.core.formats import Generated, GeneratedMutant
-from xtask.core.model import Dismissal
+from xtask.core.formats import TOP_LEVEL, Generated, GeneratedMutant
+from xtask.core.model import Answer, Dismissal, Playback
 from xtask.core.words import plural
 from xtask.judge import proofs
 from xtask.render.templates import tally
@@ -60,6 +60,22 @@ def survivors(generated: Generated, question_id: str) -> list[Listing]:
     mutants = [m for m in proofs.tried(generated, question_id) if m.status == "survived"]
     mutants.sort(key=lambda mutant: (mutant.id not in idle, len(mutant.reached_by)))
     return list(_listings(mutants[:_SURVIVORS_PER_QUESTION]))
+
+
+def _missed(generated: Generated, question_id: str) -> list[Listing]:
+    """A few mutants that the question runs and does not kill, though another question may."""
+    killed = (m for m in proofs.tried(generated, question_id) if m.status == "killed")
+    mutants = [mutant for mutant in killed if question_id not in mutant.killed_by]
+    mutants.sort(key=lambda mutant: (mutant.function == TOP_LEVEL, mutant.undoes))
+    return survivors(generated, question_id) or list(_listings(mutants[:_SURVIVORS_PER_QUESTION]))
+
+
+def faults(playback: Playback, answer: Answer) -> list[Listing]:
+    """What a question would still pass with. Only a hollow one answers for what others notice."""
+    if not (answer.proof and playback.proof and playback.proof.generated):
+        return []
+    choose = _missed if answer.proof.verdict == "hollow" else survivors
+    return choose(playback.proof.generated, answer.question.question_id)
 
 
 def sections(generated: Generated, dismissals: Sequence[Dismissal]) -> list[Category]:

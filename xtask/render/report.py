@@ -8,15 +8,18 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from xtask.core import digest, model
+from xtask.core import digest, limits, model
 from xtask.core.commands import command_on_page
+from xtask.core.findings import Finding
 from xtask.core.formats import IMPORT, Helper, QuestionRecord, TestRecord, WitnessRecord
 from xtask.core.model import NAME_PLACEHOLDER, Answer, CycleFiles, CycleState, Playback, Seat
-from xtask.judge import gate, proofs
+from xtask.judge import doubts, gate, judge, proofs
+from xtask.judge.doubts import Doubt
 from xtask.judge.gate import Blocker, Reason
 from xtask.parsing.groups import grouped
-from xtask.render import changes, generated, highlight, templates
+from xtask.render import card, changes, generated, highlight, report_change, templates
 from xtask.render.page import paste_line
+from xtask.render.report_change import Change
 
 # How a cycle can stand, most urgent first. Each has a sign, so that none is told by colour alone.
 STANDINGS = {
@@ -43,7 +46,8 @@ class Page(NamedTuple):
     """What the report shows of one cycle.
 
     `images` are by path. `sources` and `failures` are empty where they are not at hand.
-    `commit` is a closed cycle's, if history has it.
+    `commit` is a closed cycle's, if history has it. The `findings` about it are those of the
+    change. If it `is_checked`, its proof is the one that `check` made.
     """
 
     playback: Playback
@@ -54,6 +58,9 @@ class Page(NamedTuple):
     failures: Mapping[TestRecord, str]
     setup_failure: str
     commit: str
+    findings: Sequence[Finding]
+    is_checked: bool
+    is_merged: bool
 
     @property
     def is_stale(self) -> bool:
@@ -67,7 +74,9 @@ class Unreadable(NamedTuple):
     problems: tuple[model.Problem, ...]
 
 
-def render(project: str, pages: Sequence[Page], unreadable: Sequence[Unreadable]) -> str:
+def render(
+    project: str, change: Change | None, pages: Sequence[Page], unreadable: Sequence[Unreadable]
+) -> str:
     """The HTML of the report."""
     template = templates.load(
         "report.html.j2",
@@ -78,6 +87,8 @@ def render(project: str, pages: Sequence[Page], unreadable: Sequence[Unreadable]
         signoffs=templates.signoffs,
         for_the_author=_for_the_author,
         waiting=_waiting,
+        doubt=_doubt,
+        hindrance=_hindrance,
         typed_objections=_typed_objections,
         helpers=_helpers,
         highlighted=highlight.code,
@@ -99,13 +110,16 @@ def render(project: str, pages: Sequence[Page], unreadable: Sequence[Unreadable]
     style, script = (templates.asset(name) for name in ("report.css", "report.js"))
     standings = {page.playback.cycle: _standing(page) for page in pages}
     standings |= {failure.cycle: "unreadable" for failure in unreadable}
+    seats = {seat for page in pages for seat in page.playback.scaffold.sponsors}
+    seats |= {seat.sponsor for seat in change.facts.seats} if change else set()
     html = template.render(
         project=project,
-        pages=pages,
+        change=change,
+        pages=[page._replace(playback=_as_shown(page)) for page in pages],
         unreadable=unreadable,
         standings=dict(sorted(standings.items())),
         signs=STANDINGS,
-        seats=sorted({seat for page in pages for seat in page.playback.scaffold.sponsors}),
+        seats=sorted(seats),
         style=style,
         script=script,
         policy=f"default-src 'none'; img-src data:; "
@@ -114,6 +128,9 @@ def render(project: str, pages: Sequence[Page], unreadable: Sequence[Unreadable]
         paste_line=paste_line,
         placeholder=NAME_PLACEHOLDER,
         signing=_signing,
+        signing_the_change=report_change.signing,
+        card=card,
+        diff_lines=limits.SHOWN_DIFF_LINES,
         shown_once=shown_once,
         line_diff=changes.line_diff,
         files_of=CycleFiles.of,
@@ -121,17 +138,28 @@ def render(project: str, pages: Sequence[Page], unreadable: Sequence[Unreadable]
     return digest.visible(html, lines=True)
 
 
+def _as_shown(page: Page) -> Playback:
+    """No seat is pending where nobody waits for it. A merged cycle's reviews stay on the forge."""
+    playback = judge.as_asked(page.playback)
+    settled = tuple(map(judge.without_pending, playback.answers))
+    return playback._replace(answers=settled) if page.is_merged else playback
+
+
 def _standing(page: Page) -> str:
     """The first that fits. What an outcome waives does not count."""
     playback, is_short = page.playback, bool(page.playback.scaffold.outcome)
     reasons = {blocker.reason for blocker in page.blockers}
+    kinds = {finding.kind for finding in page.findings}
+    is_failing = reasons & {Reason.FAILING_QUESTION, Reason.OTHER_FAILURE} or "failing" in kinds
+    # What else a check's proof lacks is a finding of the change, which a sponsor may approve.
+    is_unproven = not (page.is_checked or page.is_merged) and any(proofs.failures(playback))
     fitting = {
-        "failing": not is_short and reasons & {Reason.FAILING_QUESTION, Reason.OTHER_FAILURE},
+        "failing": not is_short and is_failing,
         # Also in format 1, where that does not hold the gate.
-        "unproven": not is_short and any(proofs.failures(playback)),
+        "unproven": not is_short and (is_unproven or kinds & {"hollow", "unproven"}),
         "objected": Reason.OBJECTION in reasons,
         "stale": page.is_stale or reasons == {Reason.STALE_PAGE},
-        "incomplete": reasons & _INCOMPLETE,
+        "incomplete": reasons & _INCOMPLETE or kinds,
         "outdated": any(b.seat and b.seat.state == "outdated" for b in page.blockers),
         "short": is_short and reasons,
         "passing": reasons,
@@ -142,13 +170,31 @@ def _standing(page: Page) -> str:
 
 def _for_the_author(page: Page) -> list[str]:
     reasons = {Reason.STALE_RECEIPT, Reason.STALE_PAGE, *_INCOMPLETE}
-    return [b.problem.message for b in gate.as_printed(page.blockers) if b.reason in reasons]
+    points = [b.problem.message for b in gate.as_printed(page.blockers) if b.reason in reasons]
+    return points + [f"{f.file}: {f.message}" for f in page.findings if f.kind == "unchecked"]
+
+
+def _doubt(page: Page, answer: Answer) -> Doubt | None:
+    return doubts.of(page.playback, answer, page.findings)
+
+
+def _hindrance(page: Page, answer: Answer) -> str:
+    """What the author must do before a question is put to its seats, if anything."""
+    if page.is_stale:
+        return "This cannot be approved until the author has run it again."
+    if answer.result not in ("pass", "manual"):
+        return "This cannot be approved until the author makes it pass."
+    if (doubt := _doubt(page, answer)) and doubt.holds_the_gate:
+        return f"No approval meets the gate while this question is {doubt.kind}."
+    return ""
 
 
 def _waiting(page: Page, answer: Answer) -> list[Seat]:
     """The seats that the gate waits for on a question."""
-    blockers = gate.as_printed(blocker for blocker in page.blockers if blocker.answer is answer)
-    return [blocker.seat for blocker in blockers if blocker.seat and not blocker.seat.former]
+    own = (b for b in page.blockers if b.answer and b.answer.question is answer.question)
+    return [
+        blocker.seat for blocker in gate.as_printed(own) if blocker.seat and not blocker.seat.former
+    ]
 
 
 def _typed_objections(seat: Seat) -> list[int]:

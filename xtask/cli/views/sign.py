@@ -17,6 +17,7 @@ from xtask.core.errors import InputError
 from xtask.core.model import PLAYBACK_FOLDER, CycleFiles, Difference
 from xtask.core.outcome import Outcome
 from xtask.core.words import plural
+from xtask.judge import judge
 from xtask.render import card
 
 _ACTIONS: Sequence[Action] = ("approve", "object", "skip", "quit")
@@ -81,7 +82,7 @@ def _show(invocation: Invocation, outcome: Outcome[Signing]) -> None:
         invocation.console.say(f"{signer.name}, as {signer.seat}, {verb} {ids}{with_key}.")
     invocation.tell(outcome)
     invocation.record(playback)
-    invocation.console.say(wording.summary(playback), f"{playback.cycle}:")
+    invocation.console.say(wording.summary(judge.as_asked(playback)), f"{playback.cycle}:")
 
 
 def _from(folder: Path, key: str | None) -> str | None:
@@ -126,6 +127,13 @@ class _AtTerminal:
         self._console.detail("\n".join(_lines(review)))
         if review.obstacle:
             self._console.say(review.obstacle.message)
+        if review.doubt:
+            self._console.say(review.doubt.warning, "warning:", "yellow")
+        for listing in review.misses:
+            self._console.say(
+                f"It would still pass with these in {listing.function}, {listing.file}:"
+            )
+            self._console.diff(listing.diff, indent="    ", aside=True)
         return self._reply(_ACTIONS[1:] if review.obstacle else _ACTIONS)
 
     def decide_on_the_change(self, review: ChangeReview) -> Reply:
@@ -158,7 +166,8 @@ class _AtTerminal:
 
 def _lines(review: Review) -> list[str]:
     answer = review.answer
-    lines = [f"Result: {answer.result}, {answer.record and answer.record.reference}"]
+    but = f" but {review.doubt.kind}" if review.doubt else ""
+    lines = [f"Result: {answer.result}{but}, {answer.record and answer.record.reference}"]
     lines += wording.evidence(answer)
     for other in review.stands_for:
         lines.append(f"{other.question.question_id} ({other.result}): {other.question.question}")

@@ -114,12 +114,21 @@ def sign_all(workspace: Workspace, request: Request) -> Iterator[Outcome[Signing
 
 def _outcome(sitting: SeatSession, decisions: Sequence[Decision]) -> Outcome[Signing]:
     signed = Signing(sitting.playback, sitting.signer, decisions)
-    cycle, hints = sitting.cycle, entry_wording.hints(sitting.playback)
+    cycle = sitting.cycle
+    hints = [*entry_wording.hints(sitting.playback), *_doubts(sitting, decisions)]
     if cycle.format < NEWEST_FORMAT and cycle.state.is_run:
         upgrade = command("playback", cycle.name, "--upgrade")
         message = f"This cycle is in an older format. After `{upgrade}`, an approval covers more."
         return Outcome(cycle.name, signed, [*warnings(hints), Diagnostic(Problem(message), "note")])
     return Outcome(cycle.name, signed, warnings(hints))
+
+
+def _doubts(sitting: SeatSession, decisions: Sequence[Decision]) -> Iterator[Problem]:
+    for name in (decision.question_id for decision in decisions if not decision.objection):
+        if found := sitting.doubt(name):
+            scaffold = sitting.cycle.scaffold
+            line = find_question(scaffold, name).line
+            yield Problem(f"You approved {name}. {found[0].warning}", scaffold.file, line)
 
 
 def _find_seat(scaffold: Scaffold, name: str) -> str:

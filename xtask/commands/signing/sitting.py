@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from xtask.commands import checked_branch
 from xtask.commands.signing import signing_key
 from xtask.commands.signing.signing_key import SigningKey
 from xtask.core import digest
@@ -28,9 +29,12 @@ from xtask.cycle.publish import Draft
 from xtask.cycle.workspace import Workspace
 from xtask.inputs import statements
 from xtask.inputs.signoff_edits import NewEntry, with_entries
-from xtask.judge import approvals, succession
-from xtask.render import render
-from xtask.store import records
+from xtask.judge import approvals, doubts, succession
+from xtask.judge.doubts import Doubt
+from xtask.render import generated, render
+from xtask.render.generated import Listing
+from xtask.store import last_check, records
+from xtask.store.last_check import LastCheck
 from xtask.system.files import TextFile
 
 
@@ -83,6 +87,16 @@ class SeatSession:
 
     def obstacle(self, answer: Answer) -> Problem | None:
         return _obstacle(self.cycle, answer, self._first_shown)
+
+    def doubt(self, question_id: str) -> tuple[Doubt, list[Listing]] | None:
+        """What speaks against a question that passes, and faults that it would pass with."""
+        last = self._last_check
+        playback = doubts.with_proof(
+            self.playback, last.proofs.get(self.cycle.name) if last else None
+        )
+        answer = next(a for a in playback.answers if a.question.question_id == question_id)
+        doubt = doubts.of(playback, answer, last.change.findings if last else ())
+        return doubt and (doubt, generated.faults(playback, answer))
 
     def record(self, decisions: Sequence[Decision]) -> None:
         """Writes all of the decisions, or none."""
@@ -182,6 +196,14 @@ class SeatSession:
         if cycle.format == 1:
             raise InputError(needs_upgrade("Signing with a key", cycle.name), cycle.paths.receipt)
         return signing_key.find(self.root, given, seat, signers)
+
+    @cached_property
+    def _last_check(self) -> LastCheck | None:
+        last, name = last_check.of_any_change(self.root), self.cycle.name
+        # Working out the change takes git a while, and most cycles are no part of it.
+        if last and (name in last.proofs or any(f.cycle == name for f in last.change.findings)):
+            return checked_branch.find(self._workspace)[1]
+        return None
 
     @cached_property
     def _first_shown(self) -> dict[str, Reference]:

@@ -8,7 +8,9 @@ from xtask.commands.signing.sitting import Decision, SeatSession, Signatory, one
 from xtask.core.errors import Refusal, Unmet
 from xtask.core.model import OUTCOME, Answer, Difference, Problem, SinceSigning
 from xtask.cycle import since_signing
+from xtask.judge.doubts import Doubt
 from xtask.render import causes
+from xtask.render.generated import Listing
 
 Action = Literal["approve", "object", "each", "skip", "quit"]
 
@@ -16,7 +18,7 @@ Action = Literal["approve", "object", "each", "skip", "quit"]
 class Review(NamedTuple):
     """An open question as it is put to a sponsor. With an `obstacle` it cannot be approved.
 
-    An outcome `stands_for` all the other questions.
+    An outcome `stands_for` all the other questions. With a `doubt` come faults that it `misses`.
     """
 
     cycle: str
@@ -24,6 +26,8 @@ class Review(NamedTuple):
     since: Sequence[SinceSigning]
     obstacle: Problem | None
     stands_for: Sequence[Answer]
+    doubt: Doubt | None
+    misses: Sequence[Listing]
 
 
 class Reply(NamedTuple):
@@ -88,7 +92,8 @@ def _reviews(sitting: SeatSession) -> Iterator[Review]:
     for answer in sitting.waiting():
         since = since_signing.since_signing(sitting.root, playback, answer)
         others = playback.answers[:-1] if playback.scaffold.outcome else ()
-        yield Review(playback.cycle, answer, since, sitting.obstacle(answer), others)
+        doubt, misses = sitting.doubt(answer.question.question_id) or (None, [])
+        yield Review(playback.cycle, answer, since, sitting.obstacle(answer), others, doubt, misses)
 
 
 def _replies(
@@ -122,6 +127,7 @@ def _changes(review: Review, seat: str) -> Sequence[Difference]:
     standing = next(s for s in review.answer.seats if s.sponsor.casefold() == seat.casefold())
     if (
         review.obstacle
+        or review.doubt
         or standing.state != "outdated"
         or review.answer.question.question_id == OUTCOME
     ):
