@@ -113,7 +113,7 @@ function reveal(hash, { scrolling }) {
 
 // The last part that begins above the top of the window, or else the first, and how far above.
 function place() {
-  const parts = all("header, .change, .finding[id], .cycle, .question").filter((part) => part.checkVisibility());
+  const parts = all("header, .change, .cycle, .question").filter((part) => part.checkVisibility());
   const part = parts.findLast((own) => own.getBoundingClientRect().top <= 1) ?? parts[0];
   const folds = all("details", part).map((fold) => fold.open);
   return { hash: location.hash, id: part.id, top: part.getBoundingClientRect().top, folds: part.matches(".cycle") ? [] : folds, open: all(".cycle[open]").map((own) => own.id) };
@@ -128,20 +128,29 @@ function returnTo({ id, top, folds, open }) {
   scrollBy(0, part.getBoundingClientRect().top - top);
 }
 
-function save() {
-  const values = Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value]));
+function remember(name, value) {
   try {
-    sessionStorage.setItem(STORE, JSON.stringify({ ...values, picks: all(".pick input:checked").map(pickName), place: place() }));
+    sessionStorage.setItem(`${STORE} ${name}`, JSON.stringify(value));
   } catch {
     // Where storage is closed, only a reload forgets.
   }
 }
 
-function restore() {
-  let stored = {};
+function recall(name) {
   try {
-    stored = JSON.parse(sessionStorage.getItem(STORE)) ?? {};
-  } catch {}
+    return JSON.parse(sessionStorage.getItem(`${STORE} ${name}`)) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+function save() {
+  const values = Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value]));
+  remember("controls", { ...values, picks: all(".pick input:checked").map(pickName) });
+}
+
+function restore() {
+  const stored = recall("controls");
   for (const [name, control] of Object.entries(controls)) {
     control.value = stored[name] ?? "";
     // A newer report may lack that seat.
@@ -151,7 +160,6 @@ function restore() {
   if (stored.picks?.length) for (const [cycle] of cycles) fillInPicks(cycle);
   if (stored.name) fillInName();
   filter({ opening: true });
-  return stored.place;
 }
 
 function showAgain(source) {
@@ -186,7 +194,7 @@ document.addEventListener("keydown", (event) => {
 });
 document.addEventListener("toggle", (event) => showAgain(event.target), true);
 addEventListener("hashchange", () => reveal(location.hash, { scrolling: true }));
-addEventListener("pagehide", save);
+addEventListener("pagehide", () => remember("place", place()));
 
 const unfolded = [];
 addEventListener("beforeprint", () => {
@@ -195,9 +203,10 @@ addEventListener("beforeprint", () => {
 });
 addEventListener("afterprint", () => unfolded.splice(0).forEach((fold) => (fold.open = false)));
 
-const left = restore();
+restore();
 reveal(location.hash, { scrolling: true });
-if (left?.hash === location.hash && performance.getEntriesByType("navigation")[0].type !== "navigate") {
+const left = recall("place");
+if (left.hash === location.hash && performance.getEntriesByType("navigation")[0].type !== "navigate") {
   returnTo(left);
   // The browser's own return comes as late as this.
   addEventListener("load", () => setTimeout(returnTo, 0, left));

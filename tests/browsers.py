@@ -80,5 +80,17 @@ class Browser:
             f"{place} return element.checkVisibility() && top >= -1 && top < innerHeight", name
         )
 
+    def settle(self):
+        """Waits until what was put off to after the load is painted."""
+        frames = "requestAnimationFrame(() => requestAnimationFrame(done))"
+        self.script(f"return new Promise((done) => setTimeout(() => {frames}))")
+
+    def lay_out_as_for_print(self):
+        """Swaps the media in the style sheet, as Firefox cannot be asked to."""
+        self.script(
+            "for (const { media } of document.styleSheets[0].cssRules) if (media)"
+            " media.mediaText = media.mediaText.replace(/print|screen/, (kind) => (kind === 'print' ? 'screen' : 'print'))"
+        )
+
     def press(self, *keys):
         webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()

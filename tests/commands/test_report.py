@@ -1,12 +1,16 @@
 """The HTML report, as a sponsor uses it, in Chromium and in Firefox."""
 
+import base64
 import re
 import shlex
 import shutil
+import zlib
 
 import browsers
 import pytest
 import samples
+from branches import Branch
+from gated import Gated
 from samples import IMAGE, SCRIPT
 from selenium.webdriver import ActionChains, Keys
 from support import NODE_TEST, Repo, tool, wait_for
@@ -26,6 +30,17 @@ def browser(request):
         yield started
 
 
+@pytest.fixture(scope="module")
+def dark(browser):
+    with browsers.started(browser.driver.name.replace("chrome", "chromium"), dark=True) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def branch(tmp_path_factory):
+    return samples.a_branch(tmp_path_factory.mktemp("change"))
+
+
 @pytest.fixture
 def page(browser, project):
     return browser.open(project.report, width=360, height=700)
@@ -41,9 +56,7 @@ def follow(page, fragment):
 
 
 def violations(page):
-    page.script(
-        "document.querySelectorAll('details').forEach((own) => { own.open = true; own.style.contentVisibility = 'visible'; })"
-    )
+    page.script("document.querySelectorAll('details').forEach((own) => (own.open = true))")
     page.script(tool("node_modules/axe-core/axe.min.js").read_text())
     return page.script(
         "return axe.run().then((found) => found.violations.map((v) => [v.id, v.nodes[0].html]))"
@@ -88,10 +101,11 @@ def test_its_counts_agree_with_the_gate(page, project):
     )
     choose(page, "seat", "Human")
     assert page.texts(".shown") == [
-        f"Waiting for Human: {len(waiting)} questions in 3 cycles. 1 cycle could not be read."
+        f"Waiting for Human: {len(waiting) - 1} questions in 2 cycles. "
+        "The author must first mend 1 more. 1 cycle could not be read."
     ]
-    assert page.texts(".tiles .name") == ["c1", "c3 é", "objected", "typo"]
-    assert len(page.texts(".question")) == len(waiting)
+    assert page.texts(".tiles .name") == ["c1", "objected", "typo"]
+    assert len(page.texts(".question")) == len(waiting) - 1
 
 
 @in_browsers
@@ -119,6 +133,30 @@ def test_a_link_opens_its_target_and_history_keeps_the_controls(page, project):
         )
     page.open(project.report, "#c3 é/q1")
     wait_for(lambda: page.is_in_view(f"{FAILING}/q1"))
+    assert page.texts(".lost") == []
+    page.script("location.hash = 'c3 é/q9'")
+    wait_for(lambda: page.find(".lost:focus"))
+    assert "nothing at #c3 é/q9." in page.texts(".lost")[0]
+
+
+@in_browsers
+def test_a_reload_holds_the_position(page):
+    def tops_round_a_reload(name):
+        top = "return Math.round(document.getElementById(arguments[0]).getBoundingClientRect().top)"
+        before = page.script(top, name)
+        page.driver.refresh()
+        page.settle()
+        return before, page.script(top, name)
+
+    choose(page, "seat", "Agent")
+    follow(page, "objected/q1")
+    before, after = tops_round_a_reload("objected/q1")
+    assert after == pytest.approx(before, abs=1)
+    # Away from the link, below a fold that was opened.
+    page.find(".source:not([open]) > summary", "c1/q2")[-1].send_keys(Keys.ENTER)
+    page.script("document.getElementById('c1/q2').querySelector('.signoff').scrollIntoView()")
+    before, after = tops_round_a_reload("objected/q1")
+    assert after == pytest.approx(before, abs=1)
 
 
 @in_browsers
@@ -127,7 +165,7 @@ def test_a_sponsor_decides_by_keyboard_and_meets_no_dead_end(page, project, tmp_
     wait_for(lambda: page.find("summary:focus", "c1"))
     page.press(Keys.TAB, Keys.TAB, Keys.ENTER)
     assert "Nothing was copied" in page.texts(".naming")[0]
-    page.press("Sample Sponsor", Keys.TAB, Keys.ENTER)
+    page.press("Sample Sponsor", Keys.ENTER)
     wait_for(lambda: page.texts(".said")[0].startswith("Copied"))
     [name] = page.find("[name=name]")
     name.clear()
@@ -148,25 +186,142 @@ def test_a_sponsor_decides_by_keyboard_and_meets_no_dead_end(page, project, tmp_
 
 
 @in_browsers
-def test_it_is_accessible_in_light_and_dark_and_fits_a_phone(page, project):
-    with browsers.started(page.driver.name.replace("chrome", "chromium"), dark=True) as dark:
-        for own, is_dark in ((page, False), (dark.open(project.report, width=360), True)):
-            assert (
-                own.script("return matchMedia('(prefers-color-scheme: dark)').matches") == is_dark
-            )
-            assert violations(own) == []
-            assert own.script("return document.documentElement.scrollWidth") <= 360
+def test_it_is_accessible_in_light_and_dark_and_fits_a_phone(page, dark, project):
+    for own, is_dark in ((page, False), (dark.open(project.report, width=360), True)):
+        assert own.script("return matchMedia('(prefers-color-scheme: dark)').matches") == is_dark
+        assert violations(own) == []
+        assert own.script("return document.documentElement.scrollWidth") <= 360
     assert page.find("h4 bdi", "c2/q1")[0].value_of_css_property("direction") == "rtl"
     assert page.script(
         "return arguments[0].every((own) => own.scrollWidth <= own.clientWidth)",
         page.find(".tiles a"),
     )
-    # Only Chromium can be asked to lay a page out as for print.
-    if page.driver.name == "chrome":
-        page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
-        shown = page.texts("button, select, input")
-        page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
-        assert (shown, bool(page.texts("button"))) == ([], True)
+
+
+@in_browsers
+def test_print_from_a_dark_system_is_light_unfolded_and_says_its_filter(dark, branch):
+    page = dark.open(branch.report)
+    choose(page, "seat", "Human")
+    folded = "document.querySelectorAll('details:not([open])').length"
+    before = page.script(
+        f"addEventListener('beforeprint', () => (window.folded = {folded})); return {folded}"
+    )
+    pdf = base64.b64decode(page.driver.print_page())
+    assert (before > 0, page.script(f"return [window.folded, {folded}]")) == (True, [0, before])
+    streams = re.findall(rb"stream\r?\n(x.*?)endstream", pdf, re.S)
+    drawn = b"".join(zlib.decompressobj().decompress(stream) for stream in streams)
+    fills = re.findall(rb"([\d.]+) ([\d.]+) ([\d.]+) rg", drawn)
+    assert "1b1f24" in {bytes(round(float(part) * 255) for part in fill).hex() for fill in fills}
+    assert (page.texts(".filtered"), bool(page.texts("button"))) == ([], True)
+    page.lay_out_as_for_print()
+    assert (
+        page.find("body")[0]
+        .value_of_css_property("color")
+        .endswith(("27, 31, 36)", "27, 31, 36, 1)"))
+    )
+    assert "filtered to what waits for Human" in page.texts(".filtered")[0]
+    assert page.texts("button, select, input") == []
+
+
+@in_browsers
+def test_it_shows_the_change_and_what_the_last_check_found(browser, branch):
+    page = browser.open(branch.report, width=360)
+    assert "must mend 1 finding" in page.texts(".verdict")[0]
+    assert page.texts("article.finding .badge") == ["hollow", "unchecked"]
+    assert page.texts("article.finding ins") == [f"+{SCRIPT}", "+new"]
+    assert page.texts(".badge", "/approval") == ["outdated", "unknown"]
+    assert page.texts("del, ins", "/approval") == ["-old", "+new"]
+    page.find("article.finding a")[0].click()
+    wait_for(lambda: page.is_in_view("c1/q-002"))
+    assert page.texts("h4 .badge", "c1") == ["pass", "hollow"]
+    # The other question kills all of these.
+    assert "-return n + 1;" in page.texts(".doubt del", "c1/q-002")
+    assert [len(page.texts("button", name)) for name in ("c1/q-001", "c1/q-002", "/approval")] == [
+        1,
+        0,
+        0,
+    ]
+    assert violations(page) == []
+    assert page.script("return [window.ran, document.documentElement.scrollWidth <= 360]") == [
+        None,
+        True,
+    ]
+
+
+def test_sign_warns_of_what_the_last_check_found_hollow(branch):
+    shown = branch.walk("s", "s", "s")
+    assert (shown.count("warning: This question is hollow"), "-return n + 1;" in shown) == (1, True)
+    warned = branch.run("sign", "q-001", "q-002", "--change", "--as", "Human").err
+    assert re.findall(r"You approved (\S+)\. This question is hollow", warned) == ["q-002"]
+    assert "No approval answers this. hollow: q-002" in warned
+
+
+def text_of(repo, *words):
+    page = repo.run("report", *words, "--output", "/dev/stdout").out.partition("<script>")[0]
+    return " ".join(re.sub("<[^>]+>", "", page.partition("</style>")[2]).split())
+
+
+def test_a_change_without_a_cycle_is_reported_from_reading_to_approval(tmp_path):
+    branch = Gated(
+        tmp_path, "trunk: main\nsponsors: [Human, Lead]\naccounts: {Lead: [sample-login]}\n"
+    )
+    branch.write({"settings.ini": "fast\n"})
+    text = text_of(branch)
+    assert "No check of this change is at hand" in text
+    assert re.search(
+        r"reading alone unchecked settings.ini .* \+fast .* must commit settings.ini", text
+    )
+    branch.commit()
+    branch.check()
+    text = text_of(branch)
+    assert ("It waits for approval" in text, "in a review as sample-login" in text) == (True, True)
+    branch.run(*shlex.split(re.search(r"xtask method (sign .*?) Copy", text)[1]))
+    assert "The pull request decides" in text_of(branch)
+    first = branch.run("report", "--output", "report.html").err, branch.read("report.html")
+    assert (
+        branch.run("report", "--output", "report.html").err,
+        branch.read("report.html"),
+    ) == first
+    assert "warning: report.html: Git does not ignore this" in first[0]
+
+
+def test_without_the_key_the_change_is_the_one_that_check_was_given(tmp_path):
+    branch = Branch(tmp_path).write({"earlier.ini": "a\n"})
+    branch.env["XDG_CACHE_HOME"] = tmp_path / "cache"
+    branch.commit()
+    branch.git("branch", "below")
+    branch.write({"later.ini": "b\n"})
+    assert "No cycle has a scaffold" in branch.run("report", "--output", "/dev/stdout", code=2).err
+    branch.check("--trust", "below")
+    text = text_of(branch)
+    assert ("last check unchecked later.ini" in text, "earlier.ini" in text) == (True, False)
+    assert "It is not checked" in text_of(branch.write({"later.ini": "c\n"}))
+    branch.git("branch", "-D", "below")
+    branch.run("report", "--output", "/dev/stdout", code=2)
+
+
+def test_a_merged_cycle_waits_for_nobody(tmp_path):
+    branch = Gated(tmp_path).write({"docs/design/c1.md": "# One\n"}).ask({"witness": "true"})
+    branch.playback()
+    branch.commit()
+    branch.squash()
+    text = text_of(branch)
+    assert ("c1 closed" in text, "pending" in text, "The change" in text) == (True, False, False)
+
+
+def test_the_page_and_sign_warn_of_a_stored_hollow_proof(project, tmp_path):
+    hollow = Repo(shutil.copytree(project.root, tmp_path / "copy"), "hollow")
+    page = hollow.read(hollow.document)
+    assert ("Result: pass, but **hollow**." in page, "YOUR NAME" in page) == (True, False)
+    assert "No approval meets the gate" in hollow.sign("q1", seat="Agent").err
+
+
+def test_nobody_is_pending_once_an_outcome_is_approved(project, tmp_path):
+    partial = Repo(shutil.copytree(project.root, tmp_path / "copy"), "partial")
+    said = partial.sign("outcome", seat="Agent").err
+    partial.run("close", "partial")
+    texts = said, partial.read(partial.document), text_of(partial, "partial")
+    assert [("pending" in text, "approved" in text) for text in texts] == [(False, True)] * 3
 
 
 def test_a_failures_text_is_kept_out_of_the_repository_and_said_to_be_missing_elsewhere(

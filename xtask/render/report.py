@@ -88,6 +88,7 @@ def render(
         for_the_author=_for_the_author,
         waiting=_waiting,
         doubt=_doubt,
+        doubted=_doubted,
         hindrance=_hindrance,
         typed_objections=_typed_objections,
         helpers=_helpers,
@@ -176,6 +177,13 @@ def _for_the_author(page: Page) -> list[str]:
 
 def _doubt(page: Page, answer: Answer) -> Doubt | None:
     return doubts.of(page.playback, answer, page.findings)
+
+
+def _doubted(page: Page) -> str:
+    """What follows a tally of results, as in `2 pass, but 1 hollow`."""
+    found = filter(None, (_doubt(page, answer) for answer in page.playback.answers))
+    tally = templates.tally(doubt.kind for doubt in found)
+    return tally and f", but {tally}"
 
 
 def _hindrance(page: Page, answer: Answer) -> str:

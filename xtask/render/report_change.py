@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xtask.core.commands import command_on_page
 from xtask.core.findings import Account, CheckedChange
 from xtask.core.model import ChangeSeat, Difference
+from xtask.core.words import plural
 from xtask.judge import gate
 from xtask.judge.gate import Blocker, ChangeFacts, Reason
 
@@ -30,27 +31,32 @@ class Change(NamedTuple):
     is_against_the_trunk: bool
 
     @property
-    def for_the_author(self) -> list[Blocker]:
-        others = _OBJECTIONS | _APPROVALS
+    def of_cycles(self) -> list[Blocker]:
+        """What the author must do about the branch's cycles, other than mend a finding."""
+        others = {*_OBJECTIONS, *_APPROVALS, Reason.FINDING}
         return [b for b in gate.as_printed(self.blockers) if b.reason not in others]
 
     @property
     def standing(self) -> tuple[str, str]:
         """The style of a cycle that stands alike, and a sentence. No run, no pass."""
-        reasons = {blocker.reason for blocker in self.blockers}
-        if self.for_the_author:
-            return "failing", "It waits for its author."
-        if reasons & _OBJECTIONS:
+        reasons = [blocker.reason for blocker in self.blockers]
+        if to_mend := reasons.count(Reason.FINDING):
+            return "failing", f"Its author must mend {plural(to_mend, 'finding')}."
+        if self.of_cycles:
+            return "incomplete", "It waits for its author."
+        if _OBJECTIONS.intersection(reasons):
             return "objected", "A sponsor objects."
         if not self.checked:
             return "stale", "It is not checked."
-        if not reasons:
-            return "signed", "It meets the gate."
-        seats = [
-            (b.seat and b.seat.by_review) or (b.change_seat and b.change_seat.logins)
-            for b in self.blockers
-        ]
-        return "passing", "The pull request decides." if all(seats) else "It waits for approval."
+        if reasons and all(map(_is_for_a_review, self.blockers)):
+            return "passing", "The pull request decides."
+        if reasons:
+            return "passing", "It waits for approval."
+        if self.facts.needs_approval:
+            return "signed", "It is approved."
+        if self.facts.findings:
+            return "passing", "Whoever reviews it must judge."
+        return "signed", "Nothing more is asked of it."
 
     @property
     def asked(self) -> list[ChangeSeat]:
@@ -62,8 +68,8 @@ class Change(NamedTuple):
     @property
     def hindrance(self) -> str:
         """Why no seat should approve it yet, if none should."""
-        if any(blocker.reason <= Reason.FINDING for blocker in self.for_the_author):
-            return "No approval meets the gate until the author has mended what is listed above."
+        if any(blocker.reason <= Reason.FINDING for blocker in self.blockers):
+            return "No approval meets the gate until the author has mended what is named above."
         if self.uncommitted:
             listed = ", ".join(self.uncommitted[:3]) + (", …" if self.uncommitted[3:] else "")
             return f"Only what is committed can be approved. The author must commit {listed}."
@@ -75,3 +81,8 @@ class Change(NamedTuple):
 
 def signing(seat: ChangeSeat) -> str:
     return command_on_page("sign", "", "--change", "--as", seat.sponsor)
+
+
+def _is_for_a_review(blocker: Blocker) -> bool:
+    seat, change_seat = blocker.seat, blocker.change_seat
+    return bool((seat and seat.by_review) or (change_seat and change_seat.logins))

@@ -14,8 +14,8 @@ from xtask.commands.signing.sitting import Decision, Signatory
 from xtask.commands.signing.walk_through import Action, Reply, Review
 from xtask.core.commands import command
 from xtask.core.errors import InputError
-from xtask.core.model import PLAYBACK_FOLDER, CycleFiles, Difference
-from xtask.core.outcome import Outcome
+from xtask.core.model import PLAYBACK_FOLDER, CycleFiles, Difference, Problem
+from xtask.core.outcome import Outcome, warnings
 from xtask.core.words import plural
 from xtask.judge import judge
 from xtask.render import card
@@ -67,6 +67,12 @@ def _show_the_change(invocation: Invocation, signed: SignedChange) -> None:
         f"{signer.name}, as {signer.seat}, {verb} the change {review.id[:12]} against "
         f"{review.trunk}{with_key}: {seat.statement.file}"
     )
+    to_mend = (f for f in review.findings if f.is_for_the_author_alone and seat.state == "approved")
+    told = (
+        Problem(f"No approval answers this. {f.kind}: {f.name}.", f.file or None, f.line)
+        for f in to_mend
+    )
+    invocation.tell(Outcome("", None, warnings(told)))
     invocation.extra["change"] = {"id": review.id, "signoffs": [as_json.change_seat(seat)]}
 
 
