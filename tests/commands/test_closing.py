@@ -240,7 +240,7 @@ def test_a_partial_cycle_closes_when_every_seat_has_approved_its_outcome(repo):
     line = f"- [x] Agent: Sample, evidence {cycle.status().questions['outcome']['evidence']}\n"
     cycle.write({cycle.signoffs: cycle.read(cycle.signoffs) + line}).playback(code=3)
     assert "Agent must sign outcome" in cycle.run("close", "c1", "--allow-untied", code=1).err
-    cycle.sign("outcome", seat="Agent")
+    assert "pending" not in cycle.sign("outcome", seat="Agent").err
     cycle.status("--gate")
     assert cycle.write({"word": "Bye\n"}).playback(code=3).seats["outcome"] == ["outdated"] * 2
     cycle.write({"word": "Hi\n"}).playback()
@@ -249,6 +249,7 @@ def test_a_partial_cycle_closes_when_every_seat_has_approved_its_outcome(repo):
     assert [
         text for text in ("`q2` **fails**", "Too curt", "Out of time.") if text not in page
     ] == []
+    assert "pending" not in page + cycle.run("report", "--output", "/dev/stdout").out
     gates(repo, 0)
     gates(merged(repo), 0)
     assert "REPLAY-OK" in cycle.run("replay", "c1").out

@@ -309,21 +309,6 @@ def test_a_merged_cycle_waits_for_nobody(tmp_path):
     assert ("c1 closed" in text, "pending" in text, "The change" in text) == (True, False, False)
 
 
-def test_the_page_and_sign_warn_of_a_stored_hollow_proof(project, tmp_path):
-    hollow = Repo(shutil.copytree(project.root, tmp_path / "copy"), "hollow")
-    page = hollow.read(hollow.document)
-    assert ("Result: pass, but **hollow**." in page, "YOUR NAME" in page) == (True, False)
-    assert "No approval meets the gate" in hollow.sign("q1", seat="Agent").err
-
-
-def test_nobody_is_pending_once_an_outcome_is_approved(project, tmp_path):
-    partial = Repo(shutil.copytree(project.root, tmp_path / "copy"), "partial")
-    said = partial.sign("outcome", seat="Agent").err
-    partial.run("close", "partial")
-    texts = said, partial.read(partial.document), text_of(partial, "partial")
-    assert [("pending" in text, "approved" in text) for text in texts] == [(False, True)] * 3
-
-
 def test_a_failures_text_is_kept_out_of_the_repository_and_said_to_be_missing_elsewhere(
     repo, tmp_path
 ):

@@ -69,6 +69,8 @@ def test_a_test_that_asserts_nothing_is_hollow_until_it_is_mended(project, runne
     assert verdicts(result) == ["proven", "hollow"]
     assert set(fates(result)) == {("add", "killed"), ("drop", "survived")}
     assert "-rows.pop()" in project.read(project.document)
+    section = project.read(project.document).partition("## q2")[2]
+    assert ("Result: pass, but **hollow**." in section, "YOUR NAME" in section) == (True, False)
     assert verdicts(prove(written(project, runner, mended=True))) == ["proven", "proven"]
 
 
@@ -110,6 +112,7 @@ def test_a_vitest_that_stays_started_gives_the_fates_of_one_that_does_not(projec
 @pytest.mark.extended
 def test_a_failed_proof_holds_the_gate_and_a_dismissal_is_signed_for(project):
     survivor = prove(written(project), code=1).cycle["generated"][-1]["id"]
+    assert "You approved q2. This question is hollow" in project.sign("q2").err
     assert "q2 is hollow" in signed(project).status("--gate", code=1).err
     written(project, dismissed=[{"id": survivor, "reason": "Sample <b>reason"}])
     assert project.status().seats["q1"] == ["outdated", "outdated"]
