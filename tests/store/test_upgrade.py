@@ -138,6 +138,7 @@ def test_an_upgrade_keeps_an_approved_outcome(repo):
     short = {"outcome": "partial", "outcome_reason": "A sample.", "sponsors": "Sponsor 1"}
     repo.ask({"witness": "false"}, **short).write({repo.receipt: '{"format": 2}'}).playback(code=3)
     repo.sign("outcome")
+    assert "**pending**: `q1`" in repo.read(repo.document)
     repo.playback("--upgrade")
     repo.status("--gate")
 
