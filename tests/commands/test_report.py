@@ -186,8 +186,10 @@ def test_a_sponsor_decides_by_keyboard_and_meets_no_dead_end(page, project, tmp_
 
 
 @in_browsers
-def test_it_is_accessible_in_light_and_dark_and_fits_a_phone(page, dark, project):
-    for own, is_dark in ((page, False), (dark.open(project.report, width=360), True)):
+def test_it_is_accessible_in_light_and_dark_and_fits_a_phone(page, dark, project, branch):
+    # An audit is slow, so each browser takes one of the reports in the dark.
+    report = (project if page.driver.name == "chrome" else branch).report
+    for own, is_dark in ((page, False), (dark.open(report, width=360), True)):
         assert own.script("return matchMedia('(prefers-color-scheme: dark)').matches") == is_dark
         assert violations(own) == []
         assert own.script("return document.documentElement.scrollWidth") <= 360
@@ -241,7 +243,6 @@ def test_it_shows_the_change_and_what_the_last_check_found(browser, branch):
         0,
         0,
     ]
-    assert violations(page) == []
     assert page.script("return [window.ran, document.documentElement.scrollWidth <= 360]") == [
         None,
         True,
@@ -276,12 +277,12 @@ def test_a_change_without_a_cycle_is_reported_from_reading_to_approval(tmp_path)
     text = text_of(branch)
     assert ("It waits for approval" in text, "in a review as sample-login" in text) == (True, True)
     branch.run(*shlex.split(re.search(r"xtask method (sign .*?) Copy", text)[1]))
-    assert "The pull request decides" in text_of(branch)
     first = branch.run("report", "--output", "report.html").err, branch.read("report.html")
     assert (
         branch.run("report", "--output", "report.html").err,
         branch.read("report.html"),
     ) == first
+    assert "The pull request decides" in first[1]
     assert "warning: report.html: Git does not ignore this" in first[0]
 
 
@@ -291,21 +292,19 @@ def test_without_the_key_the_change_is_the_one_that_check_was_given(tmp_path):
     branch.commit()
     branch.git("branch", "below")
     branch.write({"later.ini": "b\n"})
-    assert "No cycle has a scaffold" in branch.run("report", "--output", "/dev/stdout", code=2).err
     branch.check("--trust", "below")
     text = text_of(branch)
     assert ("last check unchecked later.ini" in text, "earlier.ini" in text) == (True, False)
     assert "It is not checked" in text_of(branch.write({"later.ini": "c\n"}))
     branch.git("branch", "-D", "below")
-    branch.run("report", "--output", "/dev/stdout", code=2)
+    assert "No cycle has a scaffold" in branch.run("report", "--output", "/dev/stdout", code=2).err
 
 
-def test_a_merged_cycle_waits_for_nobody(tmp_path):
-    branch = Gated(tmp_path).write({"docs/design/c1.md": "# One\n"}).ask({"witness": "true"})
-    branch.playback()
-    branch.commit()
-    branch.squash()
-    text = text_of(branch)
+def test_a_merged_cycle_waits_for_nobody(branch, tmp_path):
+    merged = Repo(shutil.copytree(branch.root, tmp_path / "copy"))
+    merged.commit()
+    merged.git("checkout", "-q", "-B", "main")
+    text = text_of(merged)
     assert ("c1 closed" in text, "pending" in text, "The change" in text) == (True, False, False)
 
 
