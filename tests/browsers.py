@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from selenium import webdriver
 from support import tool
 
+_SCHEME = "layout.css.prefers-color-scheme.content-override"
+
 
 def program(name):
     found = shutil.which(name)
@@ -14,7 +16,7 @@ def program(name):
 
 
 @contextmanager
-def started(name, *, dark=False):
+def started(name):
     if name == "chromium":
         options = webdriver.ChromeOptions()
         options.binary_location = program("chromium")
@@ -26,7 +28,7 @@ def started(name, *, dark=False):
         for flag in (
             "headless",
             "no-sandbox",
-            f"blink-settings=preferredColorScheme={int(not dark)}",
+            "blink-settings=preferredColorScheme=1",
             *quiet,
         ):
             options.add_argument(f"--{flag}")
@@ -36,11 +38,13 @@ def started(name, *, dark=False):
         options = webdriver.FirefoxOptions()
         options.binary_location = program("firefox-esr")
         options.add_argument("-headless")
-        options.set_preference("layout.css.prefers-color-scheme.content-override", int(not dark))
+        options.set_preference(_SCHEME, 1)
         options.enable_bidi = True
-        driver = webdriver.Firefox(
-            options, webdriver.FirefoxService(str(tool("conda/bin/geckodriver")))
+        # The flag lets `in_the_dark` set a preference.
+        service = webdriver.FirefoxService(
+            str(tool("conda/bin/geckodriver")), service_args=["--allow-system-access"]
         )
+        driver = webdriver.Firefox(options, service)
     with driver:
         yield Browser(driver)
 
@@ -79,6 +83,25 @@ class Browser:
         return self.script(
             f"{place} return element.checkVisibility() && top >= -1 && top < innerHeight", name
         )
+
+    @contextmanager
+    def in_the_dark(self):
+        """Within the block, the system prefers dark colours."""
+        self._prefer("dark")
+        try:
+            yield self
+        finally:
+            self._prefer("light")
+
+    def _prefer(self, scheme):
+        if self.driver.name == "chrome":
+            features = [{"name": "prefers-color-scheme", "value": scheme}]
+            self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        else:
+            with self.driver.context(self.driver.CONTEXT_CHROME):
+                self.script(
+                    "Services.prefs.setIntPref(...arguments)", _SCHEME, int(scheme == "light")
+                )
 
     def settle(self):
         """Waits until what was put off to after the load is painted."""

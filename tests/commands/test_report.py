@@ -30,10 +30,10 @@ def browser(request):
         yield started
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def dark(browser):
-    with browsers.started(browser.driver.name.replace("chrome", "chromium"), dark=True) as started:
-        yield started
+    with browser.in_the_dark():
+        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -186,23 +186,31 @@ def test_a_sponsor_decides_by_keyboard_and_meets_no_dead_end(page, project, tmp_
 
 
 @in_browsers
-def test_it_is_accessible_in_light_and_dark_and_fits_a_phone(page, dark, project, branch):
-    # An audit is slow, so each browser takes one of the reports in the dark.
-    report = (project if page.driver.name == "chrome" else branch).report
-    for own, is_dark in ((page, False), (dark.open(report, width=360), True)):
-        assert own.script("return matchMedia('(prefers-color-scheme: dark)').matches") == is_dark
-        assert violations(own) == []
-        assert own.script("return document.documentElement.scrollWidth") <= 360
+def test_it_is_accessible_in_light_and_dark_and_fits_a_phone(page, project, branch):
+    def audit():
+        is_dark = page.script("return matchMedia('(prefers-color-scheme: dark)').matches")
+        return (
+            is_dark,
+            violations(page),
+            page.script("return document.documentElement.scrollWidth <= 360"),
+        )
+
+    assert audit() == (False, [], True)
     assert page.find("h4 bdi", "c2/q1")[0].value_of_css_property("direction") == "rtl"
     assert page.script(
         "return arguments[0].every((own) => own.scrollWidth <= own.clientWidth)",
         page.find(".tiles a"),
     )
+    with page.in_the_dark():
+        # An audit is slow, so each browser takes one of the reports in the dark.
+        page.open((project if page.driver.name == "chrome" else branch).report, width=360)
+        assert audit() == (True, [], True)
 
 
 @in_browsers
 def test_print_from_a_dark_system_is_light_unfolded_and_says_its_filter(dark, branch):
     page = dark.open(branch.report)
+    assert "230, 234, 238" in page.find("body")[0].value_of_css_property("color")
     choose(page, "seat", "Human")
     folded = "document.querySelectorAll('details:not([open])').length"
     before = page.script(
