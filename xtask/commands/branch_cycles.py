@@ -26,8 +26,13 @@ class Examined(NamedTuple):
 
     @property
     def proofs(self) -> dict[str, Proof]:
+        """By cycle, without the questions of which none is asked."""
         playbacks = (outcome.value.playback for outcome in self.outcomes if outcome.value)
-        return {playback.cycle: playback.proof for playback in playbacks if playback.proof}
+        return {
+            p.cycle: replace(p.proof, questions=tuple(a.proof.record for a in p.answers if a.proof))
+            for p in playbacks
+            if p.proof
+        }
 
 
 def examine(

@@ -22,8 +22,17 @@ class Doubt(NamedTuple):
         return self.message + remedy * self.holds_the_gate
 
 
-def of(playback: Playback, answer: Answer, findings: Iterable[Finding] = ()) -> Doubt | None:
-    """By the `findings` of a check, or else by the question's proof."""
+def of(
+    playback: Playback,
+    answer: Answer,
+    findings: Iterable[Finding] = (),
+    *,
+    is_checked: bool = False,
+) -> Doubt | None:
+    """By the `findings` of a check, or else by the question's proof.
+
+    If that `is_checked`, only a finding holds the gate: a sponsor may approve the rest.
+    """
     name, proof = answer.question.question_id, answer.proof
     if answer.result not in ("pass", "manual"):
         return None
@@ -38,7 +47,9 @@ def of(playback: Playback, answer: Answer, findings: Iterable[Finding] = ()) -> 
     why = proof.weakness or f"at the base, {proof.summary}"
     opening = "By its outdated proof, this" if proof.outdated else "This"
     holds = playback.format > 1 and playback.state.is_run and not playback.scaffold.outcome
-    return Doubt(proof.verdict, f"{opening} question is {proof.verdict}: {why}.", holds)
+    return Doubt(
+        proof.verdict, f"{opening} question is {proof.verdict}: {why}.", holds and not is_checked
+    )
 
 
 def with_proof(playback: Playback, proof: Proof | None) -> Playback:

@@ -176,7 +176,7 @@ def _for_the_author(page: Page) -> list[str]:
 
 
 def _doubt(page: Page, answer: Answer) -> Doubt | None:
-    return doubts.of(page.playback, answer, page.findings)
+    return doubts.of(page.playback, answer, page.findings, is_checked=page.is_checked)
 
 
 def _doubted(page: Page) -> str:

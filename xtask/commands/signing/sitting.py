@@ -91,11 +91,12 @@ class SeatSession:
     def doubt(self, question_id: str) -> tuple[Doubt, list[Listing]] | None:
         """What speaks against a question that passes, and faults that it would pass with."""
         last = self._last_check
-        playback = doubts.with_proof(
-            self.playback, last.proofs.get(self.cycle.name) if last else None
-        )
+        proof = last.proofs.get(self.cycle.name) if last else None
+        playback = doubts.with_proof(self.playback, proof)
         answer = next(a for a in playback.answers if a.question.question_id == question_id)
-        doubt = doubts.of(playback, answer, last.change.findings if last else ())
+        doubt = doubts.of(
+            playback, answer, last.change.findings if last else (), is_checked=bool(proof)
+        )
         return doubt and (doubt, generated.faults(playback, answer))
 
     def record(self, decisions: Sequence[Decision]) -> None:
