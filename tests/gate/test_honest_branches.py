@@ -145,6 +145,7 @@ def test_a_reopened_cycle_need_not_prove_again_what_was_merged(merged):
     merged.edit(merged.scaffold, "# witness:", "note: For one.\n    # witness:").run("playback")
     merged.approve("q-001")
     assert found(merged.gate()) == [("unchecked", merged.scaffold)]
+    assert "is unproven" not in merged.run("report", "--output", "/dev/stdout").out
     merged.edit("test/more.test.js", "(1), 2", "(2), 3").run("playback")
     assert ("unproven", "q-001") in found(merged.gate(code=1))
     merged.approve("q-001")
