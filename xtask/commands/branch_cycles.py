@@ -9,7 +9,7 @@ from xtask.commands import branch_gate, diagnostics, prove
 from xtask.commands.prove import Proved
 from xtask.core.errors import OverBudget
 from xtask.core.findings import Finding, FindingKind, Note
-from xtask.core.formats import QuestionRecord
+from xtask.core.formats import Proof, QuestionRecord
 from xtask.core.model import CycleFiles, MutateSettings, Playback
 from xtask.core.outcome import Outcome, attempt
 from xtask.cycle import assessment, publish
@@ -23,6 +23,16 @@ class Examined(NamedTuple):
     outcomes: list[Outcome[Proved]]
     findings: list[Finding]
     notes: list[Note]
+
+    @property
+    def proofs(self) -> dict[str, Proof]:
+        """By cycle, without the questions of which none is asked."""
+        playbacks = (outcome.value.playback for outcome in self.outcomes if outcome.value)
+        return {
+            p.cycle: replace(p.proof, questions=tuple(a.proof.record for a in p.answers if a.proof))
+            for p in playbacks
+            if p.proof
+        }
 
 
 def examine(
