@@ -80,6 +80,7 @@ def limit_table():
             f"the first {limits.SHOWN_HEAD_LINES} and last {limits.SHOWN_TAIL_LINES} lines, {limits.SHOWN_LINE_LENGTH:,} characters of each",
             "shortened; the digest is of the whole",
         ),
+        ("A diff in the report", f"{limits.SHOWN_DIFF_LINES:,} lines", "shortened"),
         ("An image in the report", mib(limits.IMAGE_BYTES), "named, not shown"),
     ]
     return table(("What", "Limit", "Past it"), rows)

@@ -77,3 +77,12 @@ def test_like_places_in_an_unparsed_file_are_told_apart(repo):
     text = f"first:\n{block}second:\n{block}"
     repo.base = repo.write({"a.yaml": text.format(0, 0)}).commit()
     assert len({id_of(repo.write({"a.yaml": text.format(*on)})) for on in ((1, 0), (0, 1))}) == 2
+
+
+def test_xtasks_own_output_is_no_part_of_it_until_git_tracks_that(repo):
+    committed = id_of(repo, repo.write({"a.md": "A\n"}).commit())
+    repo.git("branch", "trunk", repo.base)
+    with (repo.root / "result.json").open("w") as output:
+        assert repo.start("check", "--json", "--trust", "trunk", stdout=output).wait() == 0
+    assert committed in repo.read("result.json")
+    assert committed == id_of(repo) != id_of(repo, repo.commit())

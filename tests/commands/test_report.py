@@ -291,7 +291,7 @@ def test_a_change_without_a_cycle_is_reported_from_reading_to_approval(tmp_path)
         branch.read("report.html"),
     ) == first
     assert "The pull request decides" in first[1]
-    assert "warning: report.html: Git does not ignore this" in first[0]
+    assert branch.gate_as_read(code=None).json["change"]["id"][:12] in first[0]
 
 
 def test_without_the_key_the_change_is_the_one_that_check_was_given(tmp_path):

@@ -5,16 +5,8 @@ from pathlib import Path
 
 from xtask.core.errors import InputError
 from xtask.store import writer
-from xtask.system import files
+from xtask.system import outputs
 
-_HEAD_BYTES = 4096
-# How each of our own outputs begins: the report, a replay as text, and a replay as JSON.
-_OUR_OUTPUT = re.compile(
-    r"\s*<!doctype html>.*<title>Playback report[:<]"
-    r"|cycle +[^\n]+\ncommit +[0-9a-f]{40,}\n"
-    r'|\{\s*"format": ?1,\s*"cycles": ?\[\s*(?:\],\s*"problems":|\{\s*"cycle":)',
-    re.S,
-)
 # A stream that the caller opened, which may lead to a regular file: `/dev/stdout`, `/dev/fd/3`.
 _OPEN_STREAM = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/self)/fd/\d+")
 
@@ -51,10 +43,9 @@ def _is_a_stream(path: Path) -> bool:
 def _refuse_foreign(path: Path) -> None:
     if _is_a_stream(path) or not path.exists():
         return
-    with path.open("rb") as stream:
-        head = stream.read(_HEAD_BYTES)
-    is_blank = not head.strip() and len(head) < _HEAD_BYTES
-    if not (is_blank or _OUR_OUTPUT.match(files.decode_leniently(head))):
+    head = outputs.head(path)
+    is_blank = not head.strip() and len(head) < outputs.HEAD_BYTES
+    if not (is_blank or outputs.is_earlier(path)):
         raise InputError(
             "This is no report or replay result, so it is not replaced. Name another file, "
             "or delete this one.",

@@ -28,19 +28,15 @@ from xtask.render.report import Page, Unreadable
 from xtask.render.report_change import Change
 from xtask.store import failure_cache
 from xtask.store.last_check import LastCheck
-from xtask.system import files, git
+from xtask.system import files
 
 
 class Report(NamedTuple):
-    """The cycles of a report, any change, and whether it was written.
-
-    It is `in_the_way` if it was written where git takes it for part of that change.
-    """
+    """The cycles of a report, any change, and whether it was written."""
 
     cycles: Sequence[Outcome[Page]]
     change: Change | None
     written: bool
-    in_the_way: bool = False
 
 
 def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
@@ -48,7 +44,7 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     root = workspace.root
     output.check(root, path)
     names = [workspace.repository.resolve(only)] if only else workspace.loader.adopted()
-    on_the_branch, last = checked_branch.find(workspace, path)
+    on_the_branch, last = checked_branch.find(workspace)
     with commands.spelt(commands.INSTALLED):
         change = _change(on_the_branch, last, workspace.branch, names[0] if only else "")
     if not (names or change):
@@ -70,8 +66,7 @@ def report(workspace: Workspace, path: Path, only: str | None = None) -> Report:
     with commands.spelt(commands.INSTALLED):
         page = html.render(project.name(root), change, pages, unreadable)
     output.write(path, page)
-    untracked = ("ls-files", "-o", "--exclude-standard", "--", f":(literal){path.resolve()}")
-    return Report(cycles, change, True, bool(change and git.ask(root, *untracked)))
+    return Report(cycles, change, written=True)
 
 
 def _change(

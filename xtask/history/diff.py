@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xtask.core import limits
-from xtask.system import git, process
+from xtask.system import git, outputs, process
 
 ABSENT = "000000"
 _DIFF = (
@@ -97,11 +97,12 @@ def _raw(words: Sequence[str]) -> Iterator[tuple[str, tuple[Side, Side]]]:
 def _add_unseen(
     top: Path, only: Sequence[str], entries: dict[str, tuple[Side, Side]]
 ) -> dict[str, str]:
-    """Adds the files that git does not track, or was told not to look at.
+    """Adds the files that git was told not to look at, or does not track and xtask did not write.
 
     Returns the blobs in the index of all that must be read from the working tree.
     """
-    tracked, unseen = {}, git.paths(top, "ls-files", "-o", "--exclude-standard", *only)
+    untracked = git.paths(top, "ls-files", "-o", "--exclude-standard", *only)
+    tracked, unseen = {}, [path for path in untracked if not outputs.is_ours(top / path)]
     for line in git.paths(top, "ls-files", "-sv", *only):
         facts, _, path = line.partition("\t")
         tag, mode, blob, _ = facts.split()

@@ -78,12 +78,15 @@ def faults(playback: Playback, answer: Answer) -> list[Listing]:
     return choose(playback.proof.generated, answer.question.question_id)
 
 
-def sections(generated: Generated, dismissals: Sequence[Dismissal]) -> list[Category]:
+def sections(
+    generated: Generated, dismissals: Sequence[Dismissal], in_format: int = 3
+) -> list[Category]:
     """All that did not die, by kind."""
 
     def having(status: str) -> list[GeneratedMutant]:
         return [mutant for mutant in generated.mutants if mutant.status == status]
 
+    approval = "A signature" if in_format == 2 else "An approval"
     reasons = {dismissal.id: dismissal.reason for dismissal in dismissals}
     dismissed = [
         Listing(mutant.file, mutant.function, _diff([mutant]), reasons.get(mutant.id, ""))
@@ -96,7 +99,7 @@ def sections(generated: Generated, dismissals: Sequence[Dismissal]) -> list[Cate
             list(_listings(having("survived"))),
         ),
         Category(
-            "Dismissed", "The author set these aside. A signature covers the reasons.", dismissed
+            "Dismissed", f"The author set these aside. {approval} covers the reasons.", dismissed
         ),
         Category(
             "Timed out",
