@@ -104,12 +104,16 @@ class Helper:
 
 @dataclass(frozen=True)
 class Former:
-    """Today's evidence for a question, as the format from which it was upgraded would record it."""
+    """Today's evidence for a question, as the format from which it was upgraded would record it.
+
+    It has `tests` only where they differ, because that format did not parse their language.
+    """
 
     evidence: str
     digest: str = ""
     reach: str = ""
     helpers: tuple[Helper, ...] = ()
+    tests: tuple[TestRecord, ...] = ()
 
     @property
     def reference(self) -> Reference:

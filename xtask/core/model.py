@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
-from xtask.core.formats import Proof, QuestionProof, QuestionRecord, Receipt, Reference, Shortfall
+from xtask.core.formats import (
+    NEWEST_FORMAT,
+    Proof,
+    QuestionProof,
+    QuestionRecord,
+    Receipt,
+    Reference,
+    Shortfall,
+)
 
 Result = Literal["pass", "fail", "manual", "no-evidence"]
 # In order of precedence: of the states of its entries, a seat has the first.
@@ -234,7 +242,10 @@ class Dismissal(NamedTuple):
 
 
 class Scaffold(NamedTuple):
-    """A cycle's scaffold with the shared defaults applied, and its questions in document order."""
+    """A cycle's scaffold with the shared defaults applied, and its questions in document order.
+
+    Its test files are `read_in` the cycle's format, where that lacks the language of one of them.
+    """
 
     file: str
     questions: tuple[Question, ...]
@@ -264,6 +275,7 @@ class Scaffold(NamedTuple):
     require_proof: bool
     require_touch: tuple[str, ...]
     warnings: tuple[Problem, ...]
+    read_in: int = NEWEST_FORMAT
 
 
 class Signer(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from xtask.core import model
 from xtask.core.formats import Proof, Receipt
@@ -43,7 +44,8 @@ def judged(
     is_past = not cycle.state.is_run or is_final
     mutated = proofs.mutated_files(proof) if proof else {}
     if proof and not is_past:
-        digest_of = files.content_digest if proof.format == 1 else coverage.code_digest
+        of_code = partial(coverage.code_digest, in_format=proof.format)
+        digest_of = files.content_digest if proof.format == 1 else of_code
         mutated = {path: digest_of(root, path) for path in mutated}
     statements = [*workspace.signoffs.statements(cycle.name), *added]
     signers = workspace.repository.signers

@@ -11,7 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from xtask.core import digest, limits
-from xtask.core.formats import Former, Helper, Proof, QuestionProof, QuestionRecord, Receipt
+from xtask.core.formats import (
+    Former,
+    Helper,
+    Proof,
+    QuestionProof,
+    QuestionRecord,
+    Receipt,
+    TestRecord,
+)
 from xtask.core.model import CycleState, MutateSettings, Question, RunnerSettings, Scaffold
 from xtask.cycle.cycle import Cycle
 from xtask.discovery import runners
@@ -73,12 +81,21 @@ def _formers(former: Cycle, receipt: Receipt) -> dict[str, Former]:
     What the tests lean on is taken, as the newer format's is: `changes` tells if it is not today's.
     """
     leaning = ((record, record.former or Former("")) for record in receipt.questions)
-    records = (replace(r, reach=f.reach, helpers=f.helpers) for r, f in leaning)
+    records = (
+        replace(r, reach=f.reach, helpers=f.helpers, tests=f.tests or r.tests) for r, f in leaning
+    )
     older = replace(receipt, questions=tuple(records), format=former.format)
+    pairs = zip(in_present_words(former, older).questions, receipt.questions, strict=True)
     return {
-        record.question_id: Former(record.evidence, record.digest, record.reach, record.helpers)
-        for record in in_present_words(former, older).questions
+        then.question_id: Former(
+            then.evidence, then.digest, then.reach, then.helpers, _former_tests(now)
+        )
+        for then, now in pairs
     }
+
+
+def _former_tests(record: QuestionRecord) -> tuple[TestRecord, ...]:
+    return record.former.tests if record.former else ()
 
 
 def digest_of(record: QuestionRecord, receipt: Receipt, cycle: str) -> str:
@@ -112,7 +129,7 @@ def proof_for(root: Path, receipt: Receipt, proof: Proof) -> Proof:
     records = {record.question_id: record for record in receipt.questions}
     questions = (_moved_on(q, records.get(q.question_id), proof.format) for q in proof.questions)
     mutants = (
-        replace(mutant, sha256=code_digest(root, mutant.file))
+        replace(mutant, sha256=code_digest(root, mutant.file, receipt.format))
         if proof.format == 1 and mutant.sha256 == files.content_digest(root, mutant.file)
         else mutant
         for mutant in proof.mutants
@@ -127,17 +144,18 @@ def _moved_on(
     if record is None:
         return proved
     former = record.former
-    if former and (proved.evidence, proved.reach) == (former.evidence, former.reach):
+    is_current = former and (proved.evidence, proved.reach) == (former.evidence, former.reach)
+    if is_current and not _former_tests(record):
         return replace(proved, evidence=record.evidence, reach=record.reach)
     return replace(proved, reach=record.reach if in_format == 1 else "")
 
 
-def code_digest(root: Path, path: str) -> str:
+def code_digest(root: Path, path: str, in_format: int) -> str:
     """The digest of a file without its comments and layout. Empty if it is missing."""
     data = files.read_bytes(root, path, limits.TEST_FILE_BYTES)
     if data is None:
         return ""
-    if language_of(path).is_parsed:
+    if language_of(path, in_format).is_parsed:
         return read_source(path, data).fingerprint
     return contents.of_data(path, data)
 
@@ -145,6 +163,7 @@ def code_digest(root: Path, path: str) -> str:
 def _covered(
     discovery: Discovery, cycle: Cycle, question: Question, record: QuestionRecord
 ) -> QuestionRecord:
+    discovery = discovery.in_format(cycle.format)
     reach, scaffold = discovery.helpers, cycle.scaffold
 
     def in_format(helpers: Iterable[Helper]) -> set[Helper]:
@@ -186,10 +205,15 @@ def _leaning_before(
     discovery: Discovery, cycle: Cycle, question: Question, record: QuestionRecord
 ) -> Former | None:
     """What the evidence leans on, by the format from which the cycle was upgraded."""
-    if cycle.former is None or cycle.former.format == 1:
+    if cycle.former is None:
         return None
-    older = _covered(discovery, cycle.former, question, record)
-    return Former("", reach=older.reach, helpers=older.helpers)
+    tests = _former_tests(record)
+    if cycle.former.format == 1:
+        return Former("", tests=tests)
+    older = _covered(
+        discovery, cycle.former, question, replace(record, tests=tests or record.tests)
+    )
+    return Former("", reach=older.reach, helpers=older.helpers, tests=tests)
 
 
 def _narrowings(scaffold: Scaffold) -> Iterator[str]:

@@ -73,7 +73,9 @@ def generate(
             file = publish.with_renames(cycle.scaffold_file, renamed)
             cycle = workspace.loader.with_scaffold(cycle, file)
         recorded = receipts.record(workspace.plan(cycle), evidence)
-        cycle = upgrade.recalled(workspace, cycle, recorded)
+        cycle = upgrade.recalled(workspace, cycle, session, recorded)
+        if not evidence.setup_failure:
+            recorded = upgrade.with_former_tests(workspace, cycle, session, recorded)
         receipt = coverage.added(workspace.discovery, cycle, recorded)
         setup_failure, warnings = evidence.setup_failure, evidence.warnings
 

@@ -9,6 +9,7 @@ from xtask.cycle.cycle import Cycle
 from xtask.discovery.scope import Discovery
 from xtask.evidence.plan import Plan
 from xtask.inputs.repository import Repository
+from xtask.languages.registry import is_too_new
 from xtask.system.files import TextFile
 
 
@@ -22,16 +23,18 @@ class Planner:
         key = (cycle.name, cycle.format, cycle.scaffold_file)
         if key not in self._plans:
             marker_names = frozenset(self._marker_names.get(cycle.name, ()))
-            scaffold = cycle.scaffold
+            scaffold, discovery = cycle.scaffold, self.discovery.in_format(cycle.format)
             if cycle.format == 1:
                 remedy = f"Run `{command('playback', cycle.name, '--upgrade')}`."
-                self.discovery.refuse_doc_tests(scaffold, remedy)
+                discovery.refuse_doc_tests(scaffold, remedy)
             else:
-                scaffold = self.discovery.with_doc_tests(scaffold)
-            scaffold = self.discovery.with_folders(scaffold, marker_names)
-            scope = self.discovery.scope(scaffold, marker_names)
-            declared = self.discovery.declared(scaffold, scope)
-            self._plans[key] = Plan(cycle.name, scaffold, scope, declared)
+                scaffold = discovery.with_doc_tests(scaffold)
+            scaffold = discovery.with_folders(scaffold, marker_names)
+            scope = discovery.scope(scaffold, marker_names)
+            if any(is_too_new(path, cycle.format) for path in scope.files):
+                scaffold = scaffold._replace(read_in=cycle.format)
+            declared = discovery.declared(scaffold, scope)
+            self._plans[key] = Plan(cycle.name, scaffold, scope, declared, cycle.format)
         return self._plans[key]
 
     def is_marked(self, name: str, question_id: str) -> bool:
@@ -44,7 +47,8 @@ class Planner:
     def warnings(self, cycle: Cycle) -> list[Problem]:
         """The warnings of the cycle's own files, and of its test files."""
         paths = self.plan(cycle).scope.files if cycle.state.is_run else ()
-        in_tests = (warning for path in paths for warning in self.discovery.sources[path].warnings)
+        sources = self.discovery.in_format(cycle.format).sources
+        in_tests = (warning for path in paths for warning in sources[path].warnings)
         return [*cycle.warnings, *in_tests]
 
     def lost_markers(self) -> list[Problem]:

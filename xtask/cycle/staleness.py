@@ -1,11 +1,11 @@
 """Tells whether a stored receipt still stands for today's evidence, and the page for it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from xtask.core.commands import command
 from xtask.core.errors import InputError, Unmet
-from xtask.core.formats import Receipt
+from xtask.core.formats import Receipt, TestRecord
 from xtask.core.model import CycleFiles, CycleState, Playback, Problem, Scaffold, Stale
 from xtask.cycle import closed_record, coverage
 from xtask.cycle.cycle import Cycle
@@ -73,7 +73,12 @@ def _changes(planner: Planner, cycle: Cycle, receipt: Receipt) -> list[str]:
         return _frozen_changes(scaffold, receipt)
     if changed := _differing(receipt.basis, planner.plan(cycle).basis()):
         return changed
-    changed += _changed_generators(receipt, planner.discovery.sources)
+    tests = [*receipt.other_tests, *(test for q in receipt.questions for test in q.tests)]
+    changed += _changed_generators(tests, planner.discovery.in_format(cycle.format).sources)
+    if cycle.former:
+        tests = [test for q in receipt.questions if q.former for test in q.former.tests]
+        older = planner.discovery.in_format(cycle.former.format)
+        changed += _changed_generators(tests, older.sources)
     changed = changed or list(coverage.changes(planner.discovery, cycle, receipt))
     recorded = {question.question_id: question.files for question in receipt.questions}
     pinned = [(recorded.get(q.question_id, ()), q.files) for q in scaffold.questions]
@@ -89,9 +94,8 @@ def _frozen_changes(scaffold: Scaffold, receipt: Receipt) -> list[str]:
     return _differing(recorded, plan.scaffold_basis(scaffold))
 
 
-def _changed_generators(receipt: Receipt, sources: Sources) -> Iterator[str]:
+def _changed_generators(tests: Iterable[TestRecord], sources: Sources) -> Iterator[str]:
     """Cases that no declaration accounts for were fingerprinted by all that might make them."""
-    tests = [*receipt.other_tests, *(test for q in receipt.questions for test in q.tests)]
     for path, origin in sorted(
         {(test.file, test.source) for test in tests if test.source and not test.doc}
     ):

@@ -1,11 +1,16 @@
 """What an upgrade to the newest format would gain, and what it must not lose."""
 
-from xtask.core.errors import Unmet
-from xtask.core.formats import NEWEST_FORMAT, Receipt
+from contextlib import suppress
+from dataclasses import replace
+
+from xtask.core.errors import InputError, Unmet
+from xtask.core.formats import NEWEST_FORMAT, Former, Receipt
 from xtask.core.model import Design, Playback
 from xtask.cycle import coverage
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.workspace import Workspace
+from xtask.discovery import selectors
+from xtask.evidence.session import Session
 from xtask.inputs import matching
 from xtask.judge import entry_wording
 from xtask.store import records
@@ -17,6 +22,8 @@ def covers_more(workspace: Workspace, cycle: Cycle, playback: Playback) -> bool:
         return False
     if cycle.format == 1 or (playback.proof and playback.proof.generated):
         return True
+    if workspace.plan(cycle).scaffold.read_in != NEWEST_FORMAT:
+        return True
     newest = workspace.loader.as_upgraded(cycle)
     helpers = {helper for record in playback.receipt.questions for helper in record.helpers}
     return (
@@ -26,7 +33,31 @@ def covers_more(workspace: Workspace, cycle: Cycle, playback: Playback) -> bool:
     )
 
 
-def recalled(workspace: Workspace, cycle: Cycle, evidence: Receipt) -> Cycle:
+def with_former_tests(
+    workspace: Workspace, cycle: Cycle, session: Session, evidence: Receipt
+) -> Receipt:
+    """An upgraded cycle's evidence, with the tests that its older format would read otherwise."""
+    if cycle.former is None:
+        return evidence
+    # Once the `command` is gone that such files needed, the older format has no evidence.
+    with suppress(InputError):
+        plan = workspace.plan(replace(cycle, format=cycle.former.format))
+        if plan.scaffold.read_in != NEWEST_FORMAT:
+            tested = session.tests(plan)
+            chosen = selectors.select(
+                plan.scaffold, plan.scope, lambda path: tested[path].tests, before_a_run=False
+            ).by_question
+            questions = (
+                replace(record, former=Former("", tests=chosen[record.question_id]))
+                if chosen[record.question_id] != record.tests
+                else record
+                for record in evidence.questions
+            )
+            return replace(evidence, questions=tuple(questions))
+    return evidence
+
+
+def recalled(workspace: Workspace, cycle: Cycle, session: Session, evidence: Receipt) -> Cycle:
     """A cycle without receipt and page, as an upgraded one if it has a signature of format 2.
 
     Those two files can always be made again, so their loss must cost no signature.
@@ -39,6 +70,7 @@ def recalled(workspace: Workspace, cycle: Cycle, evidence: Receipt) -> Cycle:
     if not any(signed):
         return cycle
     upgraded = workspace.loader.as_upgraded(cycle, 2)
+    evidence = with_former_tests(workspace, upgraded, session, evidence)
     found = coverage.added(workspace.discovery, upgraded, evidence).questions
     return upgraded if any(q.former and q.former.digest[:12] in signed for q in found) else cycle
 

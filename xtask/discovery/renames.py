@@ -34,18 +34,18 @@ def find(
         for selector in selectors:
             paths = scope.expansions[selector.file] if selector.file else scope.files
             indexes = {path: index_of(path) for path in paths}
-            if text := _new_text(selector, recorded.get(owner, ()), indexes):
+            if text := _new_text(selector, recorded.get(owner, ()), indexes, scaffold.read_in):
                 found.append(Rename(owner, selector, text))
     return found
 
 
 def _new_text(
-    selector: Selector, recorded: Sequence[TestRecord], indexes: dict[str, TestIndex]
+    selector: Selector, recorded: Sequence[TestRecord], indexes: dict[str, TestIndex], read_in: int
 ) -> str:
     name = selector.name
     if not name or "*" in name:
         return ""
-    before = [test for test in recorded if test.file in indexes and name in _names(test)]
+    before = [test for test in recorded if test.file in indexes and name in _names(test, read_in)]
     if not before or any(test.twin or not test.fingerprint for test in before):
         return ""
     if any(indexes[path].named(name) for path in {test.file for test in before}):
@@ -61,7 +61,7 @@ def _new_text(
     old = before[0]
     new = next(test for test in after if key(test) == key(old))
     # The new name must select the very same tests. Where the short form does not, a longer may.
-    for candidate in (*_counterparts(name, old, new), new.declared or new.name):
+    for candidate in (*_counterparts(name, old, new, read_in), new.declared or new.name):
         for paths, prefix in (
             (indexes, selector.text.removesuffix(name)),
             ([old.file], f"{old.file}::"),
@@ -73,15 +73,15 @@ def _new_text(
     return ""
 
 
-def _counterparts(name: str, old: TestRecord, new: TestRecord) -> Iterator[str]:
+def _counterparts(name: str, old: TestRecord, new: TestRecord, read_in: int) -> Iterator[str]:
     """The names of the new test that stand where `name` stood in the old."""
-    before, after = _names(old), _names(new)
+    before, after = _names(old, read_in), _names(new, read_in)
     if len(before) == len(after):
         yield from (now for then, now in zip(before, after, strict=True) if then == name)
 
 
-def _names(test: TestRecord) -> list[str]:
-    separator = language_of(test.file).separator
+def _names(test: TestRecord, read_in: int) -> list[str]:
+    separator = language_of(test.file, read_in).separator
     paths = [name.split(separator) for name in (test.declared, test.name) if name]
     return [
         name

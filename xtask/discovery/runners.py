@@ -6,6 +6,7 @@ from pathlib import Path
 from xtask.core import globs
 from xtask.core.errors import InputError
 from xtask.core.model import RunnerSettings
+from xtask.languages.base import UNKNOWN
 from xtask.languages.registry import RUNNERS, language_of
 from xtask.parsing.declarations import SourceFile
 from xtask.runners import command
@@ -36,6 +37,14 @@ def choose(
 ) -> tuple[Runner, RunnerSettings]:
     name, chosen = settings_for(root, source, settings)
     language = language_of(source.path)
+    if source.language is not language:
+        if chosen.command:
+            return command.runner(UNKNOWN.place), chosen
+        raise InputError(
+            f"This file's runner is built in from format {language.since_format} on. "
+            "Run `playback` with `--upgrade`.",
+            source.path,
+        )
     if source.doc and language.doc_tests:
         return language.doc_tests.runner, chosen
     if chosen.command:
@@ -51,5 +60,7 @@ def choose(
 
 def _detect(root: Path, source: SourceFile) -> str:
     language = language_of(source.path)
+    if source.language is not language:
+        return ""
     detect = language.detect_runner
     return detect(root, source) if detect else next(iter(language.runners), "")

@@ -8,13 +8,14 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from xtask.core.errors import InputError, did_you_mean
+from xtask.core.formats import NEWEST_FORMAT
 from xtask.core.globs import covered
 from xtask.core.model import Problem, Scaffold, Selector
 from xtask.discovery import join, selectors, source
 from xtask.discovery.helpers.finder import HelperFinder
 from xtask.discovery.selectors import Scope, Selection, TestIndex
 from xtask.discovery.source import Sources
-from xtask.languages.registry import PARSED_EXTENSIONS, language_of
+from xtask.languages.registry import PARSED_EXTENSIONS, is_too_new, language_of
 from xtask.parsing import markers
 from xtask.parsing.declarations import DOC, SourceFile
 from xtask.parsing.markers import Marker
@@ -27,12 +28,20 @@ _DOC_NAME = re.compile(r"\(doc(?: \d+\)|\)|\*\)?)$")
 class Discovery:
     """What is known of a repository's tests without running them. Cycles share it."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.tree = Tree(root)
-        self.sources = Sources(root)
+    def __init__(
+        self, root: Path, in_format: int = NEWEST_FORMAT, newest: "Discovery | None" = None
+    ) -> None:
+        self.root, self.format, self._newest = root, in_format, newest
+        self.tree: Tree = newest.tree if newest else Tree(root)
+        self.sources: Sources = Sources(root, in_format, newest.sources if newest else None)
         self.helpers = HelperFinder(root, self.sources, self.tree)
         self._index = cache(lambda path: TestIndex(join.declared(self.sources[path])))
+        self._older = cache(lambda older: Discovery(root, older, self))
+
+    def in_format(self, in_format: int) -> "Discovery":
+        """The same, as a cycle in that format sees it: without the languages that came later."""
+        newest = self._newest or self
+        return newest if in_format == NEWEST_FORMAT else newest._older(in_format)
 
     @cached_property
     def source_files(self) -> list[str]:
@@ -41,6 +50,11 @@ class Discovery:
     @cached_property
     def marked(self) -> dict[str, list[str]]:
         """The files that seem to hold a marker, by the cycle name that it gives."""
+        if self._newest:
+            return {
+                name: [path for path in paths if not is_too_new(path, self.format)]
+                for name, paths in self._newest.marked.items()
+            }
         return markers.files_by_cycle(self.root, self.source_files)
 
     def with_folders(self, scaffold: Scaffold, marker_names: frozenset[str]) -> Scaffold:
@@ -98,7 +112,7 @@ class Discovery:
     def _for_doc_tests(self, selector: Selector) -> Selector:
         """A selector means doc tests if it says so, or names their item and no other test."""
         path, name = selector.file or "", selector.name
-        if not language_of(path).doc_tests or self.tree.expand(path) != [path]:
+        if not language_of(path, self.format).doc_tests or self.tree.expand(path) != [path]:
             return selector
         if not _DOC_NAME.search(name or ""):
             if self._may_mean_other_tests(path, name):
@@ -142,7 +156,7 @@ class Discovery:
 
         def holds_tests(path: str) -> bool:
             """False for helpers and data, which a glob takes in too and no runner should get."""
-            if path.endswith(PARSED_EXTENSIONS):
+            if language_of(path, self.format).is_parsed:
                 return _may_hold_tests(self.sources[path])
             return covered(path, owned) or path.endswith(".bats")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from xtask.core import digest
-from xtask.core.formats import TestRecord
+from xtask.core.formats import NEWEST_FORMAT, TestRecord
 from xtask.core.model import Scaffold
 from xtask.discovery.selectors import Scope, Selection
 from xtask.evidence.shell import witness_settings
@@ -23,6 +23,7 @@ class Plan(NamedTuple):
     scaffold: Scaffold
     scope: Scope
     declared: Selection
+    format: int = NEWEST_FORMAT
 
     def basis(self) -> dict[str, str]:
         """Digests of all that the evidence is made from, but for the code under test."""

@@ -62,10 +62,10 @@ class Evidence(NamedTuple):
 class _Group:
     """What the cycles with one set of settings share: their files, and what came of those."""
 
-    def __init__(self) -> None:
+    def __init__(self, memo: Memo) -> None:
         self.expected: set[str] = set()
         self.results: dict[str, TestedFile | InputError] = {}
-        self.memo = Memo()
+        self.memo = memo
 
 
 class Session:
@@ -75,6 +75,7 @@ class Session:
         self._discovery, self._options, self._scratch = discovery, options, scratch
         self._root = discovery.root
         self._groups: dict[Hashable, _Group] = {}
+        self._memos: dict[Hashable, Memo] = {}
 
     def expect(self, plans: Sequence[Plan]) -> None:
         """Notes cycles to come, so that their files can run with an earlier cycle's."""
@@ -106,6 +107,11 @@ class Session:
         results = {q.question_id: pins.pin(self._root, q.files) for q in scaffold.questions}
         return Evidence(failure, inputs, tests, dict(zip(ids, witnesses, strict=True)), results)
 
+    def tests(self, plan: Plan) -> dict[str, TestedFile]:
+        """Runs only the tests, of a plan whose setup has run."""
+        shell = self.shell(plan.cycle, plan.scaffold)
+        return self._test(plan, shell, [self.task(shell, path) for path in plan.scope.files])
+
     def shell(self, cycle: str, scaffold: Scaffold) -> Shell:
         caller = self._options.caller
         env = environment.for_commands(caller, scaffold, environment.identity(self._root, cycle))
@@ -116,7 +122,8 @@ class Session:
         return Shell(self._root, scaffold, env, masks, self._scratch)
 
     def task(self, shell: Shell, path: str) -> FileTask:
-        scaffold, source = shell.scaffold, self._discovery.sources[path]
+        scaffold = shell.scaffold
+        source = self._discovery.in_format(scaffold.read_in).sources[path]
         memo = self._group(scaffold).memo
         runner, settings = runners.choose(self._root, source, scaffold.runners)
         env, timeout = shell.env, scaffold.timeout
@@ -175,7 +182,9 @@ class Session:
 
     def _group(self, scaffold: Scaffold) -> _Group:
         settings = [scaffold.setup, scaffold.env, scaffold.pass_env, scaffold.runners]
-        return self._groups.setdefault((digest.of_value(settings), scaffold.timeout), _Group())
+        key = (digest.of_value(settings), scaffold.timeout)
+        memo = self._memos.setdefault(key, Memo())
+        return self._groups.setdefault((key, scaffold.read_in), _Group(memo))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from xtask.core.formats import WHOLE, Helper, TestRecord
 from xtask.discovery import doc_tests
 from xtask.discovery.helpers import contents
 from xtask.discovery.source import normalised, read_source
-from xtask.languages.registry import language_of
+from xtask.languages.registry import is_too_new, language_of
 from xtask.parsing.declarations import SourceFile
 from xtask.system import files, git
 
@@ -61,7 +61,10 @@ class SourcesAt:
         if path not in self._parsed:
             raw = self._read(path)
             data = normalised(raw)
-            self._parsed[path] = data, _spans(read_source(path, raw), data)
+            spans = _spans(read_source(path, raw), data)
+            if is_too_new(path, 1):
+                spans[read_source(path, raw, 1).fingerprint] = (0, len(data))
+            self._parsed[path] = data, spans
         data, spans = self._parsed[path]
         start, end = spans.get(sha256, (0, 0))
         return data[data.rfind(b"\n", 0, start) + 1 : end].decode(errors="replace")

@@ -57,6 +57,8 @@ class DocTests(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Language(Grammar):
+    # The first format that parses it. To a cycle in an older one, its files are in no language.
+    since_format: int = 1
     # Without one, a test leans on all the test code in its folder.
     linker: type[Linker] | None = None
     # Without one, no mutant is generated, and a change is named as one that was not tried.

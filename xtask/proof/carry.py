@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,13 +38,14 @@ def carry_tests(
 ) -> Carried:
     users_root = today.origin.working_root
     present = set(checkout.working_files(users_root))
-    for path in set(filter(belongs_to_tests, git.paths(base.root, "ls-files"))) - present:
+    is_of_the_tests = partial(belongs_to_tests, in_format=plan.format)
+    for path in set(filter(is_of_the_tests, git.paths(base.root, "ls-files"))) - present:
         checkout.make_room(base.root, path)
     # A doc test stands in the code, so it is run as the base has it.
     docs = {key for key in plan.scope.files if key.endswith(DOC)}
     new = {key for key in docs if not (base.root / key.removesuffix(DOC)).is_file()}
     carried, cited = Carried(new, []), set(plan.scope.files) - docs
-    for path in sorted({*filter(belongs_to_tests, present), *cited, *pinned}):
+    for path in sorted({*filter(is_of_the_tests, present), *cited, *pinned}):
         # From the user's files where it can be: a command may have changed the copy's.
         source = users_root if path in present else today.root
         if path in cited and not belongs_to_tests(path):

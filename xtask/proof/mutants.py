@@ -148,7 +148,7 @@ def _observe_mutant(copy: Clone, plan: Plan, mutant: Mutant, options: Options) -
     original = files.read_bytes(copy.root, mutant.file, limits.TEST_FILE_BYTES)
     if original is None:
         raise _Invalid("there is no such file")
-    mutated = _applied(mutant, original)
+    mutated = _applied(mutant, original, plan.format)
     place = files.inside(copy.root, mutant.file)
     place.write_bytes(mutated)
     try:
@@ -164,7 +164,7 @@ def _observe_mutant(copy: Clone, plan: Plan, mutant: Mutant, options: Options) -
         place.write_bytes(original)
 
 
-def _applied(mutant: Mutant, original: bytes) -> bytes:
+def _applied(mutant: Mutant, original: bytes, in_format: int) -> bytes:
     newline = "\r\n" if b"\r\n" in original else "\n"
     find, new = (text.replace("\n", newline).encode() for text in (mutant.find, mutant.replace))
     count = len(re.findall(b"(?=%s)" % re.escape(find), original))
@@ -173,7 +173,8 @@ def _applied(mutant: Mutant, original: bytes) -> bytes:
     if find == new:
         raise _Invalid("it changes nothing")
     mutated = original.replace(find, new)
-    if _parses(mutant.file, original) and not _parses(mutant.file, mutated):
+    is_parsed = language_of(mutant.file, in_format).is_parsed
+    if is_parsed and _parses(mutant.file, original) and not _parses(mutant.file, mutated):
         raise _Invalid("it does not build")
     return mutated
 

@@ -186,7 +186,8 @@ def _refuse_what_matches_nothing(
     [question] = [q for q in plan.scaffold.questions if q.question_id == question_id]
     for selector in question.tests[-len(texts) :]:
         alone = plan.scaffold._replace(questions=(question._replace(tests=(selector,)),))
-        for test in workspace.discovery.declared(alone, plan.scope).by_question[question_id]:
+        declared = workspace.discovery.in_format(cycle.format).declared(alone, plan.scope)
+        for test in declared.by_question[question_id]:
             if test.status == "missing":
                 nearest = TestSearch(workspace.discovery).nearest(Asked(test.name))
                 hint = f" Did you mean `{nearest[0]}`?" if nearest else ""

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ class HelperFinder:
 
     def __init__(self, root: Path, sources: Sources, tree: Tree) -> None:
         self._root, self._sources, self._tree = root, sources, tree
-        listing = TestListing(root, tree, is_test_code)
+        listing = TestListing(root, tree, partial(is_test_code, in_format=sources.format))
         self._resolver = Resolver(sources, listing)
         self._modules = Modules(listing, self._resolver.linkers.values())
         self._loading = Loading(self._resolver)
@@ -158,7 +158,8 @@ class HelperFinder:
 
     def _unlinked(self, path: str) -> Iterator[Lead]:
         """For a parsed file whose language has no linker: itself, and its folder's test code."""
-        if language_of(path).linker or not language_of(path).is_parsed:
+        language = self._resolver.language(path)
+        if language.linker or not language.is_parsed:
             return
         folder = posixpath.join(posixpath.dirname(path), "")
         for file in (file for file in self._tree.own_files() if file.startswith(folder)):

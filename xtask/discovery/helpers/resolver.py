@@ -4,12 +4,11 @@ import posixpath
 from functools import cache
 
 from xtask.core.errors import InputError
-from xtask.discovery.paths import is_test_code
 from xtask.discovery.source import Sources
-from xtask.languages.base import UNKNOWN
+from xtask.languages.base import UNKNOWN, Language
 from xtask.languages.linker import WHOLE_FILE, Chain, Linker, Target
 from xtask.languages.listing import TestListing
-from xtask.languages.registry import LANGUAGES, language_of
+from xtask.languages.registry import language_of, languages_in
 from xtask.parsing.definitions import ANY, ANY_MACRO, TOP, Code, Definition, Link
 from xtask.parsing.references import References, references
 
@@ -21,7 +20,7 @@ class Resolver:
         self._sources, self._listing = sources, listing
         self.linkers = {
             language: (language.linker or Linker)(self, listing)
-            for language in (*LANGUAGES, UNKNOWN)
+            for language in (*languages_in(sources.format), UNKNOWN)
         }
         self._under_way: set[tuple[str, int, Chain]] = set()
         self._resolved: dict[tuple[str, int, Chain, bool], list[Target]] = {}
@@ -29,8 +28,11 @@ class Resolver:
         self._wholly_tests: dict[str, bool] = {}
         self.mentioned = cache(self._mentioned)
 
+    def language(self, path: str) -> Language:
+        return language_of(path, self._sources.format)
+
     def linker(self, path: str) -> Linker:
-        return self.linkers[language_of(path)]
+        return self.linkers[self.language(path)]
 
     def code(self, path: str) -> Code:
         return self._sources[path].code if self.is_code(path) else Code()
@@ -38,7 +40,7 @@ class Resolver:
     def _is_code(self, path: str) -> bool:
         """True if the file can be parsed. One that cannot, as in UTF-16, is data."""
         try:
-            return language_of(path).is_parsed and bool(self._sources[path])
+            return self.language(path).is_parsed and bool(self._sources[path])
         except InputError:
             return False
 
@@ -57,7 +59,7 @@ class Resolver:
                 or definition.always
                 or definition.label.startswith(("test", "_"))
             )
-        return references(text, language_of(target.path), takes_fixtures=takes_fixtures)
+        return references(text, self.language(target.path), takes_fixtures=takes_fixtures)
 
     def resolve(self, path: str, scope: int, chain: Chain, sure: bool = False) -> list[Target]:
         """The definitions on the way to what the chain names. If `sure`, only if it is found."""
@@ -81,7 +83,7 @@ class Resolver:
             return True
         if (path := target.path) not in self._wholly_tests:
             self._wholly_tests[path] = False
-            wholly = is_test_code(path) or self.linker(path).holds_only_tests(path)
+            wholly = self._listing.is_test_code(path) or self.linker(path).holds_only_tests(path)
             self._wholly_tests[path] = wholly
         return self._wholly_tests[path]
 

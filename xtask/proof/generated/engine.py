@@ -58,7 +58,9 @@ def try_all(worker: Worker, task: Task) -> tuple[Generated, list[Problem]]:
     worker.reset()
     files = sources.find(worker.workspace.discovery, plan, task.base, scaffold.mutate)
     change = changed.find(root, files, scaffold.mutate, undo=task.format > 2)
-    pins = tuple(Pin(path, coverage.code_digest(root, path)) for path in change.sources)
+    pins = tuple(
+        Pin(path, coverage.code_digest(root, path, task.format)) for path in change.sources
+    )
     problems = list(_warnings(plan, files, change))
     if not (change.mutations or any(change.statements.values())):
         running = tuple(sorted({*task.asserting, *_asserting_invariants(root, task)}))

@@ -49,8 +49,9 @@ def find(discovery: Discovery, plan: Plan, base: str, settings: MutateSettings) 
     root = discovery.root
     differing = ("diff", "--name-only", "--no-renames", "--relative", "--ignore-submodules", base)
     new = git.paths(root, "ls-files", "-o", "--exclude-standard")
-    paths = [path for path in {*git.paths(root, *differing, "--"), *new} if not is_test_code(path)]
-    code = sorted(path for path in paths if language_of(path).mutator)
+    every = {*git.paths(root, *differing, "--"), *new}
+    paths = [path for path in every if not is_test_code(path, plan.format)]
+    code = sorted(path for path in paths if language_of(path, plan.format).mutator)
     at_base = set(git.paths(root, "ls-tree", "-r", "--name-only", base))
     before = {
         path: normalised(git.output(root, "cat-file", "blob", f"{base}:./{path}"))

@@ -49,7 +49,7 @@ class Worker:
         self.options = options._replace(env={"RUSTC_WORKSPACE_WRAPPER": str(wrapper)})
         # Read now, since a file may hold both tests and code that is about to be edited.
         for path in plan.scope.files:
-            self.workspace.discovery.sources[path]
+            self.workspace.discovery.in_format(plan.scaffold.read_in).sources[path]
 
     def reset(self) -> None:
         """Makes the copy as it was installed."""
