@@ -176,7 +176,8 @@ class TestEdits:
         return [piece for version in self._new.values() for piece in version.support]
 
     def _new_ambient(self, path: str) -> list[Piece]:
-        if self._new[path].tests and not self._old[path].tests:
+        is_apart = not language_of(path).tests_share_a_folder
+        if is_apart and self._new[path].tests and not self._old[path].tests:
             return []
         known = {piece.text for version in self._old.values() for piece in version.ambient}
         return [piece for piece in self._new[path].ambient if piece.text not in known]

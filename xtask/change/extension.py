@@ -11,23 +11,25 @@ from xtask.languages.registry import language_of
 from xtask.parsing.canonical import CanonicalText
 from xtask.parsing.syntax import Found
 
-_BLOCK = re.compile(r".*(?:block|_body|declaration_list)|decorated_definition")
-_TABLE = re.compile(r"list|array|array_expression|tuple|set|dictionary|object|token_tree")
-_ASSERTION = re.compile(r"(?:await )?(?:self\.)?(?:\w*assert|expect|t\.(?!test))")
+_BLOCK = re.compile(r".*(?:block|_body|declaration_list|statement_list)|decorated_definition")
+_TABLE = re.compile(
+    r"list|array|array_expression|tuple|set|dictionary|object|token_tree|literal_value"
+)
+_ASSERTION = re.compile(r"(?:await )?(?:self\.)?(?:\w*assert|expect|require\.|t\.(?!test|Run))")
 # An addition of this kind keeps the older statements from counting.
 _SWITCH = re.compile(r"skip|xfail|should_panic|\bexit\(|\.(?:todo|only)\b", re.I)
 _ASSIGNMENT = re.compile(r"([\w.]+)=(?!=)")
 _JUMP = re.compile(r"(?:return|continue|break)_(?:statement|expression)")
-_FUNCTION = re.compile(r"function|lambda|closure|method")
+_FUNCTION = re.compile(r"func|lambda|closure|method")
 # The count of assertions rises with them, and the runner holds the test to it.
 _PLAN = re.compile(r"(?:\w+\.plan|expect\.assertions)\(\d+\)")
 _IMPORT = re.compile(
-    r"(?:import|from|use|extern crate)\b|(?:const|let|var)\b[^=]*=require\(|mod \w+$"
+    r"(?:import|package \w+$|from|use|extern crate)\b|(?:const|let|var)\b[^=]*=require\(|mod \w+$"
 )
 # What acts on tests that do not name it.
 _AMBIENT = re.compile(
     r"autouse|^(?:jest|vi)\.\w*[mM]ock|^pytestmark|^def pytest_|^collect_ignore|^before\w*\("
-    r"|^(?!exports|module\.exports)\w+\.[\w.]+=(?!=)"
+    r"|^(?!exports|module\.exports)\w+\.[\w.]+=(?!=)|^func (?:init|TestMain)\("
 )
 
 

@@ -17,7 +17,9 @@ from xtask.proof.generated.changed import Changed, Version
 
 # What has no behaviour of its own, or none that a test could tell from its use.
 _INERT = re.compile(r"import|use_decl|type|interface|struct|enum|attribute|ambient|mod_item|string")
-_GUARD = re.compile(r"raise\b|throw\b|return Err\(|(?:panic|bail)!")
+_GUARD = re.compile(
+    r"raise\b|throw\b|return Err\(|(?:panic|bail)!|panic\(|return.*\b(?:errors\.New|fmt\.Errorf)\("
+)
 
 
 def findings(change: Changed, files: Mapping[str, FileChange]) -> Iterator[Finding]:

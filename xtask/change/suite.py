@@ -57,8 +57,16 @@ def nearest_first(discovery: Discovery, keys: Sequence[str], changed: Iterable[s
     names = {re.escape(name) for name in map(_module_name, paths) if name}
     mention = re.compile(os.fsencode(rf"\b(?:{'|'.join(sorted(names)) or '(?!)'})\b"))
     edited = [key for key in keys if key in paths]
-    others = (key for key in keys if key not in paths and not key.endswith(DOC))
+    edited += [key for key in built_with(keys, paths) if key not in paths]
+    others = (key for key in keys if key not in edited and not key.endswith(DOC))
     return edited + [key for key in others if mention.search((discovery.root / key).read_bytes())]
+
+
+def built_with(keys: Iterable[str], paths: Iterable[str]) -> list[str]:
+    """Those of the test files that are built as one with any of the paths."""
+    folders = {(language_of(path), posixpath.dirname(path)) for path in paths}
+    shared = {place for place in folders if place[0].tests_share_a_folder}
+    return [key for key in keys if (language_of(key), posixpath.dirname(key)) in shared]
 
 
 def plan_of(scaffold: Scaffold, keys: Sequence[str]) -> Plan:

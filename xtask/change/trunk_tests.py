@@ -48,12 +48,14 @@ def crossing(
         if role == "settings" and (is_any_off or not _MANIFEST.fullmatch(posixpath.basename(path)))
     ]
     is_shared = settings or edits.shared_files
-    keys = [key for key in trunks if key in edits.edited_files or is_shared]
+    of_the_tests = [path for path, role in roles.items() if role == "tests"]
+    edited = {*edits.edited_files, *suite.built_with(trunks, of_the_tests)}
+    keys = [key for key in trunks if key in edited or is_shared]
     # The new code may import a new file of the tests, so that stays unless it acts unasked.
     test_code = [
         files[path]
-        for path, role in roles.items()
-        if role == "tests" and (files[path].old.exists or _IMPLICIT.search(path))
+        for path in of_the_tests
+        if files[path].old.exists or _IMPLICIT.search(path) or suite.built_with(trunks, [path])
     ]
     return Crossing([key for key in keys if not key.endswith(DOC)], [*settings, *test_code])
 

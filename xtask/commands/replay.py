@@ -291,7 +291,7 @@ def _versions(workspace: Workspace, cycle: Cycle, options: Options) -> Iterator[
     for language in LANGUAGES:
         if re.search(language.mention, mentioned):
             tools += language.tools
-    for tool in tools:
-        with process.run([tool, "--version"], workspace.root, options.caller, 30) as done:
+    for tool, _, flag in (each.partition(" ") for each in tools):
+        with process.run([tool, flag or "--version"], workspace.root, options.caller, 30) as done:
             if found := re.search(r"\d+\.\d+\S*", done.read().decode(errors="replace")):
                 yield tool, found[0]

@@ -141,8 +141,8 @@ def _targets(
     node = comment.next_named_sibling
     while node and node.type.endswith("comment"):
         node = node.next_named_sibling
-    if node and node.type == "block":
-        # Python's grammar leaves a comment above a class's first method outside the body.
+    if node and node.type in ("block", "statement_list"):
+        # A grammar may leave the comment above a body's first statement outside that body.
         node = node.named_child(0)
     if node is None:
         return []

@@ -94,6 +94,8 @@ class Language(Grammar):
     collects: Callable[[str], bool] = lambda _: True
     # How a workflow installs what the tests need, given the top folder and its tracked files.
     workflow_setup: Callable[[Path, Sequence[str]], WorkflowSetup] = lambda *_: WorkflowSetup()
+    # A folder's test files are built as one, so each acts on the others, and on the code there.
+    tests_share_a_folder: bool = False
     # By the name of a folder of installed packages, the caches that tools keep in it.
     package_caches: Mapping[str, set[str]] = field(default_factory=dict)
 
@@ -109,7 +111,7 @@ class Language(Grammar):
     build_warning: str = ""
     # A sign in a scaffold or a file name that the `tools` are used.
     mention: str = ""
-    # The programs whose versions a replay reports.
+    # The programs whose versions a replay reports, each with its argument unless `--version`.
     tools: tuple[str, ...] = ()
 
 

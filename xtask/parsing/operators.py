@@ -37,6 +37,14 @@ class Edit(NamedTuple):
     kept: int = 0
 
 
+class Splice(NamedTuple):
+    """`text` in place of a range of bytes."""
+
+    start: int
+    end: int
+    text: bytes
+
+
 class Site(NamedTuple):
     """Code whose running a probe can report. The probe stands for `{}` in `opening`."""
 
@@ -100,13 +108,18 @@ class Mutator(ABC):
         """A file that holds probes, with all that those need. It makes `loaded` as it loads."""
         return data
 
+    def buildable(self, operator: Operator, fault: Splice, site: Site, data: bytes) -> list[Splice]:
+        """How a fault is written so that it builds, in the order of the source."""
+        return [fault]
+
     def lenient(self, path: str, data: bytes) -> bytes:
         """An edited file, with whatever keeps a mere lint from failing its build."""
         return data
 
 
 def statements(block: Node) -> list[Node]:
-    return [child for child in block.named_children if not child.type.endswith("comment")]
+    found = [child for child in block.named_children if not child.type.endswith("comment")]
+    return statements(found[0]) if found and found[0].type == "statement_list" else found
 
 
 def bare(node: Node) -> Node:

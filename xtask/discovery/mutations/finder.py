@@ -10,7 +10,7 @@ from xtask.core.model import Operator
 from xtask.discovery.mutations.walk import Context, MutableFile, mutator_of
 from xtask.languages.registry import language_of
 from xtask.parsing import syntax
-from xtask.parsing.operators import Edit, Site
+from xtask.parsing.operators import Edit, Site, Splice
 
 
 class Mutation(NamedTuple):
@@ -82,9 +82,12 @@ def applied(mutation: Mutation, data: bytes) -> bytes:
     language = language_of(mutation.file)
     # Doc tests are known by their lines, so those stay where a newline is only layout.
     lost = data.count(b"\n", mutation.start, mutation.end) if language.has_inline_tests else 0
-    head, tail = data[: mutation.start], b"\n" * lost + data[mutation.end :]
-    edited = _joined([head, mutation.text.encode(), tail])
-    return mutator_of(mutation.file).lenient(mutation.file, edited)
+    fault = Splice(mutation.start, mutation.end, mutation.text.encode() + b"\n" * lost)
+    mutator, parts, position = mutator_of(mutation.file), [], 0
+    for start, end, text in mutator.buildable(mutation.operator, fault, mutation.site, data):
+        parts += [data[position:start], text]
+        position = end
+    return mutator.lenient(mutation.file, _joined([*parts, data[position:]]))
 
 
 def probed(path: str, data: bytes, markers: Mapping[Site, str], loaded: str) -> bytes:

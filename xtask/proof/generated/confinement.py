@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,8 @@ _BUILD_CACHES = (
     *(".npm", ".cache/node", ".cache/uv", ".cache/pip"),
     *(".cache/sccache", ".cache/ccache", ".ccache", ".cache/go-build"),
 )
+# The variables that move one of those.
+_CACHE_VARIABLES = ("GOCACHE",)
 # The variable that finds each toolchain, and where below HOME it is without that.
 _TOOLCHAINS = {
     "CARGO_HOME": ".cargo",
@@ -33,6 +36,7 @@ _TOOLCHAINS = {
     "PYENV_ROOT": ".pyenv",
     "PYTHONUSERBASE": ".local",
     "GOPATH": "go",
+    "GOCACHE": "Library/Caches/go-build" if sys.platform == "darwin" else ".cache/go-build",
 }
 # What a toolchain reads in HOME, and no variable moves.
 _SETTINGS = (".gitconfig", ".tool-versions", ".npmrc")
@@ -49,6 +53,8 @@ class Confinement:
         self._home = Path(caller.get("HOME") or os.path.expanduser("~"))
         self._granted = [self._located(folder, copy.origin.root) for folder in granted]
         caches = [self._home / cache for cache in _BUILD_CACHES]
+        moved = (Path(caller[name]).resolve() for name in _CACHE_VARIABLES if caller.get(name))
+        caches += [cache for cache in moved if self._is_apart(cache, copy.origin.top)]
         writable = [copy.top, links.builds_of(copy.top), *caches, *self._granted]
         self._sandbox = Sandbox(writable, temporary)
         self._stand_in = None if sandbox.is_enforced() else temporary / "home"
@@ -102,6 +108,11 @@ class Confinement:
             f"and its TMPDIR. {cause} Have it use TMPDIR, or grant a folder that a mutant may "
             "empty: `mutate: {writable: [FOLDER]}`."
         )
+
+    def _is_apart(self, cache: Path, checkout: Path) -> bool:
+        """False if a write there could reach the user's files."""
+        holds_them = any(own.resolve().is_relative_to(cache) for own in (checkout, self._home))
+        return not (holds_them or cache.is_relative_to(checkout))
 
     def _located(self, folder: str, root: Path) -> Path:
         first, _, rest = folder.partition("/")
