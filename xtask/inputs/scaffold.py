@@ -15,7 +15,7 @@ from xtask.inputs.yaml_nodes import Node
 
 # Test files in languages that xtask does not parse.
 _OTHER_EXTENSIONS = (
-    ".bats", ".sh", ".bash", ".go", ".rb", ".java", ".kt", ".swift", ".c", ".cc", ".cpp", ".cs",
+    ".bats", ".sh", ".bash", ".rb", ".java", ".kt", ".swift", ".c", ".cc", ".cpp", ".cs",
     ".php", ".ex", ".exs", ".lua", ".zig", ".pl", ".feature",
 )  # fmt: skip
 # The end of a glob such as `*.{js,ts}`.

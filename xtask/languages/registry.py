@@ -7,7 +7,7 @@ from xtask.core.formats import NEWEST_FORMAT
 from xtask.languages.base import UNKNOWN, Language
 
 # Each is a folder beside this file, whose `language.py` holds the record.
-NAMES = ("rust", "javascript", "python")
+NAMES = ("rust", "javascript", "python", "go")
 
 LANGUAGES: tuple[Language, ...] = tuple(
     import_module(f"xtask.languages.{name}.language").LANGUAGE for name in NAMES
