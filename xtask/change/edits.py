@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from xtask.change.extension import ParsedTests, Piece
 from xtask.change.roles import Role
+from xtask.change.suite import built_with
 from xtask.core.findings import Finding
 from xtask.discovery import doc_tests
 from xtask.discovery.source import normalised, read_source
@@ -104,7 +105,8 @@ class TestEdits:
             # An import is no support, but can be made to lead elsewhere.
             if diff := diff or (self._files[path].shown() if self._roles[path] == "tests" else []):
                 return diff
-        changes = (self._files[shared] for shared in self.shared_files)
+        beside = (each for each in built_with(self._files, [path]) if self._roles[each] == "tests")
+        changes = (self._files[each] for each in dict.fromkeys([*self.shared_files, *beside]))
         return [line for file in changes for line in (f"@@ {file.path} @@", *file.shown())]
 
     def _shown(self, path: str, old: Sequence[Piece], new: Sequence[Piece]) -> list[str]:
