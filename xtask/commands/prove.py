@@ -14,7 +14,7 @@ from xtask.core.errors import InputError, OverBudget, Unmet
 from xtask.core.formats import Proof, QuestionProof
 from xtask.core.model import CycleState, Playback, Problem, Scaffold
 from xtask.core.outcome import Diagnostic, Outcome, attempt, unmet, warnings
-from xtask.cycle import assessment, closed_record, coverage, pipeline, publish, staleness
+from xtask.cycle import assessment, closed_record, coverage, pipeline, publish, staleness, upgrade
 from xtask.cycle.cycle import Cycle
 from xtask.cycle.publish import Draft
 from xtask.cycle.workspace import Workspace
@@ -207,7 +207,8 @@ def _judged_anew(
     used = replace(
         cycle, scaffold=cycle.scaffold._replace(base=proof.declared_base if proof else "")
     )
-    receipt = coverage.added(workspace.discovery, cycle, baseline.receipt)
+    evidence = upgrade.with_recorded_former_tests(workspace, cycle, baseline.receipt)
+    receipt = coverage.added(workspace.discovery, cycle, evidence)
     proof = proof and coverage.proof_for(workspace.root, receipt, proof)
     judged = partial(assessment.judged, workspace, used, receipt, workspace.signoffs.read(cycle)[1])
     playback = judged(proof)

@@ -57,6 +57,16 @@ def with_former_tests(
     return evidence
 
 
+def with_recorded_former_tests(workspace: Workspace, cycle: Cycle, evidence: Receipt) -> Receipt:
+    """The same without another run: from the stored receipt, where that has this evidence."""
+    stored = records.read_receipt_if_valid(workspace.root, cycle.name) if cycle.former else None
+    formers = {(q.question_id, q.evidence): q.former for q in (stored.questions if stored else ())}
+    questions = (
+        replace(q, former=formers.get((q.question_id, q.evidence))) for q in evidence.questions
+    )
+    return replace(evidence, questions=tuple(questions))
+
+
 def recalled(workspace: Workspace, cycle: Cycle, session: Session, evidence: Receipt) -> Cycle:
     """A cycle without receipt and page, as an upgraded one if it has a signature of format 2.
 
