@@ -39,6 +39,14 @@ def pytest_configure(config):
             subprocess.run(argv, cwd=folder, env=environment(), capture_output=True, check=True)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Go comes from conda, so its row of any table is `extended`."""
+    for item in items:
+        if item.name.endswith("[go]"):
+            item.add_marker("extended")
+
+
 @pytest.fixture
 def repo(tmp_path):
     """A repository with the design of the cycle `c1`, and no git."""

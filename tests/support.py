@@ -17,6 +17,8 @@ XTASK = [sys.executable, "-m", "xtask"]
 CARGO_TOML = '[package]\nname = "sample"\nversion = "0.1.0"\nedition = "2021"\n'
 # That plugin comes with our own packages, and doubles the time in which pytest starts.
 PYPROJECT = '[tool.pytest.ini_options]\naddopts = "-p no:anyio"\n'
+GO_MOD = "module example.invalid/sample\n\ngo 1.22\n"
+GO_BIN = str(PROJECT / ".tools/go/bin")
 # Only a test that fails waits this long.
 TIMEOUT_SECONDS = 240
 NODE_TEST = 'const { test, describe, it, before, after } = require("node:test");\n'
@@ -36,7 +38,8 @@ def environment(**changes):
         if not name.startswith(("GIT_", "GITHUB_", "PYTEST_", "PYTHON", "XTASK_"))
     }
     pinned = {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), GO_BIN, os.environ["PATH"]]),
+        "GOCACHE": PROJECT / ".tools/cache/go-build",
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
         "XDG_CACHE_HOME": PROJECT / ".tools/cache",

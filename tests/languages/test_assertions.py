@@ -5,7 +5,7 @@ import subprocess
 from contextlib import closing, contextmanager
 
 import pytest
-from support import CARGO_TOML, NODE_TEST, environment, path_with, tool
+from support import CARGO_TOML, GO_MOD, NODE_TEST, environment, path_with, tool
 
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.batches import Batcher, FileTask
@@ -251,6 +251,23 @@ pub fn guard_broke() {
 /// ```
 pub fn unwrap_broke() {}
 """
+GO = """
+package sample
+import ("fmt"; "testing")
+func Test_error_asserted(t *testing.T) { t.Error("panic: mine") }
+func Test_fatal_asserted(t *testing.T) { fmt.Println("panic: printed"); t.FailNow() }
+func Test_nothing_passed(t *testing.T) { t.Log("got 1") }
+func Test_caught_broke(t *testing.T) { t.Error("test panicked: no") }
+func Test_outer_asserted(t *testing.T) {
+    t.Run("first_asserted", func(t *testing.T) { t.Fail() })
+    t.Run("second_broke", func(t *testing.T) { t.Log("got 1"); panic("no") })
+}
+func Test_thread_broke(t *testing.T) { go func() { panic("no") }(); select {} }
+func Example_other_asserted() {
+    fmt.Println(1)
+    // Output: 2
+}
+"""
 JUNIT = """<testsuite>
 <testcase name="typed_asserted"><failure type="org.opentest4j.AssertionFailedError"/></testcase>
 <testcase name="loose_asserted"><error>java.lang.AssertionError: no</error></testcase>
@@ -300,6 +317,7 @@ RUNNERS = {
     "doctest": (f"a.py{DOC}", DOCTEST, {}, ""),
     "cargo": ("src/lib.rs", RUST, CRATE, ""),
     "rustdoc": (f"src/lib.rs{DOC}", RUSTDOC, CRATE, ""),
+    "go": ("a_test.go", GO, {"go.mod": GO_MOD}, ""),
     "mocha": ("a.test.js", javascript(f"const test = it; {IMPORTS}", THROWN | CHAI), {}, MOCHA),
     "pytest's junit": ("test_a.py", PYTEST, {}, "pytest --junitxml={junit} {files}"),
     "junit": ("a.xml", JUNIT, {}, "cp {files} {junit}"),

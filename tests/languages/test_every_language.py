@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 import pytest
-from support import CARGO_TOML, NODE_TEST, PROJECT
+from support import CARGO_TOML, GO_MOD, NODE_TEST, PROJECT
 from test_assertions import RUNNERS as HELD_TO_ASSERTIONS
 from test_one_rule import RUNNERS as HELD_TO_STATES
 
@@ -31,6 +31,19 @@ class Sample(NamedTuple):
 
 
 SAMPLES = {
+    "go": Sample(
+        "a_test.go",
+        'package sample\nimport "testing"\nfunc Test_adds(t *testing.T) { check(t, 41 + 1) }\n'
+        "func Test_fails(t *testing.T) { check(t, 0) }\n",
+        "//",
+        "rig_test.go",
+        "code.go",
+        {
+            "rig_test.go": 'package sample\nimport "testing"\nfunc check(t *testing.T, n int) { if n != 42 { t.Fail() } }\n',
+            "code.go": "package sample\n\nfunc Small(n int) bool {\n\treturn n < 3\n}\n",
+            "go.mod": GO_MOD,
+        },
+    ),
     "javascript": Sample(
         "test/a.test.js",
         f"{NODE_TEST}const {{ check }} = require('./rig');\n"

@@ -6,6 +6,7 @@ from xtask.discovery.mutations import finder, statements
 from xtask.discovery.mutations.walk import MutableFile
 
 SOURCES = {
+    "a.go": "package a; func f(a int) int {\n  if a < 3 {\n    g(a + a) }\n  return a\n}",
     "a.py": "def f(a):\n    if a < 3:\n        g(a + a)\n    return a",
     "a.js": "function f(a) {\n  if (a < 3)\n    g(a + a);\n  return a;\n}",
     "a.ts": "function f(a: 3): 3 {\n  if (a < 3)\n    g(a + a);\n  return a;\n}",

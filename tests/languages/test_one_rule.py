@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import CARGO_TOML, NODE_TEST, path_with, tool
+from support import CARGO_TOML, GO_MOD, NODE_TEST, path_with, tool
 
 THROW = "() => { throw new Error(); }"
 SECOND_TIME = "() => { if (!globalThis.tried) { globalThis.tried = true; throw new Error(); } }"
@@ -20,6 +20,7 @@ RUNNERS = {
     "mocha": ("a.test.js", "", {}, {"mocha": {"files": "*.js", "command": MOCHA}}),
     "pytest": ("test_a.py", "import pytest, unittest\n", {}, {}),
     "cargo": ("src/lib.rs", "", {"Cargo.toml": CARGO_TOML}, {}),
+    "go": ("a_test.go", 'package sample; import "testing"', {"go.mod": GO_MOD}, {}),
     "junit": ("a.xml", "", {}, {"own": REPORTS}),
 }
 
@@ -34,6 +35,7 @@ STATES = {
         "tape": "test('a_fail', async (t) => t.fail()); test('a_pass', async (t) => t.pass()); test.skip('a_skipped', async () => {});",
         "pytest": "def test_a_fail(): assert False\ndef test_a_pass(): pass\ndef test_a_skipped(): pytest.skip()",
         "cargo": "#[test] fn a_fail() { panic!() } #[test] fn a_pass() {} #[test] #[ignore] fn a_skipped() {}",
+        "go": "func Test_a_fail(t *testing.T) { t.Fail() }; func Test_a_pass(t *testing.T) {}; func Test_a_skipped(t *testing.T) { t.Skip() }",
         "junit": '<testcase name="a_fail"><failure/></testcase><testcase name="a_pass"/><testcase name="a_skipped"><skipped/></testcase>',
     },
     "known to fail": {
@@ -57,6 +59,7 @@ STATES = {
         "test('some_pass', async (t) => { await t.test('off_skipped', { skip: true }); await t.test('on_pass', () => {}); });",
         "tap": "t.test('outer_skipped', async (t) => t.test('inner_skipped', { skip: true }, async () => {}));",
         "tape": "test('outer_skipped', (t) => { t.test('inner_skipped', { skip: true }, () => {}); t.end(); });",
+        "go": 'func Test_outer_skipped(t *testing.T) { t.Run("inner_skipped", func(t *testing.T) { t.Skip() }) }',
         "pytest": "def test_outer_skipped(subtests):\n  with subtests.test(): pytest.skip()\n"
         "def test_one_fail(subtests):\n  with subtests.test(): assert False\n  with subtests.test(): pass\n"
         "class Sub(unittest.TestCase):\n  def test_sub_fail(self):\n    with self.subTest(): assert False\n"

@@ -119,7 +119,7 @@ def test_a_missing_runner_gets_its_own_package_managers_remedy(repo, sign, remed
     assert remedy in repo.playback(code=2).err
 
 
-GO = {"add_test.go": "func TestAdd() {}\nfunc TestZero() {}", "all_test.go": "func TestAddAll() {}"}
+ZIG = {"add_test.zig": "fn TestAdd() {}\nfn TestZero() {}", "all_test.zig": "fn TestAddAll() {}"}
 JAVA = {"src/a/CalcTest.java": "void adds(int n) {}", "src/a/OtherTest.java": "void adds() {}"}
 
 
@@ -129,14 +129,14 @@ def case(name, classname="pkg", inside="<failure/>"):
 
 ZERO = case("TestZero", inside="")
 REPORTS = {
-    "part of another's name": (GO, ZERO + case("TestAdd"), [("TestAdd", "fail"), ("TestZero", "pass")]),
-    "a subtest": (GO, ZERO + case("TestAdd/minus_one"), [("TestAdd/minus_one", "fail"), ("TestZero", "pass")]),
-    "surely another's": (GO, ZERO + case("TestAddAll"), [("TestZero", "pass")]),
-    "nobody's": (GO, ZERO + case("TestMain"), [("TestZero", "error")]),
-    "a helper's": (GO, ZERO + case("shared", "helper.go"), [("TestZero", "error")]),
-    "the suite's": (GO, ZERO + '<error message="teardown"/>', [("TestZero", "error")]),
-    "only counted": (GO, f'<testsuite errors="1">{ZERO}</testsuite>', [("TestZero", "error")]),
-    "in two files": (GO | {"b_test.go": "TestAdd"}, ZERO + case("TestAdd"), [("TestAdd", "fail"), ("TestZero", "pass")]),
+    "part of another's name": (ZIG, ZERO + case("TestAdd"), [("TestAdd", "fail"), ("TestZero", "pass")]),
+    "a subtest": (ZIG, ZERO + case("TestAdd/minus_one"), [("TestAdd/minus_one", "fail"), ("TestZero", "pass")]),
+    "surely another's": (ZIG, ZERO + case("TestAddAll"), [("TestZero", "pass")]),
+    "nobody's": (ZIG, ZERO + case("TestMain"), [("TestZero", "error")]),
+    "a helper's": (ZIG, ZERO + case("shared", "helper.zig"), [("TestZero", "error")]),
+    "the suite's": (ZIG, ZERO + '<error message="teardown"/>', [("TestZero", "error")]),
+    "only counted": (ZIG, f'<testsuite errors="1">{ZERO}</testsuite>', [("TestZero", "error")]),
+    "in two files": (ZIG | {"b_test.zig": "TestAdd"}, ZERO + case("TestAdd"), [("TestAdd", "fail"), ("TestZero", "pass")]),
     "a parameterised name": (
         JAVA, case("[1] 2", "a.CalcTest", "") + case("[2] 3", "a.CalcTest$Nested") + case("adds()", "a.OtherTest"),
         [("[1] 2", "pass"), ("[2] 3", "fail")],
@@ -147,15 +147,15 @@ REPORTS = {
 @pytest.mark.parametrize("name", REPORTS)
 def test_a_failure_counts_unless_it_is_surely_another_files(repo, name):
     files, cases, expected = REPORTS[name]
-    runners = {"own": {"files": ["*_test.go", "**/*.java"], "command": "cp made.xml {junit}"}}
+    runners = {"own": {"files": ["*_test.zig", "**/*.java"], "command": "cp made.xml {junit}"}}
     report = {"made.xml": f'<testsuite name="pkg">{cases}</testsuite>'}
     assert repo.tests(files | report, None, runners=runners) == expected
 
 
 @pytest.mark.parametrize("put", ["mv", "cp -p", "ln -s $PWD/"])
 def test_a_report_left_from_an_earlier_run_is_never_read(repo, put):
-    repo.write({**GO, "old.xml": f"<testsuite>{ZERO}</testsuite>"})
+    repo.write({**ZIG, "old.xml": f"<testsuite>{ZERO}</testsuite>"})
     os.utime(repo.root / "old.xml", (1.5, 1.5))
     command = f"{put} old.xml {{junit}}".replace("/ ", "/")
-    repo.ask({"tests": "add_test.go"}, runners={"own": {"files": "*.go", "command": command}})
+    repo.ask({"tests": "add_test.zig"}, runners={"own": {"files": "*.zig", "command": command}})
     assert "written before this run began" in repo.playback(code=3).err

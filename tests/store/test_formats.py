@@ -82,3 +82,46 @@ def test_a_lost_receipt_keeps_its_format_and_a_frozen_cycle_is_not_upgraded(tmp_
     old.write({old.scaffold: old.read(old.scaffold) + "frozen: true\n"})
     assert "stays in format 1" in old.playback("--upgrade").err
     assert old.snapshot()[old.receipt] == released[old.receipt]
+
+
+def unparsed_go(tmp_path, cycle):
+    """`first` is in format 1, and `second` in format 2. Both cite Go through a command."""
+    old = Repo(stored(tmp_path, "unparsed-go").root, cycle)
+    old.commit()
+    return old
+
+
+@pytest.mark.parametrize("cycle", ["first", "second"])
+def test_a_later_language_changes_no_byte_of_an_older_format(tmp_path, cycle):
+    old = unparsed_go(tmp_path, cycle)
+    old.playback("--check", "--gate")
+    old.run("prove", cycle, "--check")
+    assert "--upgrade" in old.run("status", cycle).out
+
+
+@pytest.mark.parametrize("cycle", ["first", "second"])
+def test_an_upgrade_parses_a_later_language_and_keeps_every_signature(tmp_path, cycle):
+    old = unparsed_go(tmp_path, cycle)
+    (old.root / "marked_test.go").unlink()
+    before, after = old.status(), old.playback("--upgrade")
+    assert after.first["evidence"] != before.first["evidence"]
+    assert after.tests == before.tests == [("TestAdd", "pass"), ("TestAdd/small_numbers", "pass")]
+    assert after.seats == before.seats == {"q1": ["approved"], "q2": ["approved"]}
+    assert old.run("prove", cycle, "--json").seats == before.seats
+    old.playback("--check", "--gate")
+    old.edit("add_test.go", "func TestAdd", "// A comment.\nfunc TestAdd")
+    assert "stale" in old.playback("--no-run", code=1).err
+    assert old.playback().seats["q1"] == ["outdated"]
+
+
+def test_a_later_language_keeps_the_signatures_of_a_lost_receipt(tmp_path):
+    old = unparsed_go(tmp_path, "second")
+    for path in (old.receipt, old.document, old.proof):
+        (old.root / path).unlink()
+    assert old.playback().seats["q1"] == ["approved"]
+
+
+def test_a_later_languages_runner_needs_the_upgrade(tmp_path):
+    old = unparsed_go(tmp_path, "second")
+    old.edit(old.scaffold, '"*_test.go"', '"*.bats"')
+    assert "--upgrade" in old.playback(code=2).err

@@ -22,6 +22,14 @@ class _Event(msgspec.Struct, rename="pascal"):
     output: str = ""
 
 
+def _event(line: str) -> _Event:
+    try:
+        return msgspec.json.decode(line, type=_Event)
+    except msgspec.DecodeError:
+        # The go command's own errors are plain text.
+        return _Event("output", output=f"{line}\n")
+
+
 @dataclass(eq=False)
 class Result:
     """One run of a test. Its `status` is None if it never ended."""
@@ -71,13 +79,12 @@ class Transcript:
         self._crash: list[str] = []
         self._culprits: list[Result] = []
         self._has_ended = False
-        decoder = msgspec.json.Decoder(_Event)
-        for line in output.split("\n"):
-            try:
-                self._take(decoder.decode(line))
-            except msgspec.DecodeError:
-                # The go command's own errors are plain text.
-                self._outside.append(f"{line}\n" if line else "")
+        events = [_event(line) for line in output.split("\n") if line]
+        # The last verdict is the package's, though it bears the name of a test that exits.
+        verdict = next((event for event in reversed(events) if event.action in _STATES), None)
+        for event in events:
+            if event is not verdict:
+                self._take(event)
         self._settle()
 
     @property

@@ -13,7 +13,7 @@ from xtask.parsing.cases import Case
 from xtask.parsing.declarations import SourceFile
 from xtask.parsing.groups import grouped
 
-_FUNCTION = re.compile(rb"\bfunc\s+((?:Test|Fuzz|Example)[^\s(]*)\s*\(")
+_FUNCTION = re.compile(rb"(?:^|;) *func\s+((?:Test|Fuzz|Example)[^\s(]*)\s*\(", re.M)
 _METHOD = re.compile(rb"\bfunc\s*\([^()]*\)\s*Test[^\s(]*\s*\(\s*\)")
 # `a#01` is the second subtest named `a`.
 _TWIN = re.compile(r"(.+)#(\d{2,6})")
@@ -111,8 +111,8 @@ class FileNames:
         own = (method for method in package.methods if method.file == self._file)
         self._methods = {m: tops.pop((m.line, m.name)) for m in own if (m.line, m.name) in tops}
         self._functions = {name: index for (_, name), index in tops.items()}
-        # What the grammar could not read may be a test too.
-        self._unread = package.functions(self._file) if source.warnings else []
+        # If Go runs one that we took for no test, its result must not be lost.
+        self._unread = set(package.functions(self._file))
 
     @cached_property
     def starters(self) -> set[str]:

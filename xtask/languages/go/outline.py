@@ -41,10 +41,12 @@ def outline(path: str, data: bytes) -> Outline:
     kept = {comment for comment in comments if _DIRECTIVE.match(syntax.text(comment))}
     kept.update(_preambles(root) if b'"C"' in data else ())
     nesting = syntax.Nesting(path, data)
-    for function in root.named_children if path.endswith(TEST_FILE) else ():
+    functions = root.named_children if path.endswith(TEST_FILE) else []
+    no_suites = set(_types_that_embed_nothing(functions))
+    for function in (node for node in functions if receiver_of(node) not in no_suites):
         name = function.child_by_field_name("name")
         is_an_example = _is_named(syntax.text(name), "Example") and _takes_nothing(function)
-        output = _output_of(function, comments) if is_an_example else []
+        output = _output_of(function, comments, data) if is_an_example else []
         if name and (output or is_a_test(function)):
             kept.update(output)
             for test, title in _with_subtests(function, name, function, nesting):
@@ -89,6 +91,17 @@ def receiver_of(method: Node) -> str:
     return "".join(re.findall(r"\w+", syntax.field(receiver, "type"))[:1]) if receiver else ""
 
 
+def _types_that_embed_nothing(declarations: list[Node]) -> Iterator[str]:
+    """A suite embeds its framework's type, so a method of these is no test, whatever its name."""
+    for declaration in (node for node in declarations if node.type == "type_declaration"):
+        for spec in declaration.named_children:
+            kind = spec.child_by_field_name("type")
+            if kind and kind.type == "struct_type":
+                fields = (n for listed in kind.named_children for n in listed.named_children)
+                if all(field.is_extra or syntax.field(field, "name") for field in fields):
+                    yield syntax.field(spec, "name")
+
+
 def _is_named(name: str, prefix: str) -> bool:
     """True of `Test`, `TestA` and `Test_a`, but not of `Testify`."""
     return name.startswith(prefix) and not name[len(prefix) :][:1].islower()
@@ -114,21 +127,20 @@ def _first_parameter(function: Node, field: str) -> Node | None:
     return next((n for n in listed.named_children if not n.is_extra), None) if listed else None
 
 
-def _output_of(example: Node, comments: list[Node]) -> list[Node]:
+def _output_of(example: Node, comments: list[Node], data: bytes) -> list[Node]:
     """The last group of comments, if it says what the example prints. Only then does that run."""
     group: list[Node] = []
     for comment in comments if example.type == "function_declaration" else ():
         if example.start_byte < comment.start_byte < example.end_byte:
             is_next = group and comment.start_point.row <= group[-1].end_point.row + 1
-            is_next = is_next and not _follows_code(group[-1]) and not _follows_code(comment)
+            is_next = is_next and all(_starts_a_line(each, data) for each in (group[-1], comment))
             group = [*group, comment] if is_next else [comment]
     worded = (text for text in map(syntax.text, group) if text.strip("/ \t"))
     return group if _OUTPUT.match(next(worded, "")) else []
 
 
-def _follows_code(comment: Node) -> bool:
-    before = comment.prev_sibling
-    return bool(before and before.end_point.row == comment.start_point.row)
+def _starts_a_line(node: Node, data: bytes) -> bool:
+    return not data[node.start_byte - node.start_point.column : node.start_byte].strip()
 
 
 def _with_subtests(

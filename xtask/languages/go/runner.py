@@ -18,6 +18,8 @@ _CHOOSES_FILES = re.compile(r"--?(?:(tags|mod|modfile|overlay)|race|msan|asan)(=
 _LONGEST_PATTERN = 100_000
 # A mutant may make every test panic, and each panic costs a start.
 _STARTS_FOR_SOME = 4
+# A pointer in a subtest's name, as `%#v` prints it. It differs from run to run.
+_ADDRESS, _MASK = r"(?<=\)\()0x[0-9a-f]{6,}(?=\))", "<address>"
 _LEFT_OUT = (
     "Go leaves this file out, by a build constraint or by its name. "
     "Give any tags as `runners: {go: {args: -tags=NAME}}`."
@@ -112,6 +114,7 @@ def _pattern(names: Sequence[str]) -> str:
     """What `-run` takes for these tests and their subtests, or for all."""
     exact = (re.sub(r"[\\.+*?()|[\]{}^$]", r"\\\g<0>", name) for name in names)
     pattern = "|".join(f"^{name.replace('/', '$/^')}$" for name in exact)
+    pattern = pattern.replace(_MASK, "0x[0-9a-f]+")
     return pattern if len(pattern.encode(errors="replace")) <= _LONGEST_PATTERN else ""
 
 
@@ -133,15 +136,16 @@ def _failure(transcript: Transcript, ran: RunnerExit, has_run: bool) -> FileRepo
 
 
 def _case(result: Result, package: Package) -> Case:
+    path = tuple(re.sub(_ADDRESS, _MASK, name) for name in result.path)
     if result.status != "pass":
         status = result.status or "not-run"
-        return Case(result.path, status, detail=result.detail, asserted=result.asserted)
+        return Case(path, status, detail=result.detail, asserted=result.asserted)
     if found := package.method_of(result.path):
         suite = [*result.outwards()][-found[0]]
         if suite.status == "fail" and not suite.failed_children:
             # Its set-up or its teardown failed.
-            return Case(result.path, "error", detail=suite.detail)
-    return Case(result.path, "pass")
+            return Case(path, "error", detail=suite.detail)
+    return Case(path, "pass")
 
 
 RUNNER = Runner(program, run, lambda job: job.file.parent)

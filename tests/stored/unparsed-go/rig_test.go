@@ -1,0 +1,3 @@
+package add
+
+const three = 3
