@@ -180,11 +180,14 @@ def _covered(
         named |= reach.of_command(witness.run, folder, with_folders=True)
     named = in_format(named)
     helpers, by_test = set(named), []
+    # Many tests of a file lean on the same.
+    known: dict[tuple[frozenset[Helper], str], list[list[str]]] = {}
     for test in record.tests:
         found, text = reach.of_test(test)
-        leaned_on = in_format(found)
-        helpers |= leaned_on
-        by_test.append(digest.of_value([test.fingerprint, text, identities(leaned_on, test.file)]))
+        if (key := (found, test.file)) not in known:
+            helpers |= (leaned_on := in_format(found))
+            known[key] = identities(leaned_on, test.file)
+        by_test.append(digest.of_value([test.fingerprint, text, known[key]]))
     settings = [f"env: {name}={value}" for name, value in sorted(scaffold.env.items())]
     for name, runner in sorted(used.items()):
         if runner.command:

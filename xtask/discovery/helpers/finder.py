@@ -72,12 +72,14 @@ class HelperFinder:
         path, roots = test.file, self._roots(test)
         code = self._resolver.code(path)
         steps = [(Target(path, number), False) for number in _branches(code, roots)]
+        # Where whole files count, all tests of one have the same start.
+        named = [] if language_of(path).tests_share_a_folder else roots
         if test.doc:
             steps += _in_full(self._used_by_example(test))
-        elif not roots or code.unsure:
+        elif not named or code.unsure:
             steps.append((Target(path, WHOLE_FILE), True))
-        mentions = tuple(references(root.text, language_of(path)) for root in roots)
-        start = _Start(path, test.doc, tuple(root.scope for root in roots), mentions, tuple(steps))
+        mentions = tuple(references(root.text, language_of(path)) for root in named)
+        start = _Start(path, test.doc, tuple(root.scope for root in named), mentions, tuple(steps))
         helpers, order, snapshot_names = self._found(start)
         if snapshot_names is not None:
             helpers = helpers.union(self._snapshots_of(test, snapshot_names))
