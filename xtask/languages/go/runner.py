@@ -92,22 +92,29 @@ def _results(job: Job, package: Package, wanted: set[str]) -> tuple[list[Result]
     results: list[Result] = []
     ended: set[str] = set()
     asked = sorted(job.only) if job.only else []
-    every = asked or package.functions(*package.files)
+    functions = package.functions(*package.files)
+    every = asked or functions
     wanted = {name.partition("/")[0] for name in asked} or wanted
-    for _ in range(_STARTS_FOR_SOME if asked else len(every)):
-        # vet would refuse some mutants that build.
-        flags = [f"-run={_pattern(asked)}", *["-vet=off"] * bool(job.only)]
+    for _ in range(_STARTS_FOR_SOME if asked else len(every) + 1):
+        flags = [f"-run={_pattern(asked)}", *(_flags_for_some(job) if job.only else ())]
         ran = _go(job, "test", "-json", "-count=1", "-failfast=false", *flags, *job.settings.args)
         transcript = Transcript(ran.output)
         new = [result for result in _judged(transcript) if result.path[0] not in ended]
         results += new
         ended |= {result.path[0] for result in new}
-        if ran.exit and not any(result.status == "fail" for result in transcript.results):
+        failed = {result.path[0] for result in transcript.results if result.status == "fail"}
+        if ran.exit and failed.isdisjoint([*functions, *wanted]):
             return results, _failure(transcript, ran, bool(results))
         if not (new and transcript.has_crashed and wanted - ended):
             break
         asked = [name for name in every if name.partition("/")[0] not in ended]
     return results, FileReport(detail="" if results else _NOTHING_RAN)
+
+
+def _flags_for_some(job: Job) -> list[str]:
+    """vet would refuse some mutants that build. A program that is kept is linked only once."""
+    kept = job.memo.get(("go program", job.file.parent), job.scratch.new)
+    return ["-vet=off", f"-o={kept / 'package.test'}"]
 
 
 def _pattern(names: Sequence[str]) -> str:
