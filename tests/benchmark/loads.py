@@ -121,6 +121,28 @@ def tiny_pytest(bench):
     return against_runner(bench, repo, list(files), [".venv/bin/pytest", "-q"])
 
 
+def from_debian(bench, package, module):
+    """A Go module that Debian ships, against `go test` on its top package. Both have a warm cache."""
+    download = bench.folder / package
+    if not download.exists():
+        download.mkdir()
+        subprocess.run(["apt-get", "download", "-qq", package], cwd=download, check=True)
+        subprocess.run(["dpkg", "-x", *download.glob("*.deb"), download], check=True)
+        shutil.copytree(download / "usr/share/gocode/src" / module, bench.folder / f"go-{package}")
+    repo = Repo(bench.folder / f"go-{package}")
+    ours, _ = against_runner(bench, repo, first_files(repo, "*_test.go", 40), [])
+    return ours, Command(repo.root, ["go", "test", "-count=1"])
+
+
+def go(bench):
+    module = "github.com/shopspring/decimal"
+    return from_debian(bench, "golang-github-shopspring-decimal-dev", module)
+
+
+def quick_go(bench):
+    return from_debian(bench, "golang-github-spf13-pflag-dev", "github.com/spf13/pflag")
+
+
 def one_suite(bench):
     slow = node_tests(5) + "test('slow', () => new Promise((done) => setTimeout(done, 3000)));"
     questions = [{"tests": f"a.test.js::case {n}"} for n in range(5)]
@@ -227,6 +249,10 @@ LOADS = [
     Load("20 files of Fastify", "`node --test`", "CPU", "1.25", node),
     Load("40 files of NetworkX", "pytest", "CPU", "1.35", pytest),
     Load("40 files of ten one-line tests", "pytest", "CPU", "", tiny_pytest),
+    Load("The Go package decimal", "`go test -count=1`", "CPU", "1.2", go),
+    Load(
+        "The Go package pflag, whose tests take 0.04 s", "`go test -count=1`", "CPU", "", quick_go
+    ),
     Load("30 cycles on one 3-second suite", "that suite", "wall", "1.25", one_suite),
     Load("20 waits of 0.1 s, 8 at once", "`showboat verify`", "wall", "0.35", waits),
     Load("`status` of 300 cycles, among 22,000 files", "that of one", "wall", "10", status),
