@@ -70,6 +70,12 @@ def test_the_workflow_installs_from_the_projects_own_files(repo, files, command)
     assert install.replace("python3 -m venv .venv\n", "") == f"{command}\n"
 
 
+def test_the_workflow_takes_the_go_of_the_outermost_module(repo):
+    repo.write({"api/a/go.mod": "", "tool/go.mod": ""}).commit()
+    steps = adopted(repo)[1]["check"]["steps"]
+    assert {"go-version-file": "tool/go.mod"} in [step.get("with") for step in steps]
+
+
 def test_the_action_is_that_of_the_xtask_which_wrote_it(repo, tmp_path):
     source = '{"url": "https://me:secret@example.invalid/sample/xtask.git", "vcs_info": {"commit_id": "abc"}}'
     metadata = {"METADATA": "Name: xtask\nVersion: 9\n", "direct_url.json": source}

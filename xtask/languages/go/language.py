@@ -1,7 +1,7 @@
 """The record of Go."""
 
 from xtask.languages.base import Language
-from xtask.languages.go import files, junit, mutations, runner
+from xtask.languages.go import files, junit, mutations, runner, workflow
 from xtask.languages.go.linker import GoLinker
 from xtask.languages.go.outline import define, outline
 
@@ -27,4 +27,5 @@ LANGUAGE = Language(
     place=junit.place,
     redirect=files.redirect,
     collects=files.is_collected,
+    workflow_setup=workflow.setup,
 )
