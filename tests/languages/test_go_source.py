@@ -5,6 +5,8 @@ from support import GO_MOD
 
 from xtask.change.extension import ParsedTests
 from xtask.discovery import join
+from xtask.discovery.mutations import finder
+from xtask.discovery.mutations.walk import MutableFile
 from xtask.discovery.scope import Discovery
 from xtask.discovery.source import read_source
 
@@ -56,6 +58,14 @@ def text_of(body):
 )
 def test_what_go_obeys_is_no_layout(one, other):
     assert text_of(one) != text_of(other)
+
+
+def test_no_mutant_leaves_a_result_to_chance_or_only_drops_a_log():
+    kept = (
+        "mu.Lock()\ndefer mu.Unlock()\nfor range m {}\nsort.Strings(a)\nif loud { log.Printf(a) }"
+    )
+    code = f"package a\nfunc f() {{\n{kept}\ndefer save()\n}}\n".encode()
+    assert [each.before for each in finder.find(MutableFile("a.go", code))] == ["defer save()"]
 
 
 def test_what_gofmt_changes_is_layout():

@@ -39,6 +39,7 @@ _PROBE = re.compile(rb"\b(%s\d+)\.Do\(func" % operators.MARKER.encode())
 class GoMutator(Mutator):
     FUNCTIONS = _FUNCTIONS
     LOOPS = frozenset({"for_clause"})
+    WRAPPERS = ("expression_statement", "defer_statement")
 
     def name_of(self, node: Node) -> str:
         if node.type == "func_literal":
@@ -117,7 +118,17 @@ class GoMutator(Mutator):
         is_idle = (
             statement.type == "assignment_statement" and syntax.field(statement, "left") == "_"
         )
-        return statement.type in _ACTIONS and not is_idle
+        return statement.type in _ACTIONS and not is_idle and not self._steadies(statement)
+
+    def _steadies(self, statement: Node) -> bool:
+        """True of a lock, a wait, and a sort of what may come from a map.
+
+        Without one, a test would pass or fail by chance.
+        """
+        called = self.callee(statement)
+        if re.match(r"sort\.|slices\.Sort", called):
+            return bool(re.search(r"\b(?:range|maps)\b", syntax.text(_function_round(statement))))
+        return bool(re.search(r"\.(?:R?Lock|R?Unlock|Wait|Done)$", called))
 
 
 def _function_round(node: Node) -> Node | None:
