@@ -130,7 +130,8 @@ def from_debian(bench, package, module):
         subprocess.run(["dpkg", "-x", *download.glob("*.deb"), download], check=True)
         shutil.copytree(download / "usr/share/gocode/src" / module, bench.folder / f"go-{package}")
     repo = Repo(bench.folder / f"go-{package}")
-    ours, _ = against_runner(bench, repo, first_files(repo, "*_test.go", 40), [])
+    paths = [path for path in first_files(repo, "*_test.go", 40) if "func Test" in repo.read(path)]
+    ours, _ = against_runner(bench, repo, paths, [])
     return ours, Command(repo.root, ["go", "test", "-count=1"])
 
 
