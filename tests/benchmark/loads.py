@@ -141,7 +141,8 @@ def go(bench):
 
 
 def quick_go(bench):
-    return from_debian(bench, "golang-github-spf13-pflag-dev", "github.com/spf13/pflag")
+    module = "github.com/Masterminds/semver"
+    return from_debian(bench, "golang-github-masterminds-semver-dev", module)
 
 
 def one_suite(bench):
@@ -252,7 +253,7 @@ LOADS = [
     Load("40 files of ten one-line tests", "pytest", "CPU", "", tiny_pytest),
     Load("The Go package decimal", "`go test -count=1`", "CPU", "1.2", go),
     Load(
-        "The Go package pflag, whose tests take 0.04 s", "`go test -count=1`", "CPU", "", quick_go
+        "The Go package semver, whose tests take no time", "`go test -count=1`", "CPU", "", quick_go
     ),
     Load("30 cycles on one 3-second suite", "that suite", "wall", "1.25", one_suite),
     Load("20 waits of 0.1 s, 8 at once", "`showboat verify`", "wall", "0.35", waits),
