@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ class HelperFinder:
 
     def __init__(self, root: Path, sources: Sources, tree: Tree) -> None:
         self._root, self._sources, self._tree = root, sources, tree
-        listing = TestListing(root, tree, is_test_code)
+        listing = TestListing(root, tree, partial(is_test_code, in_format=sources.format))
         self._resolver = Resolver(sources, listing)
         self._modules = Modules(listing, self._resolver.linkers.values())
         self._loading = Loading(self._resolver)
@@ -72,12 +72,14 @@ class HelperFinder:
         path, roots = test.file, self._roots(test)
         code = self._resolver.code(path)
         steps = [(Target(path, number), False) for number in _branches(code, roots)]
+        # Where whole files count, all tests of one have the same start.
+        named = [] if language_of(path).tests_share_a_folder else roots
         if test.doc:
             steps += _in_full(self._used_by_example(test))
-        elif not roots or code.unsure:
+        elif not named or code.unsure:
             steps.append((Target(path, WHOLE_FILE), True))
-        mentions = tuple(references(root.text, language_of(path)) for root in roots)
-        start = _Start(path, test.doc, tuple(root.scope for root in roots), mentions, tuple(steps))
+        mentions = tuple(references(root.text, language_of(path)) for root in named)
+        start = _Start(path, test.doc, tuple(root.scope for root in named), mentions, tuple(steps))
         helpers, order, snapshot_names = self._found(start)
         if snapshot_names is not None:
             helpers = helpers.union(self._snapshots_of(test, snapshot_names))
@@ -158,7 +160,8 @@ class HelperFinder:
 
     def _unlinked(self, path: str) -> Iterator[Lead]:
         """For a parsed file whose language has no linker: itself, and its folder's test code."""
-        if language_of(path).linker or not language_of(path).is_parsed:
+        language = self._resolver.language(path)
+        if language.linker or not language.is_parsed:
             return
         folder = posixpath.join(posixpath.dirname(path), "")
         for file in (file for file in self._tree.own_files() if file.startswith(folder)):
