@@ -42,6 +42,11 @@ def test_adopt_shows_what_it_wrote_and_overwrites_nothing(repo):
     assert "until you add `trunk: 'on'`" in result.err
 
 
+def test_adopt_warns_of_a_policy_that_git_ignores(repo):
+    repo.write({".gitignore": "docs/\n"}).commit()
+    assert f"{DEFAULTS}: Git ignores this" in repo.run("adopt").err
+
+
 def test_adopt_keeps_the_seats_that_older_cycles_have_by_default(repo):
     repo.ask({"manual": True}).playback()
     repo.sign("q1")
@@ -55,6 +60,7 @@ def test_adopt_keeps_the_seats_that_older_cycles_have_by_default(repo):
     [
         ({"web app/pnpm-lock.yaml": "", "fixtures/a/yarn.lock": ""}, "(cd './web app' && corepack enable && pnpm install --frozen-lockfile)"),
         ({"package.json": "{}", "package-lock.json": "", "pyproject.toml": "[tool.a]"}, "npm ci"),
+        ({"package.json": "{}", "pnpm-lock.yaml": "lockfileVersion: '9.0'"}, "npm install --global pnpm@9 && pnpm install --frozen-lockfile"),
         ({"Cargo.lock": ""}, "cargo fetch --locked"),
         (PYTEST | {"pyproject.toml": "[tool.ruff]", "requirements-dev.txt": "", "requirements-docs.txt": ""}, f"{PIP} -r requirements-dev.txt pytest"),
         (PYTEST | {"pyproject.toml": "[project.optional-dependencies]\ntests = []\ndev = []"}, f"{PIP} -e '.[tests]' pytest"),

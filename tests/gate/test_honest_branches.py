@@ -84,7 +84,8 @@ def test_a_revert_can_merge(merged):
     merged.git("revert", "--no-edit", merged.merge_commit)
     merged.gate_as_read(code=1)
     merged.approve()
-    merged.gate()
+    findings = merged.gate().json["change"]["findings"]
+    assert [f["message"] for f in findings if f["file"] == MORE] == ["This file was deleted."]
 
 
 def test_a_branch_stacked_on_a_squashed_one_is_judged_alone(signed):

@@ -61,6 +61,13 @@ def test_next_has_nothing_to_say_of_an_old_design(branch):
     assert "no new design" in branch.run("init", code=2).err
 
 
+def test_init_names_a_further_seat_and_tie_takes_the_branchs_cycle(branch):
+    branch.write({"docs/design/c1.md": DESIGN.replace("- adds", "### Agent\n\n- adds")})
+    assert "questions for Agent, who must approve too" in branch.run("init").err
+    for words in (["q-001", "--witness", "echo a"], ["c1", "--witness", "echo b", "q-001"]):
+        assert branch.run("tie", *words, "--json").cycle["added"] == [words[2]]
+
+
 def test_without_the_key_a_cycle_must_be_named(repo):
     for words in (["init"], ["playback"], ["prove"], ["sign", "--as", "Human"]):
         assert "Name a cycle" in repo.run(*words, code=2).err

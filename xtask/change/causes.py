@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 
 from xtask.core.findings import Finding
 from xtask.core.formats import TestRecord
+from xtask.core.words import clipped
 from xtask.history.diff import FileChange
 
 # The likeliest first.
@@ -38,7 +39,7 @@ def said(test: TestRecord) -> str:
     line, rest = " ".join(lines[first : first + 1]), " ".join(lines[first + 1 : first + 2])
     if line.endswith(":") or rest.startswith("-->"):
         line = f"{line} {rest}"
-    return re.sub(r"^E +", "", line).replace("<root>/", "")[:_SAID_LENGTH]
+    return clipped(re.sub(r"^E +", "", line).replace("<root>/", ""), _SAID_LENGTH)
 
 
 def of(test: TestRecord, lost: Set[str]) -> object:

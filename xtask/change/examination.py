@@ -288,6 +288,8 @@ class Examination:
                         "unchecked", path, "", f"This was moved from {twin}.", others=[(twin, "")]
                     )
                 continue
+            elif not file.new.exists:
+                message = "This file was deleted."
             else:
                 message = "Only imports, types, declarations or places changed here."
             yield Finding("unchecked", path, "", message, None, file.shown())

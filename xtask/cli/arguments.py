@@ -86,8 +86,8 @@ COMMANDS = {
     ),
     "tie": Command(
         "Add tests or witnesses to one question.",
-        None, ("--test", "--witness", "--json"),
-        ("0031 q-001 --test tests/cache.rs::evicts", "0031 q-002 --witness 'cargo run -q'"),
+        "?", ("--test", "--witness", "--json"),
+        ("q-001 --test tests/cache.rs::evicts", "0031 q-002 --witness 'cargo run -q'"),
     ),
     "playback": Command(
         "Run the tests and witnesses, and write the receipt and playback.md.",
@@ -187,6 +187,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     args, rest = top.parse_known_args(argv)
     parser = commands.choices[args.command]
     # argparse gives a list of positionals only those that stand before the first flag.
+    if args.command == "tie" and args.cycle is None and len(rest) == 1 and rest[0][:1] != "-":
+        args.cycle, args.question_id = args.question_id, rest.pop()
     more = getattr(args, "ids" if args.command == "sign" else "cycles", None)
     if rest and (more is None or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognised arguments: {' '.join(rest)}")
@@ -219,7 +221,7 @@ def _check(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
     if "cycles" in args and bool(args.cycles) == args.all and (args.all or not may_name_none):
         parser.error("name one or more cycles, or give --all")
     if args.command == "sign" and args.all and (args.cycle is not None or args.change):
-        parser.error("name a cycle or give --change, or else give --all")
+        parser.error("--all takes no cycle, id or --change. For the branch's, give none of them")
     if args.command in ("playback", "status") and args.trust is not None and not args.gate:
         parser.error("--trust needs --gate")
     if args.command == "sign" and args.all and args.objection is not None:

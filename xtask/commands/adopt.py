@@ -35,6 +35,7 @@ class Adopted(NamedTuple):
     path: str
     text: str
     written: bool
+    is_ignored: bool
 
 
 def adopt(root: Path) -> tuple[Adopted, Adopted]:
@@ -53,18 +54,17 @@ def adopt(root: Path) -> tuple[Adopted, Adopted]:
         actions=[action for setup in setups for action in setup.actions],
         commands=[command for setup in setups for command in setup.commands],
     )
+    in_the_root = origin.from_root(WORKFLOW_FILE)
     return (
-        Adopted(DEFAULTS_FILE, policy, _create(root, DEFAULTS_FILE, policy)),
-        Adopted(
-            origin.from_root(WORKFLOW_FILE), workflow, _create(origin.top, WORKFLOW_FILE, workflow)
-        ),
+        _create(root, DEFAULTS_FILE, policy),
+        _create(origin.top, WORKFLOW_FILE, workflow)._replace(path=in_the_root),
     )
 
 
-def _create(folder: Path, path: str, text: str) -> bool:
+def _create(folder: Path, path: str, text: str) -> Adopted:
     if is_new := not os.path.lexists(folder / path):
         writer.create(folder, path, text.encode())
-    return is_new
+    return Adopted(path, text, is_new, bool(git.ask(folder, "check-ignore", "--", path)))
 
 
 def _seats(workspace: Workspace) -> Sequence[str]:

@@ -18,6 +18,11 @@ from xtask.judge import gate
 from xtask.proof.budget import Budget
 from xtask.proof.clones import Origin
 
+_TO_PROVE = (
+    "Cite a test that fails without the change, or say `invariant: true` if the question is about "
+    "what must stay as it is"
+)
+
 
 class Examined(NamedTuple):
     outcomes: list[Outcome[Proved]]
@@ -119,7 +124,7 @@ def _of_questions(playback: Playback, merged: Container[str] = ()) -> Iterator[F
         if failure := gate.failing(playback, answer):
             found = "failing", failure.message
         elif verdict and verdict.verdict in ("hollow", "unproven"):
-            why = verdict.weakness or f"at the base, {verdict.summary}"
+            why = verdict.weakness or f"at the base, {verdict.summary}. {_TO_PROVE}"
             found = verdict.verdict, f"This question is {verdict.verdict}: {why}."
         elif verdict and verdict.verdict == "weak" and is_idle:
             found = "unproven", "This question runs none of the changed code."

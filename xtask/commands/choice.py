@@ -62,7 +62,7 @@ def of_the_branch(workspace: Workspace, *, designs: bool = False) -> list[str]:
     """What a command takes when no cycle is named: the branch's, and perhaps its new `designs`."""
     loader, branch = workspace.loader, workspace.branch
     if branch is None:
-        raise InputError("Name a cycle, or give `--all`.")
+        raise InputError("Name a cycle, or give `--all` where the command takes that.")
     new = branch_scope.new_designs(loader, branch)
     if names := [*branch_scope.cycles(loader, branch), *(new if designs else ())]:
         return names

@@ -10,10 +10,10 @@ from xtask.core.errors import InputError
 from xtask.core.findings import Note
 from xtask.core.formats import Receipt
 from xtask.core.model import ChangeStatement, CycleFiles, Ruling
+from xtask.core.words import clipped
 from xtask.forge.pulls import PullRequest, Review
 from xtask.history import reviewed
 from xtask.history.branch import Branch
-from xtask.render import card
 from xtask.store import codec
 from xtask.system import files, git
 
@@ -38,7 +38,7 @@ def hear(checkout: Path, root: Path, branch: Branch, pull: PullRequest) -> Heard
             if is_the_author or review.login.casefold() != login.casefold():
                 continue
             if not review.approves:
-                said = card.clipped(digest.one_line(review.text), _OBJECTION_LENGTH)
+                said = clipped(digest.one_line(review.text), _OBJECTION_LENGTH)
                 heard.statements.append(
                     _statement(seat, review)._replace(objection=said or "changes are requested")
                 )

@@ -7,3 +7,7 @@ def plural(count: int, noun: str) -> str:
         return f"{count} {noun}"
     ending = "es" if noun.endswith("s") else "s"
     return f"{count} {noun}{ending}"
+
+
+def clipped(text: str, most: int) -> str:
+    return f"{text[: most - 1]}…" if text[most:] else text

@@ -32,5 +32,7 @@ class Budget:
         return f"of {self._seconds:g} seconds ran out at {self._doing}"
 
     def _note(self, doing: str) -> None:
-        self._doing = doing
+        # Work that is begun too late did not use the time up.
+        if time.monotonic() < self._deadline:
+            self._doing = doing
         self._progress(doing)

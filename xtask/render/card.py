@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from xtask.core import digest
 from xtask.core.commands import command
 from xtask.core.findings import Account, CheckedChange, Finding, Note
-from xtask.core.words import plural
+from xtask.core.words import clipped, plural
 from xtask.judge.gate import ChangeFacts
 
 _FINDINGS_WITH_A_DIFF, _FINDINGS, _NOTES = 4, 12, 5
@@ -24,6 +24,8 @@ def verdict(change: CheckedChange) -> str:
         return f"Nothing has changed since {change.trunk}."
     counts = Counter(finding.kind for finding in change.findings)
     listed = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+    if any(finding.is_for_the_author_alone for finding in change.findings):
+        return f"This change has findings, of which its author must mend some: {listed}."
     if any(finding.is_against_the_author for finding in change.findings):
         return f"This change has findings to mend or approve: {listed}."
     if counts:
@@ -110,7 +112,3 @@ def shortened(diff: Sequence[str], most: int) -> list[str]:
     return (
         [*lines[: most - 1], f"@@ and {len(lines) - most + 1} more @@"] if lines[most:] else lines
     )
-
-
-def clipped(text: str, most: int) -> str:
-    return f"{text[: most - 1]}…" if text[most:] else text

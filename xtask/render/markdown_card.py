@@ -8,7 +8,7 @@ from xtask.core import digest
 from xtask.core.findings import CheckedChange, Finding
 from xtask.core.formats import QuestionRecord
 from xtask.core.model import Difference, Playback, Verdict
-from xtask.core.words import plural
+from xtask.core.words import clipped, plural
 from xtask.judge.gate import Blocker, ChangeFacts, Reason
 from xtask.render import card, escape
 
@@ -161,11 +161,11 @@ def _heading(title: str) -> str:
 
 
 def _text(text: str) -> str:
-    return escape.on_a_forge(card.clipped(digest.one_line(text), _TEXT_LENGTH))
+    return escape.on_a_forge(clipped(digest.one_line(text), _TEXT_LENGTH))
 
 
 def _code(text: str) -> str:
-    return escape.code(card.clipped(text, _TEXT_LENGTH))
+    return escape.code(clipped(text, _TEXT_LENGTH))
 
 
 def _size(*blocks: str) -> int:

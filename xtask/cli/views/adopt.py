@@ -9,12 +9,13 @@ from xtask.cycle.workspace import repository_at
 
 def run(invocation: Invocation) -> None:
     console, (policy, workflow) = invocation.console, adopt(invocation.root)
-    for path, text, written in (policy, workflow):
+    for path, text, written, _ in (policy, workflow):
         console.result(f"Wrote {path}:\n" if written else f"Left {path} as it is.\n")
         if written:
             console.result("".join(f"    {line}\n" for line in text.splitlines()))
     invocation.extra["written"] = [file.path for file in (policy, workflow) if file.written]
-    lacks = []
+    ignored = "Git ignores this, and so would never merge it. Let its folder out of `.gitignore`."
+    lacks = [Problem(ignored, file.path) for file in (policy, workflow) if file.is_ignored]
     if not repository_at(invocation.root).trunk:
         line = next(line for line in policy.text.split("\n") if line.startswith("trunk:"))
         lacks.append(Problem(f"No change is gated until you add `{line}` here.", policy.path))

@@ -35,7 +35,7 @@ def _show(invocation: Invocation, done: Initialised) -> None:
     if done.declared:
         as_json.add_declared_tests(invocation.entry(name), done.declared)
     linked = sum(bool(question.tests) for question in done.added)
-    what = f"{plural(len(ids), 'question')}, {linked} linked to tests"
+    what = f"{plural(len(ids), 'question')}, {linked} tied to tests"
     if done.created:
         state = f"wrote {scaffold.file} with {what}."
     elif ids:
@@ -51,5 +51,12 @@ def _show(invocation: Invocation, done: Initialised) -> None:
     if done.tied:
         state += f" Tied {', '.join(done.tied)} to tests of the same name."
     invocation.console.say(state, f"{name}:")
+    shared = invocation.workspace.repository.shared_sponsors
+    if done.created and shared and (more := [s for s in scaffold.sponsors if s not in shared]):
+        seats = " and ".join(more)
+        remedy = "If they need not, edit `sponsors` in the scaffold."
+        invocation.console.say(
+            f"The design has questions for {seats}, who must approve too. {remedy}"
+        )
     if done.next_step:
         invocation.console.say(done.next_step)

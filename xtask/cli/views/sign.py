@@ -195,6 +195,7 @@ def _choose(actions: Sequence[Action]) -> Action:
         for action in actions:
             if said.lower() in (action, action[0]):
                 return action
+        print("Type the letter in brackets.", file=sys.stderr)
 
 
 def _ask(prompt: str) -> str | None:

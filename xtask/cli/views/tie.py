@@ -3,14 +3,19 @@
 from xtask.cli import as_json
 from xtask.cli.invocation import Invocation
 from xtask.commands.authoring.tie import tie
+from xtask.commands.choice import of_the_branch
 from xtask.core.commands import command
+from xtask.core.errors import InputError
 
 
 def run(invocation: Invocation) -> None:
     args, console = invocation.args, invocation.console
+    names = [args.cycle] if args.cycle is not None else of_the_branch(invocation.workspace)
+    if names[1:]:
+        raise InputError(f"This branch has the cycles {' and '.join(names)}. Name one first.")
     outcome = tie(
         invocation.workspace,
-        args.cycle,
+        names[0],
         args.question_id,
         tests=args.tests,
         witnesses=args.witnesses,
