@@ -77,7 +77,8 @@ def hint(facts: Facts, *, on_a_branch: bool) -> str:
     if on_a_branch:
         found = gate.blockers(facts, Policy(on_a_branch=True))
         if not found or found[0].reason is Reason.SIGNATURE:
-            return f"Next: `{command('check', '', '--gate')}`, and commit. Then it is the sponsors' turn."
+            check = command("check", "", "--gate")
+            return f"Next: `{check}`, and commit. Then it is the sponsors' turn."
         step: NextStep | None = _for(found[0], facts)
     else:
         step = first(facts, Policy())
