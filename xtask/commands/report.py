@@ -124,6 +124,10 @@ def _page(
         failures={
             test: said.get(failure_cache.key(test), "") for test in (*tests, *receipt.other_tests)
         },
+        screenshots={
+            test: said.get(failure_cache.screenshot_key(test), "")
+            for test in (*tests, *receipt.other_tests)
+        },
         setup_failure=said.get(SETUP, ""),
         commit=commit,
         findings=[f for f in change.facts.findings if f.cycle == name] if change else [],

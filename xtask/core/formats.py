@@ -52,6 +52,7 @@ class TestRecord:
     line: int | None = field(default=None, compare=False)
     detail: str = field(default="", compare=False)
     asserted: bool = field(default=False, compare=False)
+    screenshot: bytes = field(default=b"", compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,7 @@ class _TestBuilder:
             line=declaration.line if declaration else None,
             detail=case.detail,
             asserted=case.asserted,
+            screenshot=case.screenshot,
         )
         return Test(record, selectors.aliases(source, *paths), markers)
 

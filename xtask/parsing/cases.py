@@ -13,7 +13,8 @@ class Case(NamedTuple):
     its state explains those inside it. A `doubtful` case may be an assertion, so it counts only if
     the source declares it. A `flat` case comes without its suites. A `flaky` one was run again
     after it failed, and an `expected_failure` is marked as known to fail. It is `asserted` if
-    an assertion of the test failed, and not only the code under test.
+    an assertion of the test failed, and not only the code under test. A `screenshot` is a PNG of
+    what it showed when it failed.
     """
 
     path: tuple[str, ...]
@@ -27,6 +28,7 @@ class Case(NamedTuple):
     flaky: bool = False
     expected_failure: bool = False
     asserted: bool = False
+    screenshot: bytes = b""
 
 
 class FileReport(NamedTuple):
@@ -35,7 +37,8 @@ class FileReport(NamedTuple):
     `rest` is the state of declared tests that have no case. `file_failed` means a failure that
     belongs to no one test, `cut_short` that the run ended early, and `unbuilt` that the file did
     not build or load. It is `focused` if the runner saw a `.only`, and `timed_out` if we
-    stopped it. It is `left_out` if the runner's settings do not take it.
+    stopped it. It is `left_out` if the runner's settings do not take it. It is `out_of_sight`
+    if its tests ran code where no probe reports, as in a browser.
     """
 
     cases: Sequence[Case] = ()
@@ -47,6 +50,7 @@ class FileReport(NamedTuple):
     focused: bool = False
     timed_out: bool = False
     left_out: bool = False
+    out_of_sight: bool = False
 
     @classmethod
     def broken(cls, detail: str, *, unbuilt: bool = False) -> "FileReport":

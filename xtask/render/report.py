@@ -45,9 +45,9 @@ _SHORT = 400
 class Page(NamedTuple):
     """What the report shows of one cycle.
 
-    `images` are by path. `sources` and `failures` are empty where they are not at hand.
-    `commit` is a closed cycle's, if history has it. The `findings` about it are those of the
-    change. If it `is_checked`, its proof is the one that `check` made.
+    `images` are by path. `sources`, `failures` and `screenshots` (PNG, in base64) are empty where
+    they are not at hand. `commit` is a closed cycle's, if history has it. The `findings` about it
+    are those of the change. If it `is_checked`, its proof is the one that `check` made.
     """
 
     playback: Playback
@@ -56,6 +56,7 @@ class Page(NamedTuple):
     images: Mapping[str, bytes]
     sources: Mapping[Helper | TestRecord, Sequence[str]]
     failures: Mapping[TestRecord, str]
+    screenshots: Mapping[TestRecord, str]
     setup_failure: str
     commit: str
     findings: Sequence[Finding]

@@ -9,7 +9,7 @@ from xtask.languages.javascript import npm
 from xtask.languages.javascript.npm import Start
 from xtask.parsing.cases import FileReport
 from xtask.runners import events
-from xtask.runners.base import Job, Runner, RunnerExit, TimedOut, reconciled
+from xtask.runners.base import Job, Runner, RunnerExit, TimedOut
 from xtask.runners.batch import Batch
 
 
@@ -41,10 +41,7 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     argv = [program(first), "run", *(str(job.file) for job in jobs), *flags, *only]
     argv.append(f"--reporter={_reporter()}")
     ran = _run_warm(batch, start, flags, only) or batch.execute(argv, start.folder)
-    written = [events.read(path, ran) for path in batch.reports]
-    taken = [(job, found) for job, found in zip(jobs, written, strict=True) if found]
-    reports = iter(reconciled([events.file_report(job, found, ran) for job, found in taken], ran))
-    return [next(reports) if found else None for found in written]
+    return events.file_reports(jobs, [events.read(path, ran) for path in batch.reports], ran)
 
 
 def _reporter() -> str:
