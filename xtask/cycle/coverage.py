@@ -175,6 +175,9 @@ def _covered(
     used = dict(_runners_used(discovery, cycle, record))
     commands = [*scaffold.setup, *(" ".join([r.command, *r.args]) for r in used.values())]
     named = {helper for command in commands for helper in reach.of_command(command)}
+    for path in {test.file for test in record.tests if test.status != "missing"}:
+        source = discovery.sources[path]
+        named |= reach.of_loaded(runners.loaded_for(discovery.root, source, scaffold.runners))
     for witness in question.witnesses:
         folder = "" if witness.cwd == "." else witness.cwd
         named |= reach.of_command(witness.run, folder, with_folders=True)

@@ -1,6 +1,6 @@
 """Chooses the runner that takes a file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from xtask.core import globs
@@ -56,6 +56,14 @@ def choose(
             source.path,
         )
     return RUNNERS[name], chosen
+
+
+def loaded_for(
+    root: Path, source: SourceFile, settings: Mapping[str, RunnerSettings]
+) -> Iterable[Path]:
+    """The files that a built-in runner loads for the file. A `command` names its own."""
+    name, chosen = settings_for(root, source, settings)
+    return RUNNERS[name].loads(root, source.path) if name in RUNNERS and not chosen.command else ()
 
 
 def _detect(root: Path, source: SourceFile) -> str:

@@ -1,7 +1,7 @@
 """The record of a runner, and what it is given to work with."""
 
 import shutil
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -109,6 +109,10 @@ class Runner(NamedTuple):
     # What its test files import. For those, it is chosen and set up under its `alias` too.
     module: str | None = None
     alias: str | None = None
+    # True of a file, given the root, that is its own though it imports no runner's `module`.
+    claims: Callable[[Path, SourceFile], bool] = lambda *_: False
+    # The files that it loads for a test file, given the root, and that no linker finds.
+    loads: Callable[[Path, str], Iterable[Path]] = lambda *_: ()
 
 
 def one_by_one(run: Callable[[Job], FileReport]) -> Callable[[Sequence[Job]], list[FileReport]]:

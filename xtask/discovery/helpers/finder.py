@@ -89,7 +89,16 @@ class HelperFinder:
         self, command: str, folder: str = "", *, with_folders: bool = False
     ) -> set[Helper]:
         """The files of test code that a command names, with all that those lean on."""
-        paths = set(self._modules.in_command(command, folder, with_folders=with_folders))
+        return self._of_files(self._modules.in_command(command, folder, with_folders=with_folders))
+
+    def of_loaded(self, loaded: Iterable[Path]) -> set[Helper]:
+        """Those of these files that are the repository's own, with all that they lean on."""
+        inside = (file for file in loaded if file.is_relative_to(self._root))
+        paths = {file.relative_to(self._root).as_posix() for file in inside}
+        return self._of_files(paths.intersection(self._tree.own_files())) if paths else set()
+
+    def _of_files(self, named: Iterable[str]) -> set[Helper]:
+        paths = set(named)
         with_tests = [path for path in paths if self._resolver.code(path).tests]
         ambient = {file for path in with_tests for file in self._loading.ambient(path)}
         steps = [*_whole_files(paths), *self._on_loading(ambient)]
