@@ -124,8 +124,16 @@ class Results:
                     runner.program(job)
                 except InputError as error:
                     self.unrunnable[key] = error.problems[0].message
-            runnable = [key for key in keys if key not in self.unrunnable]
-            return session.collect(plan_of(self._scaffold, runnable)).tests
+            while True:
+                runnable = [key for key in keys if key not in self.unrunnable]
+                try:
+                    return session.collect(plan_of(self._scaffold, runnable)).tests
+                except InputError as error:
+                    # Only the run showed what the file lacks. The session keeps the other results.
+                    [problem, *_] = error.problems
+                    if problem.file not in runnable:
+                        raise
+                    self.unrunnable[problem.file] = problem.message
 
 
 def has_failed(test: TestRecord) -> bool:

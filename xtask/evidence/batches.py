@@ -60,7 +60,11 @@ class Batcher(NamedTuple):
         together = interrupts.map_in_threads(self._together, shared, self.workers)
         for batch, tested in zip(shared, together, strict=True):
             for task, file in zip(batch, tested, strict=True):
-                if file.is_clean or not task.runner.shares_a_process:
+                if (
+                    isinstance(file, InputError)
+                    or file.is_clean
+                    or not task.runner.shares_a_process
+                ):
                     results[task.job.source.key] = file
                 else:
                     doubted.append((task, file))
@@ -83,12 +87,14 @@ class Batcher(NamedTuple):
             batches += [group[start : start + size] for start in range(0, len(group), size)]
         return batches
 
-    def _together(self, batch: Sequence[FileTask]) -> list[TestedFile]:
+    def _together(self, batch: Sequence[FileTask]) -> Sequence[TestedFile | InputError]:
         runner, jobs = batch[0].runner, [task.job for task in batch]
         self.progress(f"testing {jobs[0].source.path} and {len(jobs) - 1} more")
         warnings = []
         try:
             reports = runner.run(jobs)
+        except InputError as error:
+            return [InputError(error.problems[0].message, job.source.path) for job in jobs]
         except RunFailed as failure:
             reports = [FileReport.broken(str(failure))] * len(jobs)
             if isinstance(failure, CannotBatch):
