@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 
 from xtask.change import causes, residue, suite, trunk_tests
@@ -134,8 +135,10 @@ class Examination:
         passing = [
             key for key in branch.files if any(t.status == "pass" for t in branch.tests(key))
         ]
-        self._seen.add_tests(worker, branch, [k for k in near if k in passing], self._jobs)
-        self._seen.add_tests(worker, branch, [k for k in passing if k not in near], self._jobs)
+        add_tests = partial(self._seen.add_tests, worker, branch, jobs=self._jobs)
+        add_tests([key for key in near if key in passing], blindly=True)
+        # Each mutant on each test in a browser would take all of the budget.
+        add_tests([key for key in passing if key not in near], blindly=False)
 
     def _run_on_the_branch(self, branch: Results, near: Sequence[str]) -> None:
         branch.run(near)
@@ -152,6 +155,8 @@ class Examination:
             key, reason = next(iter(branch.unrunnable.items()))
             raise NoTests(reason, key.removesuffix(DOC))
         self._report_unrunnable(branch)
+        for key in (key for key, tested in branch.files.items() if tested.report.out_of_sight):
+            self._unseen[key] = "Tests may run it in a browser, where no probe reports."
 
     def _report_unrunnable(self, branch: Results) -> None:
         languages = {language_of(path) for path in self._subject.files}

@@ -58,14 +58,16 @@ class Observations:
     def is_vouched(self, unit: Unit) -> bool:
         return any(m.killed_by and not m.crashed for m in self.mutants_of(unit))
 
-    def add_tests(self, worker: Worker, results: Results, keys: Sequence[str], jobs: int) -> None:
-        """Tries whatever has not died yet on these further files of tests."""
+    def add_tests(
+        self, worker: Worker, results: Results, keys: Sequence[str], jobs: int, *, blindly: bool
+    ) -> None:
+        """Tries whatever has not died yet on these further files of tests, as `probe` finds."""
         plan, baseline = results.observation(keys)
         change = self._remaining()
         if not (keys and (change.mutations or any(change.statements.values()))):
             self.probed += keys
             return
-        reached = probes.probe(worker, plan, baseline.receipt, change)
+        reached = probes.probe(worker, plan, baseline.receipt, change, blindly=blindly)
         probes.refuse_if_unbuilt(reached, plan)
         reached = self._without_failures(reached)
         self.run |= {place for place, reach in reached.sites.items() if reach.members}

@@ -14,6 +14,7 @@ from xtask.core.formats import Receipt
 from xtask.discovery.mutations import finder
 from xtask.discovery.mutations.walk import mutator_of
 from xtask.evidence.plan import Plan
+from xtask.languages.registry import language_of
 from xtask.parsing.declarations import key_of
 from xtask.parsing.operators import AFAR, LOADED, MARKER, Site
 from xtask.proof.generated.changed import Changed
@@ -25,7 +26,7 @@ Member = tuple[str, Part]
 
 
 class Reach(NamedTuple):
-    """The evidence that runs one statement, or may: where it ran in a build, or was sent as text.
+    """The evidence that runs one statement, or may: in a build, as text, or out of sight.
 
     `seen` are the questions whose own runs reported it.
     """
@@ -50,7 +51,10 @@ class Reached(NamedTuple):
         return self.sites[mutation.file, mutation.site]
 
 
-def probe(worker: Worker, plan: Plan, receipt: Receipt, changed: Changed) -> Reached:
+def probe(
+    worker: Worker, plan: Plan, receipt: Receipt, changed: Changed, *, blindly: bool = True
+) -> Reached:
+    """`blindly`, tests that run code out of sight are taken to run all of their language."""
     folder, timeout = worker.confinement.temporary / "probes", plan.scaffold.timeout
     places = [(mutation.file, mutation.site) for mutation in (*changed.mutations, *changed.reverts)]
     places += [(path, s.site) for path, found in changed.statements.items() for s in found]
@@ -87,13 +91,16 @@ def probe(worker: Worker, plan: Plan, receipt: Receipt, changed: Changed) -> Rea
                 hits[part] = taken()
     everywhere = in_setup.union(*hits.values())
 
-    def reach(marker: str) -> Reach:
+    blind = [m for m in members if blindly and runs.get(m[1], Run()).out_of_sight]
+
+    def reach(path: str, marker: str) -> Reach:
         seen = [member for member in members if marker in hits.get(member[1], ())]
+        maybe = [m for m in blind if m not in seen and language_of(m[1].file) is language_of(path)]
         # A build serves all that runs after it.
         is_afar = marker in in_setup or marker + AFAR in everywhere
-        return Reach(members if is_afar else seen, frozenset(name for name, _ in seen))
+        return Reach(members if is_afar else seen + maybe, frozenset(name for name, _ in seen))
 
-    sites = {(path, site): reach(name) for path in markers for site, name in markers[path].items()}
+    sites = {(p, site): reach(p, name) for p in markers for site, name in markers[p].items()}
     can_tell = all(mutator_of(path).REPORTS_LOADING for path in changed.sources)
     return Reached(sites, runs, setup, str(folder / LOADED) in everywhere if can_tell else None)
 

@@ -43,7 +43,7 @@ class Run(NamedTuple):
 
     `failed` are tests. `crashed` are those of them, and the witnesses' commands, that failed by no
     assertion. `refused` are the paths that it was not let write. It `wrecked` the copy if that can
-    no longer run anything.
+    no longer run anything. It is `out_of_sight` if it ran code where no probe reports.
     """
 
     seconds: float = 0
@@ -55,6 +55,7 @@ class Run(NamedTuple):
     peak: int = 0
     refused: frozenset[str] = frozenset()
     wrecked: bool = False
+    out_of_sight: bool = False
 
     @property
     def passes(self) -> bool:
@@ -131,6 +132,7 @@ class EditedCopy(NamedTuple):
             unbuilt=(report.detail or "It does not load.") if report.unbuilt else "",
             timed_out=report.timed_out or bool(failed and _EXHAUSTED.search(said)),
             crashed=failed - {test.name for test in asserted},
+            out_of_sight=report.out_of_sight,
         )
 
     def _witnesses(self, part: Part, limit: float) -> Run:
