@@ -318,7 +318,15 @@ RUNNERS = {
     "cargo": ("src/lib.rs", RUST, CRATE, ""),
     "rustdoc": (f"src/lib.rs{DOC}", RUSTDOC, CRATE, ""),
     "go": ("a_test.go", GO, {"go.mod": GO_MOD}, ""),
-    "mocha": ("a.test.js", javascript(f"const test = it; {IMPORTS}", THROWN | CHAI), {}, MOCHA),
+    "mocha": ("a.test.js", javascript(
+        f"const test = it; {IMPORTS}", THROWN | CHAI, HOOKS, f"it('slow_broke', {SLOW}).timeout(1);",
+    ), {"package.json": '{"mocha": {}}'}, ""),
+    "mocha's junit": ("a.test.js", javascript(f"const test = it; {IMPORTS}", THROWN | CHAI), {}, MOCHA),
+    # Each failure costs a new worker, so only those are here that it tells apart in its own way.
+    "playwright": ("a.test.js", javascript(f"const {{ test, expect }} = require('@playwright/test'); {IMPORTS}", {
+        **{name: (THROWN | EXPECT)[name] for name in ("helper_asserted", "crash_broke", "guard_broke", "not_to_throw_broke")},
+        "soft_asserted": "expect.soft(1, 'mine').toBe(2); code.crash()",
+    }), {}, ""),
     "pytest's junit": ("test_a.py", PYTEST, {}, "pytest --junitxml={junit} {files}"),
     "junit": ("a.xml", JUNIT, {}, "cp {files} {junit}"),
 }  # fmt: skip

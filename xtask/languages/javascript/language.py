@@ -6,10 +6,12 @@ from xtask.languages.base import Language
 from xtask.languages.javascript import (
     graft,
     jest,
+    mocha,
     mutations,
     node,
     noise,
     npm,
+    playwright,
     tap,
     tape,
     vitest,
@@ -27,14 +29,19 @@ _RUNNERS = {
     "node": node.RUNNER,
     "tap": tap.RUNNER,
     "tape": tape.RUNNER,
+    "mocha": mocha.RUNNER,
+    "playwright": playwright.RUNNER,
 }
 # Those that are not built in are known too, so that their files are not handed to node:test.
-_BY_PACKAGE = (*(name for name in _RUNNERS if name != "node"), "mocha", "ava", "jasmine")
+# A package's runner gets the files that import none, which Playwright's never are.
+_BY_PACKAGE = (*(name for name in _RUNNERS if name not in ("node", "playwright")), "ava", "jasmine")
 
 
 def _detect_runner(root: Path, source: SourceFile) -> str:
     imported = (name for name, runner in _RUNNERS.items() if runner.module in source.imports)
-    return next(imported, "") or npm.declared_runner(root, source.path, _BY_PACKAGE) or "node"
+    claiming = (name for name, runner in _RUNNERS.items() if runner.claims(root, source))
+    found = next(imported, "") or next(claiming, "")
+    return found or npm.declared_runner(root, source.path, _BY_PACKAGE) or "node"
 
 
 LANGUAGE = Language(
@@ -46,7 +53,10 @@ LANGUAGE = Language(
     test_file_name=r".*test[-_.](?:helper|util)s?\.[cm]?[jt]sx?",
     build_error=r"^SyntaxError: |error TS\d+:",
     mention=r"\.[cm]?[jt]sx?\b|\bn(?:ode|p[mx])\b",
-    runner_settings=r"(?:vite|vitest|jest)\.(?:config|workspace|projects)\.\w+|\.taprc",
+    runner_settings=(
+        r"(?:vite|vitest|jest)\.(?:config|workspace|projects)\.\w+|\.taprc|\.mocharc\.\w+"
+        r"|playwright[\w.-]*\.config\.\w+"
+    ),
     manifest=r"package\.json",
     tools=("node",),
     linker=JavaScriptLinker,

@@ -56,7 +56,7 @@ class JavaScriptLinker(Linker):
         whole = specifier.lstrip("@#~$/")
         tails = [whole, whole.partition("/")[2]] if whole != specifier else [whole]
         for tail in filter(None, tails):
-            names = (*_spellings(tail), *_spellings(f"{tail}/src"))
+            names = (*spellings(tail), *spellings(f"{tail}/src"))
             if paths := [path for name in names for path in self.listing.ending_in(name)]:
                 return paths
         return []
@@ -73,7 +73,7 @@ class JavaScriptLinker(Linker):
 
     def _script(self, path: str) -> str:
         """The file that an import or a setting means by this path, if any. It may be any code."""
-        return next(filter(self.listing.exists, _spellings(path)), "")
+        return next(filter(self.listing.exists, spellings(path)), "")
 
     @cached_property
     def _mocks(self) -> dict[str, list[str]]:
@@ -82,7 +82,7 @@ class JavaScriptLinker(Linker):
         return grouped((posixpath.basename(path).rpartition(".")[0], path) for path in mocks)
 
 
-def _spellings(path: str) -> Iterator[str]:
+def spellings(path: str) -> Iterator[str]:
     """The files that a JavaScript import of this path may mean. `a.js` may be `a.ts`."""
     yield path
     for stem in dict.fromkeys([path, re.sub(r"\.[cm]?jsx?$", "", path), f"{path}/index"]):

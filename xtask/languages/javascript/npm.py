@@ -1,11 +1,13 @@
 """What the JavaScript runners share: packages, their scripts, and their installed programs."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from xtask.languages.javascript.linker import spellings
 from xtask.parsing.cases import FileReport
 from xtask.runners.base import Job, folders_above, nearest
 
@@ -61,13 +63,17 @@ def declared_runner(root: Path, path: str, names: Sequence[str]) -> str:
         package = manifest(folder)
         script = str(_table(package, "scripts").get("test", ""))
         words = re.findall(r"[\w@/-]+", script)
-        needs = {**_table(package, "dependencies"), **_table(package, "devDependencies")}
         if re.search(r"\b(?:node|tsx)\b.*--test\b", script):
             return "node"
-        for choices in (words, needs, package):
+        for choices in (words, _needs(package), package):
             if found := next((name for name in names if name in choices), ""):
                 return found
     return ""
+
+
+def depends_on(root: Path, path: str, name: str) -> bool:
+    """True if a package round the file does."""
+    return any(name in _needs(manifest(folder)) for folder in folders_above(root, root / path))
 
 
 def manifest(folder: Path) -> dict[str, Any]:
@@ -83,6 +89,17 @@ def runs_by_itself(folder: Path, runner: str) -> bool:
     """True if the `test` script of the package in the folder starts this runner."""
     script = str(_table(manifest(folder), "scripts").get("test", ""))
     return runner in re.findall(r"[\w@-]+", script)
+
+
+def test_scripts(folder: Path) -> dict[str, str]:
+    """The package's `test` script and its `test:*` ones, by name."""
+    scripts = _table(manifest(folder), "scripts").items()
+    return {name: str(script) for name, script in scripts if name.partition(":")[0] == "test"}
+
+
+def script_at(path: Path) -> Path | None:
+    """The file that an import of this path loads."""
+    return next(map(Path, filter(os.path.isfile, spellings(os.path.normpath(path)))), None)
 
 
 def config_files(folder: Path, *stems: str) -> list[Path]:
@@ -138,23 +155,33 @@ def run_in_turn(
 
 def name_filter(flag: str, names: Iterable[str]) -> list[str]:
     """The flag with a pattern for these tests, whose suites a runner may join with spaces."""
-    escaped = (re.sub(r"[][\\/^$.*+?(){}|]", r"\\\g<0>", name) for name in sorted(names))
-    either = "|".join(name.replace(" > ", "(?: >)? ") for name in escaped)
-    is_usable = either and len(either) < _PATTERN_LENGTH and either.isprintable()
-    return [f"{flag}=^ ?(?:{either})$"] if is_usable else []
+    either = "|".join(escaped(name).replace(" > ", "(?: >)? ") for name in sorted(names))
+    return [f"{flag}=^ ?(?:{either})$"] if is_usable(either) else []
+
+
+def escaped(text: str) -> str:
+    """The text as part of a regular expression of JavaScript."""
+    return re.sub(r"[][\\/^$.*+?(){}|]", r"\\\g<0>", text)
+
+
+def is_usable(pattern: str) -> bool:
+    """True if a runner can be given it as an argument."""
+    return 0 < len(pattern) < _PATTERN_LENGTH and pattern.isprintable()
 
 
 def _scripted_starts(folder: Path, runner: str) -> tuple[list[Start], list[Start]]:
     """How the package's `test` script names the runner's settings, and how its `test:*` ones do."""
     usual: list[Start] = []
     others: list[Start] = []
-    for name, script in _table(manifest(folder), "scripts").items():
-        if name.partition(":")[0] != "test":
-            continue
-        for quoted in re.findall(rf"\b{runner}\b[^;&|]*?{_CONFIG_FLAG}", str(script)):
+    for name, script in test_scripts(folder).items():
+        for quoted in re.findall(rf"\b{runner}\b[^;&|]*?{_CONFIG_FLAG}", script):
             if (folder / (config := "".join(quoted))).is_file():
                 (usual if name == "test" else others).append(Start(folder, ("--config", config)))
     return usual, others
+
+
+def _needs(package: dict[str, Any]) -> dict[str, Any]:
+    return {**_table(package, "dependencies"), **_table(package, "devDependencies")}
 
 
 def _table(package: dict[str, Any], key: str) -> dict[str, Any]:
