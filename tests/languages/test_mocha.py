@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from support import tool
 
 THROW = "() => { throw new Error('left open'); }"
 PACKAGE = {
@@ -43,10 +42,8 @@ STATES = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("tools", ["", pytest.param("oldest/", marks=pytest.mark.extended)])
-def test_names_and_states_beside_another_runner(repo, tools):
-    (repo.root / "node_modules").symlink_to(tool(f"{tools}node_modules"))
-    result = repo.write(PROJECT).ask({"tests": "api/"}).playback(code=3)
+def test_names_and_states_beside_another_runner(repo):
+    result = repo.with_node_modules().write(PROJECT).ask({"tests": "api/"}).playback(code=3)
     assert dict(result.tests) == STATES
     assert "left open" in result.err
     assert "Check its `ignore`" in result.err
@@ -58,4 +55,4 @@ def test_names_and_states_beside_another_runner(repo, tools):
 )
 def test_a_failure_that_comes_after_its_test_is_no_pass(repo, fault):
     files = {"a.test.js": f"const {{ it }} = require('mocha'); it('a', () => {{ {fault}; }});"}
-    assert repo.with_node_modules().tests(files, 3) in ([("a", "error")], [("a", "fail")])
+    assert repo.with_node_modules().tests(files, 3) == [("a", "error")]

@@ -9,6 +9,7 @@ import pytest
 from branches import Branch, found
 from browsers import program
 
+from xtask.core.model import RunnerSettings
 from xtask.discovery.runners import settings_for
 from xtask.discovery.source import read_source
 
@@ -78,6 +79,28 @@ def test_it_is_told_from_another_runner_of_its_package(repo, path, opening, runn
     assert settings_for(repo.write(BESIDE).root, source, {})[0] == runner
 
 
+def test_the_command_of_its_package_keeps_a_file(repo):
+    source = read_source("e2e/a.spec.ts", f"{IMPORT} test('a', () => {{}});".encode())
+    settings = {"jest": RunnerSettings(command="playwright test {files} > {junit}")}
+    assert settings_for(repo.write(BESIDE).root, source, settings)[0] == "jest"
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("MARK test.fixme('a', () => {});", ["a"]),
+        ("MARK for (const n of ns) { test.fail('a', () => {}); }", ["a"]),
+        ("MARK test.describe.parallel('s', () => { test.fixme('a', () => {}); });", ["a"]),
+        ("MARK test.describe('s', () => { test.fixme('a', () => {}); });", ["s"]),
+        ("MARK test('a', () => { test.fail(true, 'why'); }); test.fixme('b', () => {});", ["a"]),
+    ],
+)
+def test_a_test_that_is_switched_off_is_declared_where_a_marker_needs_that(text, names):
+    source = read_source("a.spec.js", text.replace("MARK", "// @playback c1/q1\n").encode())
+    assert [each.path[-1] for each in source.declarations] == names
+    assert source.declarations[0].markers
+
+
 def test_all_files_and_projects_share_one_server(repo, port):
     projects = [
         {"name": "setup", "testMatch": "*.setup.ts"},
@@ -94,8 +117,9 @@ def test_all_files_and_projects_share_one_server(repo, port):
         "export const test = base.extend({ word: async ({}, use) => use('Sample') });",
         "e2e/a.spec.ts": """
             import { test } from './rig';
+            // @playback c1/q1
             test.describe('page', () => {
-              // @playback c1/q1
+              test.skip(({ word }) => !word, 'is no test');
               test('is served', async ({ word, baseURL }) => {
                 await test.step('gets it', async () => test.expect(await (await fetch(baseURL)).text()).toContain(word));
               });

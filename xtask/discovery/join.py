@@ -47,7 +47,7 @@ def join(source: SourceFile, report: FileReport) -> list[Test]:
                 names_of.setdefault(index, set()).update(tests[-1].aliases)
 
     for index, declaration in enumerate(source.declarations):
-        if declaration.kind == "suite":
+        if declaration.kind == "suite" or index in report.no_tests:
             continue
         if index in names_of:
             if report.cut_short and (declaration.repeats or declaration.dynamic):

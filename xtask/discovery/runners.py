@@ -23,7 +23,7 @@ def settings_for(
             f"The runners {' and '.join(owners)} both own this file. Narrow their `files`.",
             source.path,
         )
-    name = owners[0] if owners else _detect(root, source)
+    name = owners[0] if owners else _detect(root, source, settings)
     alias = RUNNERS[name].alias if name in RUNNERS else None
     chosen = settings.get(name) or settings.get(alias or "") or RunnerSettings()
     aliased = (other for other, runner in RUNNERS.items() if runner.alias == name)
@@ -66,9 +66,10 @@ def loaded_for(
     return RUNNERS[name].loads(root, source.path) if name in RUNNERS and not chosen.command else ()
 
 
-def _detect(root: Path, source: SourceFile) -> str:
+def _detect(root: Path, source: SourceFile, settings: Mapping[str, RunnerSettings]) -> str:
     language = language_of(source.path)
     if source.language is not language:
         return ""
     detect = language.detect_runner
-    return detect(root, source) if detect else next(iter(language.runners), "")
+    commanded = {name for name, runner in settings.items() if runner.command}
+    return detect(root, source, commanded) if detect else next(iter(language.runners), "")

@@ -1,7 +1,7 @@
 """The record of a language. Every part has a safe default, so one can arrive in stages."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -69,9 +69,10 @@ class Language(Grammar):
     # A string in a test may name one of its snapshot files.
     names_snapshots: bool = False
 
-    # By name. The first takes a file, unless `detect_runner` names one, given the root.
+    # By name. The first takes a file, unless `detect_runner` names one, given the root and the
+    # names of the runners that have a `command`.
     runners: Mapping[str, Runner] = field(default_factory=dict)
-    detect_runner: Callable[[Path, SourceFile], str] | None = None
+    detect_runner: Callable[[Path, SourceFile, Set[str]], str] | None = None
     # Picks a file's results from the JUnit report of a scaffold's own command.
     place: placing.Placer = placing.place
     # What its tools print that differs between runs.

@@ -38,7 +38,8 @@ class FileReport(NamedTuple):
     belongs to no one test, `cut_short` that the run ended early, and `unbuilt` that the file did
     not build or load. It is `focused` if the runner saw a `.only`, and `timed_out` if we
     stopped it. It is `left_out` if the runner's settings do not take it. It is `out_of_sight`
-    if its tests ran code where no probe reports, as in a browser.
+    if its tests ran code where no probe reports, as in a browser. `no_tests` are the indexes
+    of declarations that only look like tests.
     """
 
     cases: Sequence[Case] = ()
@@ -51,6 +52,7 @@ class FileReport(NamedTuple):
     timed_out: bool = False
     left_out: bool = False
     out_of_sight: bool = False
+    no_tests: frozenset[int] = frozenset()
 
     @classmethod
     def broken(cls, detail: str, *, unbuilt: bool = False) -> "FileReport":

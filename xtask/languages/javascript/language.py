@@ -1,5 +1,6 @@
 """The record of JavaScript and TypeScript, and the choice among their runners."""
 
+from collections.abc import Set
 from pathlib import Path
 
 from xtask.languages.base import Language
@@ -37,11 +38,14 @@ _RUNNERS = {
 _BY_PACKAGE = (*(name for name in _RUNNERS if name not in ("node", "playwright")), "ava", "jasmine")
 
 
-def _detect_runner(root: Path, source: SourceFile) -> str:
+def _detect_runner(root: Path, source: SourceFile, commanded: Set[str]) -> str:
     imported = (name for name, runner in _RUNNERS.items() if runner.module in source.imports)
+    if found := next(imported, ""):
+        return found
+    usual = npm.declared_runner(root, source.path, _BY_PACKAGE) or "node"
     claiming = (name for name, runner in _RUNNERS.items() if runner.claims(root, source))
-    found = next(imported, "") or next(claiming, "")
-    return found or npm.declared_runner(root, source.path, _BY_PACKAGE) or "node"
+    # A `command` may be how a cycle runs such a file, and its digests hold that.
+    return usual if usual in commanded else next(claiming, usual)
 
 
 LANGUAGE = Language(

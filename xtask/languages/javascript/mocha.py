@@ -34,7 +34,9 @@ def program(job: Job) -> str:
 
 
 def claims(root: Path, source: SourceFile) -> bool:
-    """True of a file that is under the `spec` of mocha's settings, in a package that has mocha."""
+    """True of a file that imports mocha, or is under its `spec` in a package that has it."""
+    if "mocha" in source.imports:
+        return True
     folder = _home(root, source.path)
     path = (root / source.path).relative_to(folder).as_posix()
     specs = re.findall(r"""(?:[^\s"',[{]|\{[^}]*\})+""", " ".join(_SPEC.findall(_settings(folder))))
@@ -108,4 +110,4 @@ def _run(job: Job) -> FileReport:
     return FileReport.broken(detail, unbuilt=ran.exit == 1)
 
 
-RUNNER = Runner(program, one_by_one(_run), module="mocha", claims=claims, loads=loads)
+RUNNER = Runner(program, one_by_one(_run), claims=claims, loads=loads)

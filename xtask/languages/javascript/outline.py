@@ -49,6 +49,9 @@ _CURRIED = {*_TABLES, "skipIf", "runIf"}
 _MODIFIERS = {*_CURRIED, "skip", "todo", "only", "concurrent", "sequential", "shuffle"}
 _FAILING = {"fails", "failing", "expectFailure"}
 _MODIFIERS |= {*_FAILING, "serial"}
+_OFF = {"fixme", "fail"}
+# `test.describe('a', `, whose title is known without a run.
+_PLAIN_SUITE = re.compile(r"""(?:[\w$]+\.)?describe(?:\.(?:serial|skip))?\(\s*(['"]).*?\1\s*,""")
 _HARNESSES = {"node:test", "tap", "tape", "vitest", "@jest/globals"}
 _CALLBACKS = {"arrow_function", "function_expression", "generator_function"}
 _REPEATERS = {*_CALLBACKS, "function_declaration", "method_definition", "do_statement"}
@@ -183,6 +186,8 @@ def _declaration(
     modifiers = set()
     if not chain or chain[-1] in _CURRIED:
         return None
+    if len(chain) == 2 and chain[0] in names and chain[1] in _OFF and _needs_a_place(call):
+        modifiers.add(chain.pop())
     while len(chain) > 1 and chain[-1].removesuffix("()") in _MODIFIERS:
         modifiers.add(chain.pop().removesuffix("()"))
     known = chain[0] in names and len(chain) <= 2
@@ -223,6 +228,28 @@ def _declaration(
     modifiers |= _options_set(arguments)
     focused = "only" in modifiers or chain[0] in ("fit", "fdescribe")
     return found._replace(focused=focused, expected_failure=bool(modifiers & _FAILING)), name_node
+
+
+def _needs_a_place(call: Node) -> bool:
+    """True of a `test.fixme` or `test.fail` that a marker covers, and cannot reach by its name.
+
+    The others are known from a run alone: to declare them would change the stored digests.
+    """
+    arguments = _arguments(call)
+    if not (arguments[1:] and arguments[-1].type in _CALLBACKS):
+        return False
+    statements = [node for node in syntax.outwards(call) if node.type.endswith("_statement")]
+    marked = list(map(_has_a_marker, statements))
+    is_named = all(_PLAIN_SUITE.match(syntax.text(node)) for node in statements[1:])
+    return any(marked) and (marked[0] or not is_named)
+
+
+def _has_a_marker(statement: Node) -> bool:
+    node = statement
+    while (above := node.prev_named_sibling) and (node := above).type == "comment":
+        if re.search(r"@playback\s+\S+/", syntax.text(node)):
+            return True
+    return False
 
 
 def _options_set(arguments: list[Node]) -> set[str]:

@@ -26,6 +26,7 @@ _GLOBAL_HOOK = re.compile(
     r"""\bglobal(?:Setup|Teardown)["']?\s*:\s*(\[[^]]*|(?:\(.*?\)|[^,\n])*)"""
 )
 _SET_UP = re.compile(r".*\b(?:setup|teardown)\.[cm]?[jt]sx?")
+_UNTITLED = "<anonymous>"
 _FLAGS = (
     "--forbid-only",
     "--max-failures=0",
@@ -56,9 +57,11 @@ def project(job: Job) -> tuple[Start, ...]:
 def run(jobs: Sequence[Job]) -> list[FileReport]:
     left_out = "Playwright did not run this file. Check its `testDir` and `testMatch`."
     try:
-        return npm.run_in_turn(project(jobs[0]), jobs, _run, left_out)
+        reports = npm.run_in_turn(project(jobs[0]), jobs, _run, left_out)
     except RunFailed as failure:
-        return [failure.report()._replace(out_of_sight=True)] * len(jobs)
+        reports = [failure.report()._replace(out_of_sight=True)] * len(jobs)
+    pairs = zip(jobs, reports, strict=True)
+    return [report._replace(no_tests=_conditions(job.source)) for job, report in pairs]
 
 
 def claims(root: Path, source: SourceFile) -> bool:
@@ -140,11 +143,17 @@ def _run(start: Start, jobs: Sequence[Job]) -> list[FileReport | None]:
     return events.file_reports(jobs, written, ran)
 
 
+def _conditions(source: SourceFile) -> frozenset[int]:
+    """`test.skip(() => isSafari)` reads as a test without a title, which Playwright has none of."""
+    numbered = enumerate(source.declarations)
+    return frozenset(index for index, each in numbered if each.path[-1] == _UNTITLED)
+
+
 def _name_filter(job: Job) -> list[str]:
     """A name may end in its project, and Playwright puts tags between its parts, so one must do."""
     parts = {name.split(" > ")[-2:][0] for name in job.only or ()}
     either = "|".join(map(npm.escaped, sorted(parts)))
-    return [f"--grep=/{either}/"] if npm.is_usable(either) and "<anonymous>" not in parts else []
+    return [f"--grep=/{either}/"] if npm.is_usable(either) and _UNTITLED not in parts else []
 
 
 RUNNER = Runner(
