@@ -121,7 +121,7 @@ def test_a_current_node_keeps_the_rule(repo, conda_bin):
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize("runner", ["vitest", "jest", "mocha", "playwright"])
+@pytest.mark.parametrize("runner", ["vitest", "jest", "mocha"])
 def test_the_oldest_javascript_runners_keep_the_rule(repo, runner):
     (repo.root / "node_modules").symlink_to(tool("oldest/node_modules"))
     assert_states(repo, runner, rows(runner))

@@ -8,6 +8,7 @@ import socket
 import pytest
 from branches import Branch, found
 from browsers import program
+from support import tool
 
 from xtask.core.model import RunnerSettings
 from xtask.discovery.runners import settings_for
@@ -162,7 +163,9 @@ def test_a_failed_hook_or_test_takes_with_it_what_it_should(repo):
     assert not list(repo.root.glob("*-snapshots"))
 
 
-def test_a_failed_teardown_project_fails_what_ran_before_it(repo):
+@pytest.mark.extended
+def test_a_failed_teardown_project_fails_what_ran_before_it_in_the_oldest_playwright(repo):
+    (repo.root / "node_modules").symlink_to(tool("oldest/node_modules"))
     projects = [
         {"name": "main", "testMatch": "a.spec.js", "teardown": "tidy"},
         {"name": "tidy", "testMatch": "tidy.js"},
@@ -172,7 +175,7 @@ def test_a_failed_teardown_project_fails_what_ran_before_it(repo):
         "tidy.js": IMPORT + f"test('tidies', {THROW});",
         **configured(projects=projects),
     }
-    assert repo.with_node_modules().tests(files, 3) == [("a > main", "error")]
+    assert repo.tests(files, 3) == [("a > main", "error")]
 
 
 def test_a_server_that_is_already_running_is_not_believed(repo):

@@ -63,6 +63,14 @@ def test_format_2_stays_byte_for_byte_with_its_signatures(tmp_path, cycle):
     assert old.snapshot() == released
 
 
+def test_commands_for_runners_that_are_now_built_in_keep_their_signatures(tmp_path):
+    old = stored(tmp_path, "format-2-commands")
+    assert old.playback("--no-run", "--check", "--gate").seats == {
+        "q1": ["approved"],
+        "q2": ["approved"],
+    }
+
+
 def test_a_digest_is_never_current_against_format_1(tmp_path):
     old = stored(tmp_path)
     released = old.snapshot()

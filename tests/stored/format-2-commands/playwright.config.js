@@ -1,0 +1,1 @@
+module.exports = { testDir: "e2e", globalSetup: "./up.js", projects: [{ name: "wide" }] };
