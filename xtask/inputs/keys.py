@@ -174,7 +174,7 @@ class CycleValues(Values):
     env = Key(_ENV, TableValues[str](), "Variables to set.", shared=True)
     pass_env = Key(Many(Text(_variable)), (), "Names or globs of variables to inherit.", shared=True)
     redact = Key(Many(REDACTION), (), "Replacements in every witness's output.", shared=True)
-    runners = Key(Table(Text(str), RUNNER), TableValues[RunnerValues](), "Settings by runner: `cargo`, `node`, `vitest`, `jest`, `tap`, `tape`, `pytest`, `go`, or your own.", shared=True, shown_default="detected")
+    runners = Key(Table(Text(str), RUNNER), TableValues[RunnerValues](), "Settings by runner: `cargo`, `node`, `vitest`, `jest`, `tap`, `tape`, `mocha`, `playwright`, `pytest`, `go`, or your own.", shared=True, shown_default="detected")
     header = Key(_PROSE, "", "Text at byte 0 of `playback.md` and of the sign-off file.", shared=True)
     install = Key(Many(_PROSE), (), "Commands that prepare a fresh copy for `check`, `prove` and `replay`.", shared=True)
     protected_paths = Key(Many(_PATH), (), "Paths that must not differ from `base` in a replay.", shared=True)
