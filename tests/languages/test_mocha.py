@@ -47,6 +47,7 @@ def test_names_and_states_beside_another_runner(repo):
     assert dict(result.tests) == STATES
     assert "left open" in result.err
     assert "Check its `ignore`" in result.err
+    assert "Cannot find module './absent'" in result.err
     assert "boot.js" in repo.read(repo.receipt)
 
 

@@ -6,7 +6,7 @@ import re
 import socket
 
 import pytest
-from branches import Branch, found
+from branches import Branch, found, notes
 from browsers import program
 from support import tool
 
@@ -186,6 +186,18 @@ def test_a_server_that_is_already_running_is_not_believed(repo):
         assert "Stop it" in repo.ask({"tests": "*.spec.js"}).playback(code=2).err
 
 
+def test_a_timeout_leaves_no_server_running(repo, port):
+    hangs = f"setInterval(() => require('fs').appendFileSync('{repo.with_clock().clock}', '.'), 20)"
+    files = {
+        "e2e/a.spec.js": f"{IMPORT} test('a', () => new Promise(() => {hangs}));",
+        "src/fee.js": "",
+        **served(port),
+    }
+    assert repo.with_node_modules().tests(files, 3) == [("a", "error")]
+    with socket.socket() as client:
+        assert client.connect_ex(("127.0.0.1", port))
+
+
 @pytest.mark.extended
 def test_the_report_shows_the_page_of_a_failed_test(repo, port):
     test = """test('is wrong', async ({ page }) => {
@@ -206,9 +218,27 @@ def test_the_report_shows_the_page_of_a_failed_test(repo, port):
 def test_check_never_calls_untested_what_a_browser_may_run(tmp_path, port):
     test = "test('loads', async ({ page }) => { await page.goto('/'); await page.evaluate('exports.half?.(4)'); });"
     branch = Branch(tmp_path, trunk={"e2e/a.spec.js": IMPORT + test, **served(port, use=in_chromium())})  # fmt: skip
+    # Chromium makes a socket in TMPDIR, for which the path of this test's own is too long.
+    branch.env = {}
     result = branch.with_node_modules().code(double="n * 2", half="n / 2").check()
-    assert found(result) == [("unchecked", "half")]
+    assert (found(result), notes(result)) == ([("unchecked", "half")], "")
     assert "in a browser" in result.json["change"]["findings"][0]["message"]
+
+
+def test_a_test_that_is_out_of_sight_vouches_for_what_it_notices(tmp_path):
+    """A context of its own stands in for the browser, which each mutant would start."""
+    test = """
+        const fs = require('fs');
+        it('halves', () => {
+          const fee = {}, batch = require(Object.keys(require.cache).find((path) => path.endsWith('batch.cjs')));
+          batch.write(batch.files[0], [{ out_of_sight: true }]);
+          require('vm').runInNewContext(fs.readFileSync('src/fee.js', 'utf8'), { exports: fee });
+          require('assert').equal(fee.half(4), 2);
+        });
+    """
+    branch = Branch(tmp_path, trunk={"package.json": '{"mocha": {}}'}).with_node_modules()
+    branch.code(double="n * 2", half="n / 2").write({"test/page.js": test})
+    assert found(branch.check()) == []
 
 
 def test_check_goes_on_without_a_browser(tmp_path):

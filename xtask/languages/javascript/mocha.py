@@ -27,6 +27,9 @@ _WITH_A_VALUE = {*_LOADING, "--config", "--import", "--loader", "--ui", "-u", "-
 _SWITCHES = {"--exit", "--delay"}
 # `spec: 'a/*.js'`, `"spec": ["a", "b"]`, or a list in YAML.
 _SPEC = re.compile(r"""\bspec["']?\s*:\s*(\[[^]]*|(?:-\s.*\s*)+|["'][^"']*|.*)""")
+_LOAD_ERROR = re.compile(
+    r"^(?: Exception during run: |\S+ ERROR: |(?=\w*Error\b))(.+)", re.M | re.S
+)
 
 
 def program(job: Job) -> str:
@@ -106,8 +109,10 @@ def _run(job: Job) -> FileReport:
         left_out = "mocha did not run this file. Check its `ignore`."
         return FileReport.broken(left_out)._replace(left_out=True)
     # mocha makes its reporter once all files have loaded.
-    detail = f"mocha exited {ran.exit} and wrote no report.\n{ran.tail}"
-    return FileReport.broken(detail, unbuilt=ran.exit == 1)
+    if ran.exit == 1 and (thrown := _LOAD_ERROR.search(ran.output)):
+        lines = (line for line in thrown[1].split("\n") if not re.match(r" +at .*node[_:]", line))
+        return FileReport.broken("\n".join(lines)[:8000], unbuilt=True)
+    return FileReport.broken(f"mocha exited {ran.exit} and wrote no report.\n{ran.tail}")
 
 
 RUNNER = Runner(program, one_by_one(_run), claims=claims, loads=loads)

@@ -99,6 +99,8 @@ module.exports = class Reporter {
   // No flag gives these settings.
   onConfigure(config) {
     delete process.env.XTASK_BATCH;
+    // Playwright's servers have process groups of their own, which it ends only if it exits.
+    process.once("SIGTERM", () => process.exit(143));
     const whole = Object.getOwnPropertySymbols(config).map((symbol) => config[symbol]).find((value) => value?.plugins);
     // A server that is already running may serve other code.
     for (const { factory } of whole.plugins) {
