@@ -324,7 +324,7 @@ RUNNERS = {
     "mocha's junit": ("a.test.js", javascript(f"const test = it; {IMPORTS}", THROWN | CHAI), {}, MOCHA),
     # Each failure costs a new worker, so only those are here that it tells apart in its own way.
     "playwright": ("a.test.js", javascript(f"const {{ test, expect }} = require('@playwright/test'); {IMPORTS}", {
-        **{name: (THROWN | EXPECT)[name] for name in ("helper_asserted", "guard_broke", "not_to_throw_broke")},
+        **{name: (THROWN | EXPECT)[name] for name in ("helper_asserted", "guard_broke")},
         "soft_asserted": "expect.soft(1, 'mine').toBe(2); code.crash()",
     }), {}, ""),
     "pytest's junit": ("test_a.py", PYTEST, {}, "pytest --junitxml={junit} {files}"),

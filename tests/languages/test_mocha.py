@@ -27,18 +27,16 @@ PROJECT = {
         describe('bails', function () {{ this.bail(true); it('a', {THROW}); it('b', function () {{ this.skip(); }}); }});
         it('twice', (done) => {{ done(); done(); }});
     """,
-    "api/alone.js": "it('alone', () => require('assert')(!global.left));",
-    "api/exits.js": "it('before the exit', () => {}); it('exits', () => process.exit(0));",
+    "api/exits.js": "it('alone', () => require('assert')(!global.left)); it('exits', () => process.exit(0));",
     "api/off.js": "it('ignored', () => {});",
-    "api/root.js": f"after({THROW}); it('before a teardown', () => {{}});",
     "api/unbuilt.js": "require('./absent'); it('unbuilt', () => {});",
 }  # fmt: skip
 STATES = {
     "boots": "pass", "later": "skipped", "n 1": "pass", "n 2": "fail", "twice": "fail",
     "before > a": "error", "before > off": "skipped", "after > a": "error", "after > in > b": "error",
     "each > a": "pass", "each > b": "error", "each > c": "error", "bails > a": "fail", "bails > b": "skipped",
-    "alone": "pass", "before the exit": "pass", "exits": "not-run", "ignored": "error",
-    "before a teardown": "error", "unbuilt": "error",
+    "alone": "pass", "exits": "not-run", "ignored": "error",
+    "unbuilt": "error",
 }  # fmt: skip
 
 

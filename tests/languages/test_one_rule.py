@@ -34,7 +34,7 @@ STATES = {
         "jest": f"test('a_fail', {THROW}); test('a_pass', () => {{}}); test.skip('a_skipped', {THROW});",
         "mocha": f"it('a_fail', {THROW}); it('a_pass', () => {{}}); it.skip('a_skipped', {THROW});",
         "mocha's junit": f"it('a_fail', {THROW}); it('a_pass', () => {{}}); it.skip('a_skipped', {THROW});",
-        "playwright": f"test.describe(() => {{ test.describe.configure({{ retries: 0 }}); test('a_fail', {THROW}); }}); test('a_pass', () => {{}}); test.skip('a_skipped', {THROW});"
+        "playwright": f"test.describe(() => {{ test.describe.configure({{ retries: 0 }}); test.fail('mended_fail', () => {{}}); }}); test('a_pass', () => {{}}); test.skip('a_skipped', {THROW});"
         f"test.fixme('unmended_skipped', {THROW}); test('late_skipped', () => test.skip());",
         "tap": "t.test('a_fail', async (t) => t.fail()); t.test('a_pass', async (t) => t.pass()); t.skip('a_skipped', async () => {});",
         "tape": "test('a_fail', async (t) => t.fail()); test('a_pass', async (t) => t.pass()); test.skip('a_skipped', async () => {});",

@@ -104,9 +104,8 @@ def test_a_test_that_is_switched_off_is_declared_where_a_marker_needs_that(text,
 
 def test_all_files_and_projects_share_one_server(repo, port):
     projects = [
-        {"name": "setup", "testMatch": "*.setup.ts"},
-        {"name": "wide", "dependencies": ["setup"]},
-        {"name": "narrow", "testMatch": "a.spec.ts"},
+        {"name": "narrow", "testMatch": ["*.setup.ts", "a.spec.ts"]},
+        {"name": "wide", "dependencies": ["narrow"]},
     ]
     files = {
         **served(port, projects=projects, globalSetup="./up.js"),
@@ -148,17 +147,15 @@ def test_all_files_and_projects_share_one_server(repo, port):
 def test_a_failed_hook_or_test_takes_with_it_what_it_should(repo):
     source = f"""{IMPORT}
         test.describe('after', () => {{ test.afterAll('tidies', {THROW}); test('a', () => {{}}); test('b', () => {{}}); }});
-        test.describe('before', () => {{ test.beforeAll({THROW}); test('a', () => {{}}); test('b', () => {{}}); }});
         test.describe.serial('serial', () => {{ test('a', () => expect('a').toMatchSnapshot()); test('b', () => {{}}); }});
         test('apart', () => {{}});
-        test.fail('mended', () => {{}});
+        test.describe('before', () => {{ test.beforeAll({THROW}); test('a', () => {{}}); test('b', () => {{}}); }});
     """
     assert dict(repo.with_node_modules().tests({"a.spec.js": source}, 3)) == {
         **dict.fromkeys(("after > a", "after > b", "before > a", "before > b"), "error"),
         "serial > a": "fail",
         "serial > b": "not-run",
         "apart": "pass",
-        "mended": "fail",
     }
     assert not list(repo.root.glob("*-snapshots"))
 
@@ -214,13 +211,14 @@ def test_the_report_shows_the_page_of_a_failed_test(repo, port):
     assert not re.search(rb"png|/tmp|\dms", b"".join(repo.snapshot().values()))
 
 
-@pytest.mark.extended
-def test_check_never_calls_untested_what_a_browser_may_run(tmp_path, port):
-    test = "test('loads', async ({ page }) => { await page.goto('/'); await page.evaluate('exports.half?.(4)'); });"
-    branch = Branch(tmp_path, trunk={"e2e/a.spec.js": IMPORT + test, **served(port, use=in_chromium())})  # fmt: skip
-    # Chromium makes a socket in TMPDIR, for which the path of this test's own is too long.
-    branch.env = {}
-    result = branch.with_node_modules().code(double="n * 2", half="n / 2").check()
+def test_check_never_calls_untested_what_a_browser_may_run(tmp_path):
+    """Any call of Playwright's own may reach one, so a client for HTTP stands in."""
+    files = {
+        "e2e/a.spec.js": IMPORT + "test('a', ({ request }) => {});",
+        **configured(testDir="e2e"),
+    }
+    branch = Branch(tmp_path, trunk=files).with_node_modules()
+    result = branch.code(double="n * 2", half="n / 2").check()
     assert (found(result), notes(result)) == ([("unchecked", "half")], "")
     assert "in a browser" in result.json["change"]["findings"][0]["message"]
 
