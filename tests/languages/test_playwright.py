@@ -9,6 +9,7 @@ import pytest
 from branches import Branch, found, notes
 from browsers import program
 from support import tool
+from test_assertions import started
 
 from xtask.core.model import RunnerSettings
 from xtask.discovery.runners import settings_for
@@ -168,11 +169,15 @@ def test_a_failed_teardown_project_fails_what_ran_before_it_in_the_oldest_playwr
         {"name": "tidy", "testMatch": "tidy.js"},
     ]
     files = {
-        "a.spec.js": IMPORT + "test('a', () => {});",
+        "a.spec.js": IMPORT + "test('a', ({ request }) => {});",
         "tidy.js": IMPORT + f"test('tidies', {THROW});",
         **configured(projects=projects),
     }
-    assert repo.tests(files, 3) == [("a > main", "error")]
+    with started(repo.write(files), ["a.spec.js"]) as (batcher, tasks):
+        tested = batcher.run(tasks)["a.spec.js"]
+    assert [(t.record.name, t.record.status) for t in tested.tests.tests] == [("a > main", "error")]
+    # Any call of Playwright's own may reach a browser, so a client for HTTP stands in for one.
+    assert tested.report.out_of_sight
 
 
 def test_a_server_that_is_already_running_is_not_believed(repo):
@@ -211,19 +216,7 @@ def test_the_report_shows_the_page_of_a_failed_test(repo, port):
     assert not re.search(rb"png|/tmp|\dms", b"".join(repo.snapshot().values()))
 
 
-def test_check_never_calls_untested_what_a_browser_may_run(tmp_path):
-    """Any call of Playwright's own may reach one, so a client for HTTP stands in."""
-    files = {
-        "e2e/a.spec.js": IMPORT + "test('a', ({ request }) => {});",
-        **configured(testDir="e2e"),
-    }
-    branch = Branch(tmp_path, trunk=files).with_node_modules()
-    result = branch.code(double="n * 2", half="n / 2").check()
-    assert (found(result), notes(result)) == ([("unchecked", "half")], "")
-    assert "in a browser" in result.json["change"]["findings"][0]["message"]
-
-
-def test_a_test_that_is_out_of_sight_vouches_for_what_it_notices(tmp_path):
+def test_what_a_test_out_of_sight_does_not_vouch_for_is_only_unchecked(tmp_path):
     """A context of its own stands in for the browser, which each mutant would start."""
     test = """
         const fs = require('fs');
@@ -235,8 +228,10 @@ def test_a_test_that_is_out_of_sight_vouches_for_what_it_notices(tmp_path):
         });
     """
     branch = Branch(tmp_path, trunk={"package.json": '{"mocha": {}}'}).with_node_modules()
-    branch.code(double="n * 2", half="n / 2").write({"test/page.js": test})
-    assert found(branch.check()) == []
+    branch.code(double="n * 2", half="n / 2", idle="undefined").write({"test/page.js": test})
+    result = branch.check()
+    assert (found(result), notes(result)) == ([("unchecked", "idle")], "")
+    assert "in a browser" in result.json["change"]["findings"][0]["message"]
 
 
 def test_check_goes_on_without_a_browser(tmp_path):
