@@ -1,6 +1,6 @@
 """Chooses the runner that takes a file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from xtask.core import globs
@@ -23,7 +23,7 @@ def settings_for(
             f"The runners {' and '.join(owners)} both own this file. Narrow their `files`.",
             source.path,
         )
-    name = owners[0] if owners else _detect(root, source)
+    name = owners[0] if owners else _detect(root, source, settings)
     alias = RUNNERS[name].alias if name in RUNNERS else None
     chosen = settings.get(name) or settings.get(alias or "") or RunnerSettings()
     aliased = (other for other, runner in RUNNERS.items() if runner.alias == name)
@@ -58,9 +58,18 @@ def choose(
     return RUNNERS[name], chosen
 
 
-def _detect(root: Path, source: SourceFile) -> str:
+def loaded_for(
+    root: Path, source: SourceFile, settings: Mapping[str, RunnerSettings]
+) -> Iterable[Path]:
+    """The files that a built-in runner loads for the file. A `command` names its own."""
+    name, chosen = settings_for(root, source, settings)
+    return RUNNERS[name].loads(root, source.path) if name in RUNNERS and not chosen.command else ()
+
+
+def _detect(root: Path, source: SourceFile, settings: Mapping[str, RunnerSettings]) -> str:
     language = language_of(source.path)
     if source.language is not language:
         return ""
     detect = language.detect_runner
-    return detect(root, source) if detect else next(iter(language.runners), "")
+    commanded = {name for name, runner in settings.items() if runner.command}
+    return detect(root, source, commanded) if detect else next(iter(language.runners), "")
