@@ -61,6 +61,7 @@ def test_adopt_keeps_the_seats_that_older_cycles_have_by_default(repo):
         ({"web app/pnpm-lock.yaml": "", "fixtures/a/yarn.lock": ""}, "(cd './web app' && corepack enable && pnpm install --frozen-lockfile)"),
         ({"package.json": "{}", "package-lock.json": "", "pyproject.toml": "[tool.a]"}, "npm ci"),
         ({"package.json": "{}", "pnpm-lock.yaml": "lockfileVersion: '9.0'"}, "npm install --global pnpm@9 && pnpm install --frozen-lockfile"),
+        ({"package-lock.json": "", "playwright.config.ts": ""}, "npm ci && npx playwright install --with-deps"),
         ({"Cargo.lock": ""}, "cargo fetch --locked"),
         (PYTEST | {"pyproject.toml": "[tool.ruff]", "requirements-dev.txt": "", "requirements-docs.txt": ""}, f"{PIP} -r requirements-dev.txt pytest"),
         (PYTEST | {"pyproject.toml": "[project.optional-dependencies]\ntests = []\ndev = []"}, f"{PIP} -e '.[tests]' pytest"),

@@ -31,6 +31,9 @@ def setup(top: Path, paths: Sequence[str]) -> WorkflowSetup:
         by_folder.setdefault("", "npm install --no-package-lock")
     if not by_folder:
         return WorkflowSetup()
+    for path in (path for path in paths if re.search(r"(?:^|/)playwright\.config\.\w+$", path)):
+        folder, browsers = posixpath.dirname(path), "npx playwright install --with-deps"
+        by_folder[folder] = " && ".join(filter(None, (by_folder.get(folder), browsers)))
     pinned = [name for name in (".nvmrc", ".node-version") if name in paths]
     version = {"node-version-file": pinned[0]} if pinned else {"node-version": "lts/*"}
     return WorkflowSetup(
