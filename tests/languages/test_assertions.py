@@ -378,6 +378,15 @@ def test_a_batch_keeps_the_rule(repo, runner):
             assert_kinds(tested, source)
 
 
+def test_a_warm_pytest_keeps_the_rule(repo):
+    path, source, _, _ = RUNNERS["pytest"]
+    repo.write({**CODE, path: source})
+    with started(repo, [path]) as (batcher, [(runner, job)]), closing(Warm()) as warm:
+        tested = batcher.run([FileTask(runner, job._replace(warm=warm))])[path]
+        assert warm._running
+    assert_kinds(tested, source)
+
+
 def test_a_warm_vitest_keeps_the_rule(repo):
     path, source, _, _ = RUNNERS["vitest"]
     repo.with_node_modules().write({**CODE, path: source})

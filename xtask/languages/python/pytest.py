@@ -1,13 +1,15 @@
 """pytest, through a plugin of our own: its JUnit report hides retries and tests known to fail."""
 
 import os
-from collections.abc import Hashable, Sequence
+import sys
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from xtask.core import limits
 from xtask.parsing.cases import Case, FileReport
 from xtask.runners import base, events
-from xtask.runners.base import Job, RunFailed, Runner, RunnerExit
+from xtask.runners.base import Job, RunFailed, Runner, RunnerExit, TimedOut
 from xtask.runners.batch import Batch
 
 _PLUGINS = Path(__file__).parent / "pytest-plugin"
@@ -40,10 +42,40 @@ def run(jobs: Sequence[Job]) -> list[FileReport]:
     argv = [program(first), *first.settings.args, *flags, str(first.file)]
     # As under `python -m pytest`: this copy of the code comes before an installed one.
     path = filter(None, [str(folder), first.env.get("PYTHONPATH"), str(_PLUGINS)])
-    ran = batch.execute(argv, folder, {"PYTHONPATH": os.pathsep.join(path)})
+    variables = {"PYTHONPATH": os.pathsep.join(path)}
+    ran = _run_warm(batch, argv, folder, variables) or batch.execute(argv, folder, variables)
     if not batch.reports[0].exists() and "while loading conftest" in ran.output:
         return [FileReport.broken(ran.tail, unbuilt=True)] * len(jobs)
     return [_read(job, report, ran) for job, report in zip(jobs, batch.reports, strict=True)]
+
+
+def _run_warm(
+    batch: Batch, argv: Sequence[str], folder: Path, variables: Mapping[str, str]
+) -> RunnerExit | None:
+    """Runs a lone file in a fork of the pytest that its job keeps, if it can keep one."""
+    job, output = batch.jobs[0], batch.folder / "output"
+    # Only Linux shows what a run leaves behind.
+    if job.warm is None or job.warm.has_setup or sys.platform != "linux":
+        return None
+    *command, file = argv
+    own = {**job.own_variables(), "XTASK_BATCH": str(batch.write_manifest())}
+    request = {"file": file, "variables": own, "output": str(output)}
+    env = {**job.env, **variables, "XTASK_WARM": str(job.root)}
+    # Without settings, a `setup.py` marks pytest's root.
+    key = (*command, folder, base.nearest(job.root, job.file, "setup.py"))
+    try:
+        code = job.warm.ask(
+            [*command, "-p", "xtask_warm", file], folder, env, request, job.timeout, key
+        )
+    except TimeoutError:
+        raise TimedOut("The test run timed out.") from None
+    if code is None:
+        batch.reports[0].unlink(missing_ok=True)
+        return None
+    if output.is_file() and output.stat().st_size > limits.OUTPUT_BYTES:
+        raise TimedOut("The test run went over the output limit.")
+    said = output.read_bytes() if output.is_file() else b""
+    return RunnerExit(code, said.decode(errors="backslashreplace"))
 
 
 def _project_folder(job: Job) -> Path:

@@ -41,7 +41,7 @@ class Worker:
         temporary = cleanup.enter_context(process.scratch_folder())
         granted = plan.scaffold.mutate.writable
         self.confinement = Confinement(copy, temporary, granted, options.caller)
-        self._warm = Warm()
+        self._warm = Warm(has_setup=bool(plan.scaffold.setup))
         cleanup.callback(self._warm.close)
         wrapper = copy.beside("rustc-wrapper")
         wrapper.write_text(_CAP_LINTS)

@@ -110,14 +110,14 @@ def _run(files: list[_Waiting], batch: dict[str, Any]) -> dict[str, Any] | None:
                 if not _import_safely(step):
                     os._exit(1)
                 return _run(group, batch) or os._exit(0)
-            if _wait(child) == 0:
+            if wait(child) == 0:
                 continue
         for file, _ in group:
             append(batch["log"], f"start {file['number']}")
             child = _fork(batch)
             if child == 0:
                 return file
-            append(file["report"], json.dumps({"exit": _wait(child)}))
+            append(file["report"], json.dumps({"exit": wait(child)}))
             append(batch["log"], f"end {file['number']}")
     return None
 
@@ -140,7 +140,7 @@ def _fork(batch: dict[str, Any]) -> int:
     return child
 
 
-def _wait(child: int) -> int:
+def wait(child: int) -> int:
     status = os.waitpid(child, 0)[1]
     return os.WEXITSTATUS(status) if os.WIFEXITED(status) else 128 + os.WTERMSIG(status)
 

@@ -17,12 +17,13 @@ import xtask_assertions
 import xtask_forks
 import xtask_teardowns
 
-with open(os.environ["XTASK_BATCH"], encoding="ascii") as manifest:
-    BATCH = json.load(manifest)
+BATCH: dict[str, Any] = {}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests() -> None:
+    with open(os.environ["XTASK_BATCH"], encoding="ascii") as manifest:
+        BATCH.update(json.load(manifest))
     xtask_forks.note_clean_state()
 
 

@@ -1,0 +1,95 @@
+"""A pytest that stays started gives each run what a new one would."""
+
+import os
+from contextlib import closing, contextmanager
+
+import pytest
+from support import environment, is_running
+
+from xtask.cycle.workspace import Workspace
+from xtask.evidence.batches import Batcher, FileTask
+from xtask.evidence.session import Options, open_session
+from xtask.runners.warm import Warm
+from xtask.system.sandbox import Sandbox
+
+# Each run notes which process started it.
+NOTE = "import os\nopen('parents', 'a').write(f'{os.getppid()} ')\n"
+
+
+@contextmanager
+def runs(repo, env=None, **settings):
+    """A function that runs a file, and gives the state of each of its tests."""
+    plain = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    repo.ask({"witness": "true"}, env=plain | (env or {}))
+    workspace, options = Workspace(repo.root), Options(lambda _: None, 1, environment())
+    with (
+        Sandbox([repo.root], repo.root.with_name("tmp")).entered(),
+        open_session(workspace.discovery, options) as session,
+        closing(Warm(**settings)) as warm,
+    ):
+        shell = session.shell("c1", workspace.cycle("c1").scaffold)
+
+        def run(path, **job_settings):
+            runner, job = session.task(shell, path)
+            task = FileTask(runner, job._replace(warm=warm, **job_settings))
+            tested = Batcher(shell.masks, 1, options.progress).run([task])[path]
+            return "unbuilt" if tested.report.unbuilt else [t.record.status for t in tested.tests.tests]  # fmt: skip
+
+        yield run
+
+
+def starts(repo):
+    return len(set(repo.read("parents").split()))
+
+
+def rewrite(repo, path, text):
+    """With the time that it had, by which Python's own cache would go."""
+    before = (repo.root / path).stat()
+    repo.write({path: text})
+    os.utime(repo.root / path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_each_run_has_the_code_as_it_stands_and_nothing_of_an_earlier_run(repo):
+    test = f"""{NOTE}import a, sys, tempfile
+def test_value(where):
+    assert (a.N, where) == (1, os.path.dirname(os.environ['XTASK_FILE'])[-1])
+def test_fresh():
+    assert not (os.listdir(tempfile.gettempdir()) or hasattr(sys, 'seen') or os.read(0, 1))
+    sys.seen = tempfile.mkdtemp()
+"""
+    fixture = "import a, pytest\n@pytest.fixture\ndef where(): return '{}'\n"
+    repo.write({"a.py": "N = 1", "x/test_a.py": test, "y/test_b.py": test})
+    repo.write({f"{folder}/conftest.py": fixture.format(folder) for folder in "xy"})
+    with runs(repo) as run:
+        assert run("x/test_a.py") == run("y/test_b.py") == ["pass", "pass"]
+        rewrite(repo, "a.py", "N = 2")
+        assert run("x/test_a.py") == ["fail", "pass"]
+        rewrite(repo, "x/test_a.py", test.replace("(1,", "(2,"))
+        assert run("x/test_a.py") == ["pass", "pass"]
+        rewrite(repo, "a.py", "N = (")
+        assert run("x/test_a.py") == "unbuilt"
+    assert starts(repo) == 1
+
+
+@pytest.mark.parametrize("cause", ["plugin", "setup"])
+def test_pytest_starts_anew_where_it_could_keep_old_code(repo, cause):
+    repo.write({"a.py": "N = 1", "test_a.py": f"{NOTE}import a\ndef test_a(): assert a.N == 1"})
+    env = {"PYTEST_ADDOPTS": "-p a"} if cause == "plugin" else {}
+    with runs(repo, env, has_setup=cause == "setup") as run:
+        assert run("test_a.py") == ["pass"]
+        rewrite(repo, "a.py", "N = 2")
+        assert run("test_a.py") == ["fail"]
+    assert starts(repo) == 2
+
+
+def test_no_process_outlives_its_run(repo):
+    test = f"""{NOTE}import subprocess
+def test_a():
+    child = subprocess.Popen(['sleep', '200'], start_new_session=os.path.exists('pid'))
+    open('pid', 'w').write(str(child.pid))
+"""
+    with runs(repo.write({"test_a.py": test})) as run:
+        for _ in ("in its group", "outside it"):
+            assert run("test_a.py") == ["pass"]
+            assert not is_running(repo.read("pid"))
+    assert starts(repo) == 1
