@@ -71,6 +71,14 @@ def test_fresh():
     assert starts(repo) == 1
 
 
+def test_a_source_is_compiled_once(repo):
+    hook = "import sys\nsys.addaudithook(lambda event, args: event == 'compile' and isinstance(args[0], bytes) and open('compiled', 'a').write(f'{args[1]}\\n'))"
+    repo.write({"conftest.py": hook, "a.py": "N = 1", "test_a.py": "import a\ndef test_a(): assert a.N"})  # fmt: skip
+    with runs(repo) as run:
+        assert run("test_a.py") == run("test_a.py") == ["pass"]
+    assert [repo.read("compiled").count(name) for name in ("/a.py", "/test_a.py")] == [1, 1]
+
+
 @pytest.mark.parametrize("cause", ["plugin", "setup"])
 def test_pytest_starts_anew_where_it_could_keep_old_code(repo, cause):
     repo.write({"a.py": "N = 1", "test_a.py": f"{NOTE}import a\ndef test_a(): assert a.N == 1"})

@@ -55,8 +55,12 @@ class _Waiting(NamedTuple):
 
 
 def append(path: str, line: str) -> None:
+    append_bytes(path, f"{line}\n".encode())
+
+
+def append_bytes(path: str, data: bytes) -> None:
     descriptor = open_descriptor(path, O_WRONLY | O_APPEND | O_CREAT)
-    write(descriptor, f"{line}\n".encode())
+    write(descriptor, data)
     close(descriptor)
 
 

@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+import xtask_compiled
 import xtask_forks
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -61,19 +62,20 @@ def _fork_for_each_request(config: pytest.Config, args: list[str], root: str) ->
     with os.fdopen(os.dup(0), "rb") as requests:
         _redirect(os.devnull, os.O_RDONLY, 0)
         for request in map(json.loads, requests):
-            code = 0
+            code, answer = 0, request["answer"]
             if "file" in request:
                 # Otherwise each child's collector would touch, and so copy, all of our memory.
                 gc.freeze()
-                child = os.fork()
-                if child == 0:
+                if not (child := os.fork()):
                     _become(request["variables"], request["output"])
                     _aim(config, args, request["file"])
+                    xtask_compiled.use(f"{answer}.code")
                     return
                 code = xtask_forks.wait(child)
                 _end_group(child)
-            Path(f"{request['answer']}.new").write_text(f"{code}{' spent' * _has_children()}")
-            os.rename(f"{request['answer']}.new", request["answer"])
+                xtask_compiled.keep(f"{answer}.code")
+            Path(f"{answer}.new").write_text(f"{code}{' spent' * _has_children()}")
+            os.rename(f"{answer}.new", answer)
     os._exit(0)
 
 
