@@ -101,3 +101,13 @@ def test_a():
             assert run("test_a.py") == ["pass"]
             assert not is_running(repo.read("pid"))
     assert starts(repo) == 1
+
+
+def test_only_an_assertion_of_a_test_ends_a_run_early(repo):
+    bodies = ["a.guard()", "1 / 0", "pass", "assert 0", "pass", "pass"]
+    tests = "".join(f"def test_{n}(): {body}\n" for n, body in enumerate(bodies))
+    repo.write({"a.py": "def guard(): assert 0", "test_a.py": f"import a\n{tests}"})
+    only = frozenset(f"test_{n}" for n in range(6))
+    with runs(repo) as run:
+        assert run("test_a.py", only=only, until_asserted=True)[3:] == ["fail", "pass", "not-run"]
+        assert run("test_a.py", only=only)[3:] == ["fail", "pass", "pass"]

@@ -73,7 +73,7 @@ class Observations:
         self.run |= {place for place, reach in reached.sites.items() if reach.members}
         self.is_loaded = self.is_loaded or reached.loaded
         self.probed += keys
-        trials = Trials(plan, baseline.receipt, change, reached)
+        trials = Trials(plan, baseline.receipt, change, reached, hasty=True)
         vouched = set(filter(self.is_vouched, self._by_unit))
         search = _UnitSearch(vouched, plan, change, reached, trials, worker.options, fill=False)
         self.open |= set(search.units) - vouched

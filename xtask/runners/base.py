@@ -46,7 +46,8 @@ class Job(NamedTuple):
     """One test file to run. `memo` is shared by all jobs with the same setup and environment.
 
     If it runs alone, it may name the `only` tests that matter. A runner is free to run more, and
-    with `warm` to stay started for the next job.
+    with `warm` to stay started for the next job. With `until_asserted`, it may stop once one of
+    those tests has failed by an assertion.
     """
 
     root: Path
@@ -59,6 +60,7 @@ class Job(NamedTuple):
     is_test_code: Callable[[str], bool]
     only: frozenset[str] | None = None
     warm: Warm | None = None
+    until_asserted: bool = False
 
     @property
     def file(self) -> Path:

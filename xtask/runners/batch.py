@@ -2,9 +2,10 @@
 
 `XTASK_BATCH` names a JSON file with a `log` and the `files`. Each of those has its `number`, its
 `path`, the `env` that is its own, and a `report` for its events (see `events.py`). A lone file may
-have the names of the `only` tests to run. With several files, `tmpdir` is the runner's own TMPDIR
-if we made that, and its side appends lines to the log: `start N` and `end N` for each, so that each
-has its own timeout, or `refuse WHY` if they would not be kept apart.
+have the names of the `only` tests to run, and need them only `until_asserted`. With several files,
+`tmpdir` is the runner's own TMPDIR if we made that, and its side appends lines to the log:
+`start N` and `end N` for each, so that each has its own timeout, or `refuse WHY` if they would not
+be kept apart.
 """
 
 import json
@@ -37,7 +38,8 @@ class Batch:
             for n, (job, report) in enumerate(zip(self.jobs, self.reports, strict=True))
         ]
         facts = {"log": str(log), "tmpdir": self._tmpdir, "only": sorted(first.only or ())}
-        manifest.write_text(json.dumps({**facts, "files": files}), "ascii")
+        stops = first.until_asserted and not first.source.doc
+        manifest.write_text(json.dumps({**facts, "until_asserted": stops, "files": files}), "ascii")
         return manifest
 
     def execute(

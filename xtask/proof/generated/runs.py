@@ -80,9 +80,14 @@ class EditedCopy(NamedTuple):
     def set_up(self, limit: float) -> Run:
         return self._measured(partial(self._set_up, limit))
 
-    def run(self, part: Part, limit: float) -> Run:
-        """Runs a part. Each of its commands may take `limit` seconds."""
-        return self._measured(partial(self._tests if part.file else self._witnesses, part, limit))
+    def run(self, part: Part, limit: float, *, until_asserted: bool = False) -> Run:
+        """Runs a part. Each of its commands may take `limit` seconds.
+
+        With `until_asserted`, the tests after a failed assertion may not run, and count as crashed.
+        """
+        if part.file:
+            return self._measured(partial(self._tests, part, limit, until_asserted))
+        return self._measured(partial(self._witnesses, part, limit))
 
     def _measured(self, work: Callable[[], Run]) -> Run:
         began = time.monotonic()
@@ -111,11 +116,12 @@ class EditedCopy(NamedTuple):
             return Run(timed_out=True) if is_late else Run(unbuilt=str(failure))
         return Run()
 
-    def _tests(self, part: Part, limit: float) -> Run:
+    def _tests(self, part: Part, limit: float, until_asserted: bool) -> Run:
         shell = self._shell(limit)
         runner, job = self.session.task(shell, part.file)
+        only = None if part.widened else part.tests
         task = FileTask(
-            runner, job._replace(only=None if part.widened else part.tests, warm=self.warm)
+            runner, job._replace(only=only, warm=self.warm, until_asserted=until_asserted)
         )
         tested = Batcher(shell.masks, 1, lambda _: None).run([task])[part.file]
         if isinstance(tested, Exception):

@@ -70,9 +70,21 @@ class _Trial(NamedTuple):
 
 
 class Trials:
-    """What all workers share while they try one cycle's mutations."""
+    """What all workers share while they try one cycle's mutations.
 
-    def __init__(self, plan: Plan, baseline: Receipt, changed: Changed, reached: Reached) -> None:
+    A `hasty` run may end at the first failed assertion, which suits a cycle of one question.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        baseline: Receipt,
+        changed: Changed,
+        reached: Reached,
+        *,
+        hasty: bool = False,
+    ) -> None:
+        self._hasty = hasty
         self._plan, self._changed, self._reached = plan, changed, reached
         self._baseline = {record.question_id: record.witnesses for record in baseline.questions}
         self._memo = Memo()
@@ -137,7 +149,8 @@ class Trials:
                 control, part = pending.popleft()
                 if {name for name, _ in control.members} <= set(self._killers(trials, True)):
                     continue
-                run = sitting.run(part, limit(control.part))
+                is_hasty = self._hasty and patience is None
+                run = sitting.run(part, limit(control.part), until_asserted=is_hasty)
                 if run.timed_out and patience is None:
                     return None
                 if run.wrecked or (run.unbuilt and not run.timed_out):

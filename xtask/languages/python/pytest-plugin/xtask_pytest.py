@@ -8,6 +8,7 @@ from __future__ import annotations
 import atexit
 import json
 import os
+import re
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ import xtask_forks
 import xtask_teardowns
 
 BATCH: dict[str, Any] = {}
+_INSTALLED = re.compile(r"/(?:site-packages|lib/python3\.\d+)/")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -58,7 +60,7 @@ class Recorder:
     """Writes the events of one file. Under xdist, each worker writes those of the tests it runs."""
 
     def __init__(self, file: dict[str, Any], *, is_worker: bool) -> None:
-        self._report, self._is_worker = file["report"], is_worker
+        self._file, self._report, self._is_worker = file["path"], file["report"], is_worker
         self._calls: list[str] = []
         self._passed: list[pytest.Item] = []
         self._failed_teardowns = xtask_teardowns.watch()
@@ -104,6 +106,9 @@ class Recorder:
             stacks = list(xtask_assertions.stacks(call.excinfo.value)) if call.excinfo else []
             status = "fail" if report.when == "call" else "error"
             self._write(**event, status=status, assertions=stacks)
+            if BATCH["until_asserted"] and not self._is_worker and self._settles(item, stacks):
+                # The next test stays, since pytest tears down only what that does not share.
+                del item.session.items[item.session.items.index(item) + 2 :]
         elif report.when == "call":
             # Each subtest comes here too, and the test itself comes last.
             known_to_fail = hasattr(report, "wasxfail")
@@ -119,6 +124,12 @@ class Recorder:
     def pytest_sessionfinish(self) -> None:
         if not self._is_worker:
             self._write(finished=True)
+
+    def _settles(self, item: pytest.Item, stacks: list[list[str]]) -> bool:
+        """True if a chosen test failed by an assertion that stands in its own file."""
+        own = ([file for file in stack if not _INSTALLED.search(file)] for stack in stacks)
+        is_chosen = "::".join(_path(item)) in BATCH["only"] and item in item.session.items
+        return is_chosen and any(files[:1] == [self._file] for files in own)
 
     def _write_failed_teardowns(self) -> None:
         """Each is an error of the tests that have passed within its scope."""
