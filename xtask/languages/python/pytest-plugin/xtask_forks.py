@@ -24,6 +24,7 @@ import warnings
 from os import O_APPEND, O_CREAT, O_WRONLY, close, write
 from os import open as open_descriptor
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import pytest
@@ -70,6 +71,23 @@ def note_clean_state() -> None:
     _unseeded[:] = [random.getstate()]
 
 
+def spare_the_forks(config: pytest.Config) -> None:
+    """Does once, or shortens, what pytest does as it starts each session."""
+    if config.pluginmanager.hasplugin("debugging"):
+        with contextlib.suppress(Exception):
+            __import__("pdb")
+    for plugin in config.pluginmanager.get_plugins():
+        if isinstance(plugin, ModuleType) and plugin.__name__.startswith("_pytest."):
+            # pytest inspects each name in its own modules for a fixture, and these are none.
+            names = [
+                name
+                for name, value in vars(plugin).items()
+                if not (name.startswith("__") or isinstance(value, (type, ModuleType)))
+                and type(value).__module__ != "typing"
+            ]
+            vars(plugin)["__dir__"] = names.copy
+
+
 def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str, Any]:
     """Returns once for each file, in that file's own process. The first process ends here."""
     log = batch["log"]
@@ -80,6 +98,7 @@ def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str
     if any(b"XTASK_FILE" in Path(plugin.__file__).read_bytes() for plugin in plugins):
         append(log, "refuse a `conftest.py` or a plugin reads `XTASK_FILE`")
         os._exit(0)
+    spare_the_forks(config)
     prepends = config.getoption("importmode") == "prepend"
     import_early = not any(hasattr(plugin, hook) for plugin in plugins for hook in _EARLY_HOOKS)
     by_folder: dict[Path, list[_Waiting]] = {}
