@@ -1,5 +1,6 @@
 """Runs what it takes to judge a change, in copies, and keeps what was found if time runs out."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from xtask.change import causes, residue, suite, trunk_tests
 from xtask.change.edits import TestEdits
-from xtask.change.mutating import Observations
+from xtask.change.mutating import Observations, Workers
 from xtask.change.roles import Role
 from xtask.change.suite import Results
 from xtask.change.vouching import Verdicts
@@ -51,7 +52,9 @@ class Subject(NamedTuple):
 class Examination:
     """`caused` are the findings about tests, each with its cause."""
 
-    def __init__(self, workspace: Workspace, subject: Subject, budget: Budget, jobs: int) -> None:
+    def __init__(
+        self, workspace: Workspace, subject: Subject, budget: Budget, jobs: int | None
+    ) -> None:
         self._discovery, self._subject = workspace.discovery, subject
         self._budget, self._options, self._jobs = budget, budget.options, jobs
         self.caused: list[tuple[object, Finding]] = []
@@ -123,19 +126,21 @@ class Examination:
     def _run(self, cleanup: ExitStack) -> None:
         subject, options, keys = self._subject, self._options, self._keys
         options.progress("copying the working tree")
+        began = time.monotonic()
         copy = cleanup.enter_context(clones.of_working_tree(subject.origin))
         _install(copy, subject.scaffold, options)
         worker = Worker(copy, suite.plan_of(subject.scaffold, keys), options, cleanup)
         branch = Results(copy, subject.scaffold, options)
         near = suite.nearest_first(self._discovery, keys, subject.files)
         self._run_on_the_branch(branch, near)
+        workers = Workers(self._jobs, options.jobs, time.monotonic() - began)
         self._compare_with_the_trunk(branch, near)
         self._require_a_red_test(branch)
         self.caused += self._idle_tests(branch)
         passing = [
             key for key in branch.files if any(t.status == "pass" for t in branch.tests(key))
         ]
-        add_tests = partial(self._seen.add_tests, worker, branch, jobs=self._jobs)
+        add_tests = partial(self._seen.add_tests, worker, branch, workers=workers)
         add_tests([key for key in near if key in passing], blindly=True)
         # Each mutant on each test in a browser would take all of the budget.
         add_tests([key for key in passing if key not in near], blindly=False)

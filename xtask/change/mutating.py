@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 from xtask.change.suite import Results
 from xtask.core.errors import Unmet
@@ -15,7 +15,7 @@ from xtask.proof.generated.changed import Changed
 from xtask.proof.generated.pool import Pool
 from xtask.proof.generated.probes import Reached
 from xtask.proof.generated.search import Search
-from xtask.proof.generated.trials import Trials
+from xtask.proof.generated.trials import Fate, Trials
 from xtask.proof.generated.worker import Worker
 
 # What a verdict is given on: a function of a file, or one statement outside any.
@@ -25,6 +25,19 @@ _PRECEDENCE = ("unreached", "dismissed", "unbuilt", "survived", "refused", "time
 # More hollow functions than this would not change the verdict, nor fit the card.
 _ENOUGH_HOLLOW = 3
 _PER_TOP_LEVEL_STATEMENT = 5
+# A further copy is made for each so many times its own cost in mutants.
+_WORTH_A_COPY = 3
+
+
+class Workers(NamedTuple):
+    """As many as were `asked` for, or else as pay off, where a new copy takes `seconds_each`."""
+
+    asked: int | None
+    cores: int
+    seconds_each: float
+
+    def for_work(self, seconds: float) -> int:
+        return self.asked or min(self.cores, 1 + int(seconds / (_WORTH_A_COPY * self.seconds_each)))
 
 
 def unit_of(file: str, function: str, site: Site) -> Unit:
@@ -59,7 +72,13 @@ class Observations:
         return any(m.killed_by and not m.crashed for m in self.mutants_of(unit))
 
     def add_tests(
-        self, worker: Worker, results: Results, keys: Sequence[str], jobs: int, *, blindly: bool
+        self,
+        worker: Worker,
+        results: Results,
+        keys: Sequence[str],
+        workers: Workers,
+        *,
+        blindly: bool,
     ) -> None:
         """Tries whatever has not died yet on these further files of tests, as `probe` finds."""
         plan, baseline = results.observation(keys)
@@ -79,7 +98,7 @@ class Observations:
         self.open |= set(search.units) - vouched
         with ExitStack() as cleanup:
             pool = Pool(worker, plan, baseline, cleanup)
-            pool.grow(min(jobs, search.planned))
+            pool.grow(min(workers.for_work(search.seconds), search.planned))
             cleanup.callback(self._take, search)
             search.run(pool)
             if not all(pool.map(trials.still_passes, list(trials.parts_used))):
@@ -132,6 +151,17 @@ class _UnitSearch(Search):
         super().__init__(*args, **settings)
         self._vouched = vouched
         self.units = grouped((_unit(m), m) for m in (*self._runnable, *self._reverts))
+        self._is_side_by_side = False
+
+    @property
+    def seconds(self) -> float:
+        """About what its first round takes, if the first file of tests kills each mutant."""
+        firsts = (self._reached.of(line[0]).members[0] for line in self._dealt)
+        return sum(self._reached.runs[part].seconds for _, part in firsts)
+
+    def run(self, pool: Pool) -> None:
+        self._is_side_by_side = len(pool.workers) > 1
+        super().run(pool)
 
     def forget(self) -> None:
         self._fates.clear()
@@ -158,9 +188,16 @@ class _UnitSearch(Search):
         return [mutation for mutation in mutations if mutation.id not in self._fates]
 
     def _decisive(self) -> list[Mutation]:
+        """Each unit's only kill, or any one if tests in other copies may have caused them all."""
         kills = grouped((_unit(m), m) for m, fate in self._known() if fate.asserted_by)
+        if self._is_side_by_side:
+            kills = grouped((_unit(m), m) for m, fate in self._known() if fate.killed_by) | kills
         return [
             found[0]
             for unit, found in kills.items()
-            if len(found) == 1 and unit not in self._vouched
+            if (len(found) == 1 or self._is_side_by_side) and unit not in self._vouched
         ]
+
+    def _repeat_all(self, pool: Pool, mutations: Sequence[Mutation]) -> list[Fate]:
+        """One at a time, so that no port or database is in use by another copy."""
+        return [self._repeat(pool.workers[0], mutation) for mutation in mutations]

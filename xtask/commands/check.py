@@ -43,7 +43,7 @@ def check(
     options: Options,
     *,
     seconds: float | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
     allow_untied: bool = False,
 ) -> Checked:
     root, repository, branch = workspace.root, workspace.repository, workspace.branch

@@ -18,7 +18,7 @@ def run(invocation: Invocation) -> None:
         invocation.workspace,
         invocation.options,
         seconds=args.budget,
-        jobs=args.jobs or 1,
+        jobs=args.jobs,
         allow_untied=args.allow_untied,
     )
     change = checked.change

@@ -74,7 +74,7 @@ class Search:
         self._settle_doubts(pool)
         while again := [m for m in self._decisive() if m.id not in self._repeated]:
             self._repeated.update(mutation.id for mutation in again)
-            self._fates |= _by_id(again, pool.map(self._repeat, again))
+            self._fates |= _by_id(again, self._repeat_all(pool, again))
             self._settle_doubts(pool)
 
     def refuse_if_none_builds(self) -> None:
@@ -143,6 +143,9 @@ class Search:
         place = f"{number} of {self.planned}" if number <= self.planned else f"{number}, to be sure"
         self._options.progress(f"{self._plan.cycle}: mutant {place}, in {mutation.function}")
         return self._trials.fate(worker, mutation, patience)
+
+    def _repeat_all(self, pool: Pool, mutations: Sequence[Mutation]) -> list[Fate]:
+        return pool.map(self._repeat, mutations)
 
     def _repeat(self, worker: Worker, mutation: Mutation) -> Fate:
         first, again = self._fates[mutation.id], self._try(worker, mutation, MUCH_PATIENCE)
