@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmark import growth, loads, report
+from benchmark import commits, growth, loads, report
 from benchmark.bench import Bench
 from benchmark.measure import NotAtHand, compare, peak_mib
 
@@ -41,6 +41,25 @@ def print_loads(bench, word, pairs):
         print_row(load.title, load.against, load.clock, *figures, load.bound, peak)
 
 
+def print_commits(bench):
+    print_head("Commit", "`check`", "Its tests", "reprove")
+    rows = []
+    try:
+        for name, row in commits.measured(bench):
+            cells = (
+                f"{row[key]:.2f} s" if key in row else "" for key in ("check", "tests", "reprove")
+            )
+            print_row(name, *cells)
+            rows.append(row)
+    except NotAtHand as remedy:
+        print_row(f"Not measured: {remedy}.")
+        return
+    print_head("Real commits, against", "`check`", "Other", "Ratio", "Bound")
+    for other, bound in (("tests", "5"), ("reprove", "0.6")):
+        mine, theirs, ratio = commits.medians(rows, other)
+        print_row(other, f"{mine:.2f} s", f"{theirs:.2f} s", f"{ratio:.2f}", bound)
+
+
 def print_growth(bench, word, pairs):
     if chosen := [title for title in growth.DIMENSIONS if word in f"growth: {title}"]:
         print_head("Growth", *(f"`{name}`" for name in growth.COMMANDS), "Peak memory")
@@ -65,6 +84,8 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         bench = Bench((args.keep or Path(temporary)).resolve())
         print_loads(bench, args.word, args.pairs)
+        if args.word in "real commits":
+            print_commits(bench)
         if args.word in "the report":
             print_head("The report of", "Size", "To make", "To open", "To filter")
             print_row("300 cycles, 1,500 questions", *report.figures(bench, args.pairs))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
-from benchmark import mutants
+from benchmark import checks, mutants
 from benchmark.bench import node_tests
 from benchmark.measure import Command, run
 from keys import SIGNERS, Key
@@ -145,6 +145,13 @@ def quick_go(bench):
     return from_debian(bench, "golang-github-masterminds-semver-dev", module)
 
 
+def short_pytest(bench):
+    busy = "import time\ndef test_busy():\n    end = time.process_time() + 0.05\n    while time.process_time() < end:\n        pass\n"
+    files = {f"tests/test_{n:02}.py": busy for n in range(40)}
+    repo = with_pytest(bench, "short").write(files)
+    return against_runner(bench, repo, list(files), [".venv/bin/pytest", "-q"])
+
+
 def one_suite(bench):
     slow = node_tests(5) + "test('slow', () => new Promise((done) => setTimeout(done, 3000)));"
     questions = [{"tests": f"a.test.js::case {n}"} for n in range(5)]
@@ -250,6 +257,7 @@ LOADS = [
     Load("The same files, through Babel", "jest", "CPU", "1.25", jest),
     Load("20 files of Fastify", "`node --test`", "CPU", "1.25", node),
     Load("40 files of NetworkX", "pytest", "CPU", "1.35", pytest),
+    Load("40 files of 0.05 s each", "pytest", "CPU", "1.5", short_pytest),
     Load("40 files of ten one-line tests", "pytest", "CPU", "", tiny_pytest),
     Load("The Go package decimal", "`go test -count=1`", "CPU", "1.2", go),
     Load(
@@ -263,8 +271,12 @@ LOADS = [
     Load(
         "200 closed cycles, and an open one of 1 second", "that one", "wall", "1.3", closed_cycles
     ),
-    Load("Mutants of a module, node:test", "Stryker", "CPU", "0.6", mutants.node),
-    Load("Mutants of a module, vitest", "Stryker", "CPU", "1.2", mutants.vitest),
-    Load("Mutants of a module, pytest", "mutmut", "CPU", "2.5", mutants.pytest),
+    Load("Mutants of a module, node:test", "Stryker", "CPU", "0.4", mutants.node),
+    Load("Mutants of a module, vitest", "Stryker", "CPU", "0.4", mutants.vitest),
+    Load("Mutants of a module, pytest", "mutmut", "CPU", "1.0", mutants.pytest),
     Load("A witness that prints 8 MB of NULs", "8 MB of text", "CPU", "5", binary_output),
+    Load("`check` of prose, among 20,000 files", "`status` of one cycle", "CPU", "2", checks.prose),
+    Load("`check` of 100 changed lines", "10", "CPU", "12", checks.lines),
+    Load("`check` among 20,000 files", "2,000", "CPU", "12", checks.files),
+    Load("`check` after 100 merged cycles", "10", "CPU", "12", checks.cycles),
 ]

@@ -31,7 +31,7 @@ class Command(NamedTuple):
     folder: Path
     argv: Sequence
     prepare: Callable[[], object] = lambda: None
-    exit: int = 0
+    exits: Sequence[int] = (0,)
 
 
 def run(command):
@@ -44,7 +44,7 @@ def run(command):
             command.argv, cwd=command.folder, env=env, capture_output=True, text=True
         )
         times = {"wall": time.perf_counter() - wall, "CPU": children_cpu() - cpu}
-    assert done.returncode == command.exit, done.stdout[-3000:] + done.stderr[-3000:]
+    assert done.returncode in command.exits, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout, times
 
 
@@ -66,5 +66,5 @@ def compare(ours, theirs, pairs, clock):
 
 def peak_mib(command):
     python, _, _, *args = command.argv
-    output, _ = run(command._replace(argv=[python, "-c", WITH_PEAK, *args], exit=0))
+    output, _ = run(command._replace(argv=[python, "-c", WITH_PEAK, *args], exits=(0,)))
     return float(output.split()[-1])

@@ -25,7 +25,7 @@ def project(bench, name, language):
 
 def proof(bench, repo):
     run(bench.xtask(repo, "playback", "c1"))
-    return bench.xtask(repo, "prove", "c1", "--jobs", "1")._replace(exit=1)
+    return bench.xtask(repo, "prove", "c1", "--jobs", "1")._replace(exits=(1,))
 
 
 def against_stryker(bench, tests, settings):
