@@ -54,7 +54,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "--gate": {**_SWITCH, "help": "exit 1 unless every question passes, and all that needs approval has it"},
     "--allow-untied": {**_SWITCH, "help": "let an approval without an evidence id meet the gate"},
     "--trust": {"metavar": "REF", "help": "take the keys and the rules from REF, the branch being merged into"},
-    "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores); for prove and check, mutants at once in any"},
+    "--jobs": {"type": _COUNT, "metavar": "N", "help": "commands at once in a parallel cycle (default: the cores); for prove and check, mutants at once"},
     "--as": {"dest": "seat", "metavar": "SPONSOR", "required": True, "help": "the seat that you sign for"},
     "--name": {"help": "your name (default: git's user.name)"},
     "--key": {"metavar": "FILE", "help": "the SSH key of a seat that has one (default: git's user.signingKey)"},
