@@ -70,6 +70,9 @@ class Api:
     def get(self, path: str, kind: type[T]) -> T:
         return self._decode(self.send("GET", path), path, kind)
 
+    def create(self, path: str, body: Any, kind: type[T]) -> T:
+        return self._decode(self.send("POST", path, body), path, kind)
+
     def get_some(self, path: str, kind: type[list[Item]]) -> list[Item]:
         """The items of one page. Gitea writes `null` for none."""
         response = self.send("GET", path)

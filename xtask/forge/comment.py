@@ -35,18 +35,26 @@ class Comment:
         body = f"{_opening(change)}\n\n{markdown}".strip()
         if not self._ours:
             with suppress(Unsure):
-                self._api.send("POST", self._path, {"body": body})
-                return
-            self._ours = self._find()
+                self._write(body)
+                if not self._ours:
+                    return
+            self._ours = self._ours or self._find()
         if not self._ours:
-            self._api.send("POST", self._path, {"body": body})
+            self._write(body)
         for number, comment in enumerate(self._ours):
             path = f"{self._api.repository}/issues/comments/{comment.id}"
             if number:
-                # Two jobs at once have each written a first one.
+                # A job wrote this without knowing of the first.
                 self._api.send("DELETE", path)
             elif comment.body.strip() != body:
                 self._api.send("PATCH", path, {"body": body})
+
+    def _write(self, body: str) -> None:
+        """A token that may not ask who it is learns that here, and so finds its earlier comment."""
+        author = self._api.create(self._path, {"body": body}, _Comment).user
+        if author and author.login != self._login:
+            self._login = author.login
+            self._ours = self._find()
 
     def _find(self) -> list[_Comment]:
         return [
