@@ -22,6 +22,7 @@ class GitHub:
     def __init__(self, url):
         self.url, self.head, self.examples, self.events = url, "", {}, []
         self.reviews, self.comments, self.requests, self.trouble = [], [], [], {}
+        self.login = BOT
         self.env = {
             "GITHUB_API_URL": url,
             "GITHUB_REPOSITORY": "sample/fees",
@@ -72,7 +73,7 @@ class GitHub:
             case "GET", ["issues", "7", "comments"]:
                 return self._page(self.comments, path, query)
             case "POST", ["issues", "7", "comments"]:
-                return 201, self.comment(BOT, body["body"])
+                return 201, self.comment(self.login, body["body"])
             case "PATCH", ["issues", "comments", number]:
                 self.comments[int(number) - 1] |= body
                 return 200, self.comments[int(number) - 1]

@@ -229,6 +229,14 @@ def test_only_our_own_comment_is_edited_and_only_if_it_differs(pull):
     assert ["### Ready" in comment["body"] for comment in forge.comments] == [False] * 3 + [True]
 
 
+def test_a_token_that_may_not_ask_who_it_is_keeps_one_comment_too(pull):
+    pull.forge.login = "sample-app[bot]"
+    pull.gate(1)
+    pull.forge.review("APPROVED")
+    pull.gate(0)
+    assert ["### Ready" in comment["body"] for comment in pull.forge.comments] == [True]
+
+
 def test_it_tries_again_and_still_writes_one_comment(pull):
     forge = pull.forge
     spent = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"}
