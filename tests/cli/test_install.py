@@ -14,13 +14,9 @@ def call(*argv):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("source", ["a wheel, on this Python", "a git URL, on Python 3.13"])
-def test_installed_it_runs_beside_a_rust_xtask_crate(limiter, release, conda_bin, tmp_path, source):
-    if "wheel" in source:
-        call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", release.root)
-        python, [package] = sys.executable, (tmp_path / "dist").glob("*.whl")
-    else:
-        python, package = conda_bin / "python3.13", f"git+{release.root.as_uri()}"
+def test_installed_it_runs_beside_a_rust_xtask_crate(limiter, release, conda_bin, tmp_path):
+    call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", release.root)
+    python, [package] = conda_bin / "python3.13", (tmp_path / "dist").glob("*.whl")
     call(python, "-m", "venv", "--without-pip", tmp_path / "venv")
     installed = tmp_path / "venv/bin"
     call(

@@ -112,6 +112,11 @@ def test_a_branch_cannot_name_an_account_or_a_key_of_its_own(pull, tmp_path):
     assert seats(pull.gate(1)) == {"Human": "pending"}
 
 
+def test_accounts_in_a_scaffold_get_a_warning(repo):
+    result = repo.ask({"manual": True}, accounts={"Human": "sample"}).status()
+    assert "`accounts` counts for nothing here" in result.err
+
+
 def test_a_tick_or_a_plain_statement_is_unsigned(pull):
     branch = pull.branch
     assert "by reviewing the pull request" in branch.approve("q-001", code=2).err

@@ -1,9 +1,7 @@
 """What `adopt` writes, and the action's own commands, run one by one as a runner would."""
 
-import os
 import shutil
 import subprocess
-import sys
 
 import github
 import pytest
@@ -124,7 +122,7 @@ def test_the_workflow_and_the_action_pass_actionlint(repo, conda_bin):
 
 
 @pytest.mark.extended
-def test_the_steps_of_both_jobs_run(tmp_path, release):
+def test_the_steps_of_both_jobs_run(tmp_path, release, conda_bin):
     branch = Branch(tmp_path, "python")
     install = adopted(branch)[1]["check"]["steps"][-1]["with"]["install"]
     branch.edit(DEFAULTS, "# accounts", "accounts").edit(DEFAULTS, "your-login", github.SPONSOR)
@@ -147,7 +145,7 @@ def test_the_steps_of_both_jobs_run(tmp_path, release):
     with github.started() as forge:
         forge.head = branch.commit()
         gate = {**forge.env, **trusted, "NUMBER": "7", "QUEUED": ""}
-        assert step("Install xtask", PYTHON=os.path.realpath(sys.executable)) == 0
+        assert step("Install xtask", PYTHON=conda_bin / "python3.13") == 0
         assert step("Gate", **gate) == 2
         assert not (tmp_path / "ran").exists()
 

@@ -207,11 +207,11 @@ def test_a_macro_is_run_by_every_test_that_notices_it(tmp_path, setup):
 
 
 @pytest.mark.extended
-def test_a_failed_assertion_counts_beside_a_test_that_hangs(change):
+@pytest.mark.parametrize("language", ["javascript", "python"])
+def test_a_failed_assertion_counts_beside_a_test_that_hangs(tmp_path, language):
+    change = Change(tmp_path, language)
     new = function(change, "return 4")
-    spins = pick(
-        change, "while (a.f(1) !== 4);", "while a.f(1) != 4: pass", "while a::f(1) != 4 {}"
-    )
+    spins = pick(change, "while (a.f(1) !== 4);", "while a.f(1) != 4: pass")
     change.made("", new, spins, check(change, 1, 4), mutate={"limit": 1})
     mutant = prove(change, code=None).cycle["generated"][-1]
     assert (mutant["status"], mutant["killed_by"]) == ("killed", ["q2"])

@@ -64,8 +64,8 @@ def read_scaffold(
     _check_runners(written, builtins, reader)
     _check_ids(written, reader)
     if written.accounts:
-        remedy = f"Move it to {model.DEFAULTS_FILE}."
-        reader.error(written.lines["accounts"], f"`accounts` holds for all cycles. {remedy}")
+        message = f"`accounts` counts for nothing here. Move it to {model.DEFAULTS_FILE}."
+        reader.warnings.append(model.Problem(message, file, written.lines["accounts"]))
     if len({seat.casefold() for seat in values.sponsors}) < len(values.sponsors):
         line = written.lines.get("sponsors", 1)
         reader.error(line, "A seat stands twice under `sponsors`. Keep one.")
