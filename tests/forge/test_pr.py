@@ -113,7 +113,7 @@ def test_a_branch_cannot_name_an_account_or_a_key_of_its_own(pull, tmp_path):
 
 
 def test_accounts_in_a_scaffold_get_a_warning(repo):
-    result = repo.ask({"manual": True}, accounts={"Human": "sample"}).status()
+    result = repo.ask({"manual": True}, accounts={"Human": "sample"}).playback()
     assert "`accounts` counts for nothing here" in result.err
 
 
