@@ -166,3 +166,10 @@ def test_a_function_whose_faults_only_crash_is_unchecked(branch):
 )  # fmt: skip
 def test_no_new_file_goes_without_a_word(branch, path, text):
     assert found(branch.write({path: text}).check()) == [("unchecked", path)]
+
+
+@pytest.mark.extended
+def test_code_that_only_imports_a_name_like_a_tests_is_code(tmp_path):
+    source = "from fee.kinds import TestFee\n\ndef idle(n):\n    return n + 1\n"
+    branch = Branch(tmp_path, "python").write({"src/fee/old_tests.py": source})
+    assert found(branch.check(code=1)) == [("untested", "idle")]

@@ -77,7 +77,9 @@ def _holds_only_tests(file: FileChange, discovery: Discovery) -> bool:
     if language_of(file.path).has_inline_tests:
         return file.new.exists and discovery.helpers.holds_only_tests(file.path)
     sides = (file.old, file.new) if named_like_a_test(file.path) else ()
-    return any(read_source(file.path, side.data).declarations for side in sides)
+    declared = (each for side in sides for each in read_source(file.path, side.data).declarations)
+    # A suite alone may be no more than an imported name.
+    return any(each.kind != "suite" for each in declared)
 
 
 def accounts(
