@@ -1,6 +1,7 @@
 """The readers of keys, signatures, statements and signers files."""
 
 import base64
+from hashlib import sha256
 from itertools import islice
 
 import pytest
@@ -116,7 +117,9 @@ def test_no_corrupt_signature_is_accepted(signed, kind, data):
 def test_a_corrupt_statement_has_a_flaw_or_says_the_same(signed, data):
     key, armour = signed["ed25519"]
     whole = read_statement("", (TEXT + armour).encode())
-    assert whole == STATEMENT._replace(id=whole.id, key=key.fingerprint)
+    assert whole == STATEMENT._replace(
+        id=sha256(TEXT.encode()).hexdigest()[:16], key=key.fingerprint
+    )
     read = read_statement("", data.draw(corruptions((TEXT + armour).encode())))
     assert read == whole or (read.defect and not read.key)
 
