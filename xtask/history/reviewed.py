@@ -11,12 +11,8 @@ def have(root: Path, commit: str) -> bool:
     """True if the commit is here, or could be fetched from `origin`. No ref moves."""
     if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit):
         return False
-    if not _is_here(root, commit):
+    if not git.commit_id(root, commit):
         quietly = ("-q", "--no-tags", "--no-write-fetch-head", "--no-auto-gc")
         with suppress(git.GitError):
             git.output(root, "fetch", *quietly, "origin", commit)
-    return _is_here(root, commit)
-
-
-def _is_here(root: Path, commit: str) -> bool:
-    return bool(git.lookup(root, "rev-parse", "--verify", "-q", f"{commit}^{{commit}}"))
+    return bool(git.commit_id(root, commit))

@@ -21,7 +21,7 @@ class Trunk(NamedTuple):
 
 def find(root: Path, trusted: str, named: str) -> Trunk:
     """The revision that is `trusted`, or else the branch that is `named`, or else the usual one."""
-    if not _commit(root, "HEAD"):
+    if not git.commit_id(root, "HEAD"):
         raise InputError("Nothing is committed yet, so there is no trunk. Commit first.")
     revisions = [trusted] if trusted else _branches(root, named)
     bases = {revision: git.lookup(root, "merge-base", revision, "HEAD") for revision in revisions}
@@ -68,12 +68,12 @@ def _branches(root: Path, named: str) -> list[str]:
     """The remote's and the local branch of the first name that has either."""
     head = git.ask(root, "symbolic-ref", "-q", "refs/remotes/origin/HEAD")
     # A shallow clone has one branch, and that is its `origin/HEAD` whatever the trunk is.
-    if _is_shallow(root) and _commit(root, head or "HEAD") == _commit(root, "HEAD"):
+    if _is_shallow(root) and git.commit_id(root, head or "HEAD") == git.commit_id(root, "HEAD"):
         head = ""
     usual = (head.removeprefix("refs/remotes/origin/"), *_USUAL_NAMES)
     for name in filter(None, (named,) if named else usual):
         refs = (f"refs/remotes/origin/{name}", f"refs/remotes/{name}", f"refs/heads/{name}")
-        if present := [ref for ref in refs if _commit(root, ref)]:
+        if present := [ref for ref in refs if git.commit_id(root, ref)]:
             return present
     return []
 
@@ -93,8 +93,3 @@ def _why_none(root: Path, revision: str, named: str) -> str:
 
 def _is_shallow(root: Path) -> bool:
     return git.text(root, "rev-parse", "--is-shallow-repository") == "true"
-
-
-def _commit(root: Path, revision: str) -> str:
-    name = f"{revision}^{{commit}}"
-    return git.lookup(root, "rev-parse", "--verify", "-q", "--end-of-options", name)

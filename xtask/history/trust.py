@@ -192,7 +192,7 @@ def commit_of(root: Path, name: str) -> str:
         return git.lookup(root, "rev-parse", "--verify", "-q", "--end-of-options", revision)
 
     try:
-        commit = resolved(f"{name}^{{commit}}")
+        commit = git.commit_id(root, name)
     except git.GitError as error:
         raise InputError(f"`--trust` needs a git repository. {error}") from None
     if not commit:

@@ -12,6 +12,7 @@ from xtask.inputs import keys, kinds
 from xtask.inputs.keys import CycleValues
 from xtask.inputs.kinds import Reader
 from xtask.inputs.yaml_nodes import Node
+from xtask.judge import change_seats
 
 # Test files in languages that xtask does not parse.
 _OTHER_EXTENSIONS = (
@@ -135,10 +136,7 @@ def with_required_seats(scaffold: Scaffold, required: Sequence[str]) -> Scaffold
 
 
 def _with_seats(seats: Sequence[str], more: Sequence[str]) -> tuple[str, ...]:
-    spellings: dict[str, str] = {}
-    for seat in (*seats, *more):
-        spellings.setdefault(seat.casefold(), seat)
-    return tuple(spellings.values())
+    return tuple(change_seats.distinct((*seats, *more)))
 
 
 class _TestFiles(NamedTuple):

@@ -52,8 +52,7 @@ class Origin(NamedTuple):
         return (self.stand_in or self.top) / self.prefix
 
     def commit(self, revision: str, what: str, file: str = "") -> str:
-        name = f"{revision}^{{commit}}"
-        if found := git.lookup(self.top, "rev-parse", "--verify", "-q", "--end-of-options", name):
+        if found := git.commit_id(self.top, revision):
             return found
         remedy = "Correct it, or run `git fetch`." if revision != "HEAD" else "Commit first."
         if git.text(self.top, "rev-parse", "--is-shallow-repository") == "true":

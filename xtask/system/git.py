@@ -154,11 +154,15 @@ def object_id(folder: Path, data: bytes) -> str:
         return output(folder, "hash-object", "--stdin", feed=feed).decode().strip()
 
 
+def commit_id(folder: Path, revision: str) -> str:
+    """Empty if the revision names no commit here."""
+    name = f"{revision}^{{commit}}"
+    return lookup(folder, "rev-parse", "--verify", "-q", "--end-of-options", name)
+
+
 def is_ancestor(folder: Path, commit: str, descendant: str) -> bool:
     """True if the first, a full id, is the second or in its history. False if it is unknown."""
-    known = lookup(
-        folder, "rev-parse", "--verify", "-q", "--end-of-options", f"{commit}^{{commit}}"
-    )
+    known = commit_id(folder, commit)
     return bool(known) and lookup(folder, "merge-base", known, descendant) == known
 
 
