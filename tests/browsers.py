@@ -7,6 +7,8 @@ from selenium import webdriver
 from support import tool
 
 _SCHEME = "layout.css.prefers-color-scheme.content-override"
+# Each scroll snaps to a whole pixel, and a reload scrolls several times.
+SNAP = 4
 
 
 def program(name):
@@ -81,7 +83,7 @@ class Browser:
     def is_in_view(self, name):
         place = "const element = document.getElementById(arguments[0]), { top } = element.getBoundingClientRect();"
         return self.script(
-            f"{place} return element.checkVisibility() && top >= -1 && top < innerHeight", name
+            f"{place} return element.checkVisibility() && top >= -{SNAP} && top < innerHeight", name
         )
 
     @contextmanager

@@ -142,7 +142,7 @@ def test_a_link_opens_its_target_and_history_keeps_the_controls(page, project):
 @in_browsers
 def test_a_reload_holds_the_position(page):
     def tops_round_a_reload(name):
-        top = "return Math.round(document.getElementById(arguments[0]).getBoundingClientRect().top)"
+        top = "return document.getElementById(arguments[0]).getBoundingClientRect().top"
         before = page.script(top, name)
         page.driver.refresh()
         page.settle()
@@ -151,12 +151,12 @@ def test_a_reload_holds_the_position(page):
     choose(page, "seat", "Agent")
     follow(page, "objected/q1")
     before, after = tops_round_a_reload("objected/q1")
-    assert after == pytest.approx(before, abs=1)
+    assert after == pytest.approx(before, abs=browsers.SNAP)
     # Away from the link, below a fold that was opened.
     page.find(".source:not([open]) > summary", "c1/q2")[-1].send_keys(Keys.ENTER)
     page.script("document.getElementById('c1/q2').querySelector('.signoff').scrollIntoView()")
     before, after = tops_round_a_reload("objected/q1")
-    assert after == pytest.approx(before, abs=1)
+    assert after == pytest.approx(before, abs=browsers.SNAP)
 
 
 @in_browsers
