@@ -9,6 +9,7 @@ from support import environment, is_running
 from xtask.cycle.workspace import Workspace
 from xtask.evidence.batches import Batcher, FileTask
 from xtask.evidence.session import Options, open_session
+from xtask.runners.base import Shortcuts
 from xtask.runners.warm import Warm
 from xtask.system.sandbox import Sandbox
 
@@ -109,5 +110,9 @@ def test_only_an_assertion_of_a_test_ends_a_run_early(repo):
     repo.write({"a.py": "def guard(): assert 0", "test_a.py": f"import a\n{tests}"})
     only = frozenset(f"test_{n}" for n in range(6))
     with runs(repo) as run:
-        assert run("test_a.py", only=only, until_asserted=True)[3:] == ["fail", "pass", "not-run"]
+        assert run("test_a.py", only=only, shortcuts=Shortcuts(only, True))[3:] == [
+            "fail",
+            "pass",
+            "not-run",
+        ]
         assert run("test_a.py", only=only)[3:] == ["fail", "pass", "pass"]

@@ -49,6 +49,7 @@ class TestEdits:
         self._old = {path: _Version(path, files[path].old.data, roles[path]) for path in parsed}
         self._new = {path: _Version(path, files[path].new.data, roles[path]) for path in parsed}
         self._roles = roles
+        self._is_heir: dict[tuple[int, int], bool] = {}
 
     @cached_property
     def old_tests(self) -> dict[tuple[str, int], DeclaredTest]:
@@ -92,8 +93,12 @@ class TestEdits:
 
     def heirs(self, old: DeclaredTest) -> Iterator[DeclaredTest]:
         """The branch's tests that have all its statements, any of its own name first."""
-        ranked = sorted(self.new_tests, key=lambda test: test.name != old.name)
-        return (test for test in ranked if old.piece.is_within(test.piece))
+        for test in sorted(self.new_tests, key=lambda test: test.name != old.name):
+            # Each case of a table asks anew.
+            if (pair := (id(old), id(test))) not in self._is_heir:
+                self._is_heir[pair] = old.piece.is_within(test.piece)
+            if self._is_heir[pair]:
+                yield test
 
     def diff_of_support(self, path: str) -> list[str]:
         """How the test code round a file's tests changed, or else that which all files share."""

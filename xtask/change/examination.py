@@ -4,13 +4,13 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import partial
 from typing import NamedTuple
 
 from xtask.change import causes, residue, suite, trunk_tests
 from xtask.change.edits import TestEdits
 from xtask.change.mutating import Observations, Workers
 from xtask.change.roles import Role
+from xtask.change.stages import Tests
 from xtask.change.suite import Results
 from xtask.change.vouching import Verdicts
 from xtask.core.errors import InputError, OverBudget, Refusal, Unmet
@@ -30,6 +30,7 @@ from xtask.proof.budget import Budget
 from xtask.proof.clones import Clone, Origin
 from xtask.proof.generated import changed, sources
 from xtask.proof.generated.worker import Worker
+from xtask.runners.base import Shortcuts
 
 # The share of the budget that tests may take which name no changed module.
 _SHARE_OF_FAR_TESTS = 0.35
@@ -134,16 +135,18 @@ class Examination:
         near = suite.nearest_first(self._discovery, keys, subject.files)
         self._run_on_the_branch(branch, near)
         workers = Workers(self._jobs, options.jobs, time.monotonic() - began)
-        self._compare_with_the_trunk(branch, near)
+        cross = self._compare_with_the_trunk(branch, near)
         self._require_a_red_test(branch)
         self.caused += self._idle_tests(branch)
         passing = [
             key for key in branch.files if any(t.status == "pass" for t in branch.tests(key))
         ]
-        add_tests = partial(self._seen.add_tests, worker, branch, workers=workers)
-        add_tests([key for key in near if key in passing], blindly=True)
+        new = trunk_tests.new_cases(branch, cross, self._edits)
+        first = Tests(branch, [key for key in near if key in passing], new, blindly=True)
         # Each mutant on each test in a browser would take all of the budget.
-        add_tests([key for key in passing if key not in near], blindly=False)
+        rest = Tests(branch, [key for key in passing if key not in near], new, blindly=False)
+        for tests in (first, rest):
+            self._seen.add_tests(worker, tests, workers)
 
     def _run_on_the_branch(self, branch: Results, near: Sequence[str]) -> None:
         branch.run(near)
@@ -191,7 +194,8 @@ class Examination:
                 message = "This new test does not run."
                 yield message, Finding("unchecked", test.path, test.name, message, line, diff)
 
-    def _compare_with_the_trunk(self, branch: Results, near: Sequence[str]) -> None:
+    def _compare_with_the_trunk(self, branch: Results, near: Sequence[str]) -> Results | None:
+        """Returns how the trunk's tests fared on the branch's code, if any had to run."""
         subject, options = self._subject, self._options
         gone = {test.path for test in self._edits.old_tests.values()} - set(self._keys)
         new = {path for path, file in subject.files.items() if not file.old.exists}
@@ -203,7 +207,7 @@ class Examination:
         # Cases that are made from the code vanish with it, and no edit to a test shows that.
         made = [key for key in near if key in trunks and self._makes_cases(key)]
         if not (wanted.tests or is_any_off or made):
-            return
+            return None
         with clones.at_commit(subject.origin, subject.base) as base, ExitStack() as cleanup:
             scaffold, cross = subject.trunks_scaffold, None
             _install(base, scaffold, options)
@@ -212,7 +216,8 @@ class Examination:
                 cross = cleanup.enter_context(
                     trunk_tests.crossed(subject.origin, base, scaffold, wanted, labelled)
                 )
-            before = Results(base, scaffold, options.labelled("at the base"))
+            sparing = options._replace(shortcuts=trunk_tests.sparing(branch, cross))
+            before = Results(base, scaffold, sparing.labelled("at the base"))
             doubted = sorted({*trunk_tests.in_doubt(branch, cross, trunks), *made})
             before.run(key for key in doubted if (base.root / key.removesuffix(DOC)).is_file())
             for results in filter(None, (branch, cross)):
@@ -221,6 +226,7 @@ class Examination:
             comparison = trunk_tests.Comparison(branch, before, cross, self._edits, lost)
             self.caused += comparison.findings(gone)
             self.notes += comparison.notes()
+        return cross
 
     def _makes_cases(self, key: str) -> bool:
         declarations = self._discovery.sources[key].declarations
@@ -236,7 +242,8 @@ class Examination:
             return
         keys = [key for key in branch.files if key in self._subject.files]
         plan, seen = branch.observation(keys)
-        options = self._options.labelled("without the change")
+        shortcuts = {key: Shortcuts(stop_at=branch.passing(key)) for key in keys}
+        options = self._options._replace(shortcuts=shortcuts).labelled("without the change")
         [proof], *_ = red.at_base(branch.copy, plan, seen.receipt, self._subject.base, options)
         pairs = zip(seen.tests(suite.NAME), proof.tests, strict=True)
         states = {before.red for now, before in pairs if now.status == "pass"}

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 
@@ -94,7 +94,8 @@ class Results:
 
     def repeat(self, keys: Iterable[str]) -> None:
         """Runs files again. A test that then passes is only `flaky`, and counts as passing."""
-        for key, again in self._collect(list(keys)).items():
+        # Each alone, as one that failed in a batch would be run a third time.
+        for key, again in (pair for each in keys for pair in self._collect([each]).items()):
             failed = {test.name for test in self.tests(key) if has_failed(test)}
             if not any(has_failed(test.record) for test in again.tests.tests):
                 self.files[key] = again
@@ -104,14 +105,21 @@ class Results:
         tested = self.files.get(key)
         return [test.record for test in tested.tests.tests] if tested else []
 
-    def observation(self, keys: Sequence[str]) -> tuple[Plan, Observation]:
-        """These files as a cycle that has run, with their tests in this order."""
+    def passing(self, key: str) -> frozenset[str]:
+        """The names of the tests that passed, as did any other of that name."""
+        tests = self.tests(key)
+        return frozenset(t.name for t in tests) - {t.name for t in tests if t.status != "pass"}
+
+    def observation(
+        self, keys: Sequence[str], only: Mapping[str, Set[str]] | None = None
+    ) -> tuple[Plan, Observation]:
+        """These files as a cycle that has run, with all or `only` some tests, in this order."""
         plan = plan_of(self._scaffold, keys)
         evidence = Evidence(
             None, (), {key: self.files[key] for key in keys}, {NAME: ()}, {NAME: ()}
         )
         receipt = receipts.record(plan, evidence)
-        tests = tuple(test for key in keys for test in self.tests(key))
+        tests = tuple(t for key in keys for t in self.tests(key) if not only or t.name in only[key])
         question = replace(receipt.questions[0], tests=tests)
         return plan, Observation(replace(receipt, questions=(question,)), evidence)
 

@@ -21,6 +21,7 @@ from xtask.languages.registry import LANGUAGES
 from xtask.parsing.declarations import DOC
 from xtask.proof import carry, checkout, clones
 from xtask.proof.clones import Clone, Origin
+from xtask.runners.base import Shortcuts
 
 _IMPLICIT = re.compile(r"conftest|__mocks__|snap|set-?up|customize|__init__", re.I)
 _PASSES_ONLY_HERE = "This passes, but with the trunk's test code and settings it fails on this code"
@@ -89,6 +90,31 @@ def in_doubt(branch: Results, cross: Results | None, trunks: Set[str]) -> list[s
         ):
             doubted.add(key)
     return sorted(doubted & trunks)
+
+
+def sparing(branch: Results, cross: Results | None) -> dict[str, Shortcuts]:
+    """How a test fared at the base makes no finding if it passes now, and in the trunk's form."""
+    found = {}
+    for key in branch.files:
+        forms = [branch, *([cross] if cross and key in {*cross.files, *cross.unrunnable} else [])]
+        if not any(has_failed(test) for results in forms for test in results.tests(key)):
+            spared = frozenset.intersection(*(results.passing(key) for results in forms))
+            found[key] = Shortcuts(spared=spared)
+    return found
+
+
+def new_cases(branch: Results, cross: Results | None, edits: TestEdits) -> dict[str, set[str]]:
+    """By key, the passing cases whose text the branch wrote, or that the trunk's tables lack."""
+    written, found = {test.place for test in edits.written}, {}
+    for key in branch.files:
+        old = {test.name for test in cross.tests(key)} if cross else set()
+        cases = (
+            t
+            for t in branch.tests(key)
+            if (t.file, t.line) in written or (old and t.name not in old)
+        )
+        found[key] = {test.name for test in cases} & branch.passing(key)
+    return found
 
 
 def newly_failing(now: Results, base: Results) -> list[str]:

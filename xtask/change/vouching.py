@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
-from xtask.change.mutating import Observations, Unit, unit_of
+from xtask.change.mutating import Observations
+from xtask.change.units import Unit, unit_of
 from xtask.core.findings import Finding, FindingKind, Note
 from xtask.core.formats import TOP_LEVEL, GeneratedMutant
 from xtask.core.words import plural

@@ -20,7 +20,7 @@ from xtask.evidence.masks import Masks
 from xtask.evidence.plan import Plan
 from xtask.evidence.shell import CommandFailed, Shell, witness_settings
 from xtask.parsing.cases import FileReport
-from xtask.runners.base import Job
+from xtask.runners.base import Job, Shortcuts
 from xtask.system import files, interrupts, process
 from xtask.system.scratch import Scratch
 
@@ -29,7 +29,7 @@ class Options(NamedTuple):
     """How to run evidence, whatever the cycle.
 
     `caller` is our own environment, `aliases` are other paths to the root, as through a symlink,
-    and `env` is added for every command.
+    and `env` is added for every command. `shortcuts` are by the key of a test file.
     """
 
     progress: Callable[[str], None]
@@ -37,6 +37,7 @@ class Options(NamedTuple):
     caller: Mapping[str, str]
     aliases: tuple[str, ...] = ()
     env: Mapping[str, str] | None = None
+    shortcuts: Mapping[str, Shortcuts] = {}
 
     def labelled(self, label: str) -> "Options":
         return self._replace(progress=lambda doing: self.progress(f"{doing} ({label})"))
@@ -128,7 +129,8 @@ class Session:
         runner, settings = runners.choose(self._root, source, scaffold.runners)
         env, timeout = shell.env, scaffold.timeout
         job = Job(self._root, source, settings, env, timeout, self._scratch, memo, is_test_code)
-        return FileTask(runner, job)
+        shortcuts = self._options.shortcuts.get(path, job.shortcuts)
+        return FileTask(runner, job._replace(shortcuts=shortcuts))
 
     def _set_up(self, plan: Plan, shell: Shell) -> CommandFailed | None:
         try:

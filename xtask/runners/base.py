@@ -42,12 +42,23 @@ class RunnerExit(NamedTuple):
         return "\n".join(self.output[-8000:].rstrip().split("\n")[-40:])
 
 
+class Shortcuts(NamedTuple):
+    """What a runner is free to leave out of one file's run.
+
+    It may end once a test in `stop_at` has failed, or has failed `by_assertion`. It may call all
+    tests skipped, and run none, if those that are not `spared` would be skipped anyway.
+    """
+
+    stop_at: frozenset[str] = frozenset()
+    by_assertion: bool = False
+    spared: frozenset[str] = frozenset()
+
+
 class Job(NamedTuple):
     """One test file to run. `memo` is shared by all jobs with the same setup and environment.
 
     If it runs alone, it may name the `only` tests that matter. A runner is free to run more, and
-    with `warm` to stay started for the next job. With `until_asserted`, it may stop once one of
-    those tests has failed by an assertion.
+    with `warm` to stay started for the next job.
     """
 
     root: Path
@@ -60,7 +71,7 @@ class Job(NamedTuple):
     is_test_code: Callable[[str], bool]
     only: frozenset[str] | None = None
     warm: Warm | None = None
-    until_asserted: bool = False
+    shortcuts: Shortcuts = Shortcuts()
 
     @property
     def file(self) -> Path:

@@ -1,8 +1,8 @@
 """One start of a runner for one or more files, and how our modules inside it talk to us.
 
 `XTASK_BATCH` names a JSON file with a `log` and the `files`. Each of those has its `number`, its
-`path`, the `env` that is its own, and a `report` for its events (see `events.py`). A lone file may
-have the names of the `only` tests to run, and need them only `until_asserted`. With several files,
+`path`, the `env` that is its own, a `report` for its events (see `events.py`), and the fields of
+its `Shortcuts`. A lone file may have the names of the `only` tests to run. With several files,
 `tmpdir` is the runner's own TMPDIR if we made that, and its side appends lines to the log:
 `start N` and `end N` for each, so that each has its own timeout, or `refuse WHY` if they would not
 be kept apart.
@@ -35,11 +35,11 @@ class Batch:
         first, manifest, log = self.jobs[0], self.folder / "batch.json", self.folder / "log"
         files = [
             {"number": n, "path": str(job.file), "env": job.own_variables(), "report": str(report)}
+            | job.shortcuts._asdict()
             for n, (job, report) in enumerate(zip(self.jobs, self.reports, strict=True))
         ]
         facts = {"log": str(log), "tmpdir": self._tmpdir, "only": sorted(first.only or ())}
-        stops = first.until_asserted and not first.source.doc
-        manifest.write_text(json.dumps({**facts, "until_asserted": stops, "files": files}), "ascii")
+        manifest.write_text(json.dumps({**facts, "files": files}, default=sorted), "ascii")
         return manifest
 
     def execute(

@@ -53,11 +53,11 @@ def _reporter() -> str:
 def _run_warm(batch: Batch, start: Start, flags: list[str], only: list[str]) -> RunnerExit | None:
     """Runs a lone file in the vitest that its job keeps, if that gives a report."""
     job = batch.jobs[0]
-    if job.warm is None or not only:
+    if job.warm is None or not job.only:
         return None
     manifest = str(batch.write_manifest())
     script, real = str(npm.SCRIPTS / "vitest-warm.mjs"), os.path.realpath(program(job))
-    request = {"manifest": manifest, "pattern": only[0].partition("=")[2]}
+    request = {"manifest": manifest, "pattern": "".join(only).partition("=")[2]}
     env = {**job.env, "XTASK_BATCH": manifest}
     try:
         code = job.warm.ask(

@@ -3,14 +3,14 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from xtask.languages.python import pytest
 from xtask.languages.python.outline import is_valid
 from xtask.parsing.cases import FileReport
 from xtask.parsing.syntax import DocTest
-from xtask.runners.base import Job, Runner, one_by_one
+from xtask.runners.base import Job
 
 # From a `>>>` line to the next blank one.
 _PYTHON_EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", re.M)
@@ -43,9 +43,13 @@ def examples(text: str) -> list[str]:
     return [textwrap.dedent(example) for example in _ANY_EXAMPLE.findall(text)]
 
 
-def _run(job: Job) -> FileReport:
-    settings = job.settings._replace(args=(*job.settings.args, "--doctest-modules"))
-    [report] = pytest.run([job._replace(settings=settings)])
+def _run(jobs: Sequence[Job]) -> list[FileReport]:
+    settings = jobs[0].settings._replace(args=(*jobs[0].settings.args, "--doctest-modules"))
+    reports = pytest.run([job._replace(settings=settings) for job in jobs])
+    return list(map(_named_as_declared, jobs, reports))
+
+
+def _named_as_declared(job: Job, report: FileReport) -> FileReport:
     module = job.file.parent.name if job.file.stem == "__init__" else job.file.stem
     # pytest names each by its dotted path, from the module's packages on.
     paths = {}
@@ -68,4 +72,4 @@ def are_run(root: Path) -> bool:
     return any(b"--doctest-modules" in text or b"DocTestSuite" in text for text in texts)
 
 
-RUNNER = Runner(pytest.program, one_by_one(_run))
+RUNNER = pytest.RUNNER._replace(run=_run)

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from xtask.core.errors import InputError
 from xtask.core.formats import WitnessRecord
@@ -16,6 +16,7 @@ from xtask.evidence.shell import CommandFailed, Shell
 from xtask.proof import mutants
 from xtask.proof.generated.confinement import Confinement
 from xtask.runners import assertions
+from xtask.runners.base import Shortcuts
 from xtask.runners.warm import Warm
 
 # How runners and runtimes say that a test ran out of time or memory, and so asserted nothing.
@@ -24,6 +25,8 @@ _EXHAUSTED = re.compile(
     r"|Timeout \(>\d|heap out of memory|^(?:E +)?MemoryError$|memory allocation of \d+ bytes",
     re.M,
 )
+
+Until = Literal["the end", "an assertion", "a failure"]
 
 
 class Part(NamedTuple):
@@ -80,13 +83,13 @@ class EditedCopy(NamedTuple):
     def set_up(self, limit: float) -> Run:
         return self._measured(partial(self._set_up, limit))
 
-    def run(self, part: Part, limit: float, *, until_asserted: bool = False) -> Run:
+    def run(self, part: Part, limit: float, until: Until = "the end") -> Run:
         """Runs a part. Each of its commands may take `limit` seconds.
 
-        With `until_asserted`, the tests after a failed assertion may not run, and count as crashed.
+        The tests after the failure that it runs `until` may not run, and then count as crashed.
         """
         if part.file:
-            return self._measured(partial(self._tests, part, limit, until_asserted))
+            return self._measured(partial(self._tests, part, limit, until))
         return self._measured(partial(self._witnesses, part, limit))
 
     def _measured(self, work: Callable[[], Run]) -> Run:
@@ -116,13 +119,13 @@ class EditedCopy(NamedTuple):
             return Run(timed_out=True) if is_late else Run(unbuilt=str(failure))
         return Run()
 
-    def _tests(self, part: Part, limit: float, until_asserted: bool) -> Run:
+    def _tests(self, part: Part, limit: float, until: Until) -> Run:
         shell = self._shell(limit)
         runner, job = self.session.task(shell, part.file)
         only = None if part.widened else part.tests
-        task = FileTask(
-            runner, job._replace(only=only, warm=self.warm, until_asserted=until_asserted)
-        )
+        stop_at = frozenset() if until == "the end" else part.tests
+        shortcuts = Shortcuts(stop_at, by_assertion=until == "an assertion")
+        task = FileTask(runner, job._replace(only=only, warm=self.warm, shortcuts=shortcuts))
         tested = Batcher(shell.masks, 1, lambda _: None).run([task])[part.file]
         if isinstance(tested, Exception):
             raise tested

@@ -142,7 +142,10 @@ class Search:
         number = next(self._numbers)
         place = f"{number} of {self.planned}" if number <= self.planned else f"{number}, to be sure"
         self._options.progress(f"{self._plan.cycle}: mutant {place}, in {mutation.function}")
-        return self._trials.fate(worker, mutation, patience)
+        return self._fate(worker, mutation, patience)
+
+    def _fate(self, worker: Worker, mutation: Mutation, patience: int) -> Fate:
+        return self._trials.fate(worker, mutation, patience, "the end")
 
     def _repeat_all(self, pool: Pool, mutations: Sequence[Mutation]) -> list[Fate]:
         return pool.map(self._repeat, mutations)
@@ -158,7 +161,10 @@ class Search:
             if doubts[0].id not in ahead:
                 batch = [m for m in doubts if m.id not in ahead][: len(pool.workers)]
                 ahead |= _by_id(batch, pool.map(self._try, batch))
-            self._fates[doubts[0].id] = ahead[doubts[0].id]
+            self._settle(doubts[0], ahead[doubts[0].id])
+
+    def _settle(self, mutation: Mutation, fate: Fate) -> None:
+        self._fates[mutation.id] = fate
 
     def _doubts(self) -> list[Mutation]:
         """What must still be tried before a function or a question can be called hollow."""

@@ -14,7 +14,7 @@ from xtask.evidence.plan import Plan
 from xtask.proof import mutants
 from xtask.proof.generated.changed import Changed
 from xtask.proof.generated.probes import Member, Reached
-from xtask.proof.generated.runs import Part, Run
+from xtask.proof.generated.runs import Part, Run, Until
 from xtask.proof.generated.worker import Worker
 
 # A part's time limit is some seconds, and so many times what it takes on the unchanged code.
@@ -72,23 +72,14 @@ class _Trial(NamedTuple):
 class Trials:
     """What all workers share while they try one cycle's mutations.
 
-    A `hasty` run may end at the first failed assertion, which suits a cycle of one question.
+    `failed_parts` are those in which something failed with a mutant.
     """
 
-    def __init__(
-        self,
-        plan: Plan,
-        baseline: Receipt,
-        changed: Changed,
-        reached: Reached,
-        *,
-        hasty: bool = False,
-    ) -> None:
-        self._hasty = hasty
+    def __init__(self, plan: Plan, baseline: Receipt, changed: Changed, reached: Reached) -> None:
         self._plan, self._changed, self._reached = plan, changed, reached
         self._baseline = {record.question_id: record.witnesses for record in baseline.questions}
         self._memo = Memo()
-        self.parts_used: dict[Part, None] = {}
+        self.failed_parts: dict[Part, None] = {}
         self._seconds: dict[Part, float] = {}
         self._peak = 0
         # What the unchanged code is refused too, such as a cache that it can do without.
@@ -104,28 +95,31 @@ class Trials:
         ]
 
     def still_passes(self, worker: Worker, part: Part) -> bool:
-        """For one of `parts_used`."""
+        """For one of `failed_parts`."""
         return self._unchanged(worker, part).passes
 
-    def fate(self, worker: Worker, mutation: Mutation, patience: int = SOME_PATIENCE) -> Fate:
-        controls = self.controls(worker, mutation)
-        self.parts_used.update(dict.fromkeys(control.part for control in controls))
-        if fate := self._attempt(worker, mutation, controls, _FIRST_TRY, None):
+    def first_try(self, worker: Worker, mutation: Mutation, until: Until) -> Fate | None:
+        """None if anything hangs. To end before "the end" suits only a cycle of one question."""
+        return self._attempt(worker, mutation, _FIRST_TRY, None, until)
+
+    def fate(self, worker: Worker, mutation: Mutation, patience: int, until: Until) -> Fate:
+        if fate := self.first_try(worker, mutation, until):
             return fate
+        controls = self.controls(worker, mutation)
         # The machine may be busy, or the build slow. Time both anew, and allow more.
         with worker.with_files({mutation.file: self._changed.sources[mutation.file]}) as sitting:
             self._note(_SETUP, sitting.set_up(self._plan.scaffold.timeout))
             for control in controls:
                 self._note(control.part, sitting.run(control.part, self._plan.scaffold.timeout))
-        return self._attempt(worker, mutation, controls, _SECOND_TRY, patience) or Fate("timeout")
+        return self._attempt(worker, mutation, _SECOND_TRY, patience, "the end") or Fate("timeout")
 
     def _attempt(
         self,
         worker: Worker,
         mutation: Mutation,
-        controls: Sequence[_Control],
         allowance: tuple[int, int],
         patience: int | None,
+        until: Until,
     ) -> Fate | None:
         """Without `patience`, None as soon as anything hangs."""
 
@@ -134,7 +128,7 @@ class Trials:
             return min(seconds, self._plan.scaffold.timeout)
 
         trials: list[_Trial] = []
-        pending = deque((control, control.part) for control in controls)
+        pending = deque((control, control.part) for control in self.controls(worker, mutation))
         mutated = finder.applied(mutation, self._changed.sources[mutation.file])
         with (
             worker.with_files({mutation.file: mutated}) as sitting,
@@ -147,10 +141,12 @@ class Trials:
                 return self._stopped(setup)
             while pending and sum(trial.run.timed_out for trial in trials) <= (patience or 0):
                 control, part = pending.popleft()
-                if {name for name, _ in control.members} <= set(self._killers(trials, True)):
+                settled = set(self._killers(trials, by_assertion=until != "a failure"))
+                if {name for name, _ in control.members} <= settled:
                     continue
-                is_hasty = self._hasty and patience is None
-                run = sitting.run(part, limit(control.part), until_asserted=is_hasty)
+                run = sitting.run(part, limit(control.part), until)
+                if not run.passes:
+                    self.failed_parts[control.part] = None
                 if run.timed_out and patience is None:
                     return None
                 if run.wrecked or (run.unbuilt and not run.timed_out):

@@ -101,6 +101,8 @@ def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str
     spare_the_forks(config)
     prepends = config.getoption("importmode") == "prepend"
     import_early = not any(hasattr(plugin, hook) for plugin in plugins for hook in _EARLY_HOOKS)
+    # A module with doc tests may be what its own imports import.
+    import_early = import_early and not config.getoption("doctestmodules", False)
     by_folder: dict[Path, list[_Waiting]] = {}
     for file in batch["files"]:
         path = Path(file["path"])

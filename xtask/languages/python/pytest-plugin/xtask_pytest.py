@@ -6,6 +6,7 @@ It runs in the project's own Python, which may be as old as 3.8, and so imports 
 from __future__ import annotations
 
 import atexit
+import contextlib
 import json
 import os
 import re
@@ -17,6 +18,7 @@ import pytest
 import xtask_assertions
 import xtask_forks
 import xtask_teardowns
+from _pytest.skipping import evaluate_skip_marks
 
 BATCH: dict[str, Any] = {}
 _INSTALLED = re.compile(r"/(?:site-packages|lib/python3\.\d+)/")
@@ -45,14 +47,22 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     # Paths in `addopts` would add other files, and `--junitxml` there overwrite the user's report.
     config.args = [file["path"]]
     config.option.xmlpath = None
-    config.pluginmanager.register(Recorder(file, is_worker=hasattr(config, "workerinput")))
+    if BATCH["only"]:
+        # Nobody reads how a mutant failed, and pytest's own style costs more than most tests.
+        config.option.tbstyle = "native"
+    recorder = Recorder(file, is_worker=hasattr(config, "workerinput"))
+    config.pluginmanager.register(recorder)
     exit_codes.append((yield).get_result())
+    if recorder.has_stopped:
+        # A test that failed may have left a thread for which Python would wait for ever.
+        atexit._run_exitfuncs()
+        os._exit(exit_codes[-1])
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     # Doc tests have other names here, and all run.
-    if chosen := [item for item in items if "::".join(_path(item)) in BATCH["only"]]:
+    if chosen := [item for item in items if _name(item) in BATCH["only"]]:
         items[:] = chosen
 
 
@@ -61,6 +71,9 @@ class Recorder:
 
     def __init__(self, file: dict[str, Any], *, is_worker: bool) -> None:
         self._file, self._report, self._is_worker = file["path"], file["report"], is_worker
+        self._stop_at, self._by_assertion = set(file["stop_at"]), file["by_assertion"]
+        self._spared = set(file["spared"])
+        self.has_stopped = False
         self._calls: list[str] = []
         self._passed: list[pytest.Item] = []
         self._failed_teardowns = xtask_teardowns.watch()
@@ -75,6 +88,14 @@ class Recorder:
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """Spares pytest its look at every other entry of each folder above the file."""
         return None if collection_path in self._on_the_way else True
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        wanted = (item for item in session.items if _name(item) not in self._spared)
+        if self._spared and not self._is_worker and all(map(_is_marked_to_skip, wanted)):
+            for item in session.items:
+                self._write(path=_path(item), status="skipped")
+            session.items.clear()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
@@ -106,7 +127,8 @@ class Recorder:
             stacks = list(xtask_assertions.stacks(call.excinfo.value)) if call.excinfo else []
             status = "fail" if report.when == "call" else "error"
             self._write(**event, status=status, assertions=stacks)
-            if BATCH["until_asserted"] and not self._is_worker and self._settles(item, stacks):
+            if not self._is_worker and self._settles(item, stacks):
+                self.has_stopped = True
                 # The next test stays, since pytest tears down only what that does not share.
                 del item.session.items[item.session.items.index(item) + 2 :]
         elif report.when == "call":
@@ -126,10 +148,10 @@ class Recorder:
             self._write(finished=True)
 
     def _settles(self, item: pytest.Item, stacks: list[list[str]]) -> bool:
-        """True if a chosen test failed by an assertion that stands in its own file."""
+        """True of the failure to stop at. An assertion must stand in the test's own file."""
         own = ([file for file in stack if not _INSTALLED.search(file)] for stack in stacks)
-        is_chosen = "::".join(_path(item)) in BATCH["only"] and item in item.session.items
-        return is_chosen and any(files[:1] == [self._file] for files in own)
+        is_enough = not self._by_assertion or any(files[:1] == [self._file] for files in own)
+        return is_enough and _name(item) in self._stop_at and item in item.session.items
 
     def _write_failed_teardowns(self) -> None:
         """Each is an error of the tests that have passed within its scope."""
@@ -142,6 +164,16 @@ class Recorder:
 
     def _write(self, **event: object) -> None:
         xtask_forks.append(self._report, json.dumps(event))
+
+
+def _is_marked_to_skip(item: pytest.Item) -> bool:
+    with contextlib.suppress(pytest.fail.Exception):
+        return evaluate_skip_marks(item) is not None
+    return False
+
+
+def _name(item: pytest.Item) -> str:
+    return "::".join(_path(item))
 
 
 def _path(node: pytest.Item | pytest.Collector) -> list[str]:
