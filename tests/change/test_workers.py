@@ -8,7 +8,6 @@ from xtask.change.mutating import Workers
 def test_a_further_copy_is_made_only_where_it_pays():
     workers = Workers(None, cores=4, seconds_each=2)
     assert [workers.for_work(seconds) for seconds in (0, 5, 7, 600)] == [1, 1, 2, 4]
-    assert [workers._replace(asked=asked).for_work(7) for asked in (1, 8)] == [1, 8]
 
 
 def test_failures_that_do_not_recur_in_a_lone_copy_vouch_for_nothing(tmp_path):

@@ -4,10 +4,11 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from xtask.change.stages import Stages, Tests
-from xtask.change.units import Unit, UnitSearch, unit_with
+from xtask.change.units import Unit, UnitSearch, unit_of, unit_with
 from xtask.core.errors import Unmet
 from xtask.core.formats import GeneratedMutant
 from xtask.discovery.mutations.finder import Mutation
+from xtask.discovery.mutations.statements import SitedStatement
 from xtask.parsing.groups import grouped
 from xtask.parsing.operators import Site
 from xtask.proof.generated.changed import Changed
@@ -27,13 +28,14 @@ class Workers(NamedTuple):
     seconds_each: float
 
     def for_work(self, seconds: float) -> int:
-        return self.asked or min(self.cores, 1 + int(seconds / (_WORTH_A_COPY * self.seconds_each)))
+        return min(self.cores, 1 + int(seconds / (_WORTH_A_COPY * self.seconds_each)))
 
 
 class Observations:
     """What the tests have shown of the change so far. It stays true if the work is cut short.
 
     `run` are the sites that a test runs, and `open` the units with mutants still to be tried.
+    `spared` are the units that were vouched for before all tests had met them.
     `unconfined` are the tests that fail with probes or in a sandbox, and so could not count.
     """
 
@@ -42,6 +44,7 @@ class Observations:
         self.mutants: dict[str, GeneratedMutant] = {}
         self.run: set[tuple[str, Site]] = set()
         self.open: set[Unit] = set()
+        self.spared: set[Unit] = set()
         self.unconfined: list[str] = []
         self.is_loaded: bool | None = None
         self._by_unit = grouped((unit_with(m), m) for m in (*change.mutations, *change.reverts))
@@ -53,8 +56,10 @@ class Observations:
         return any(m.killed_by and not m.crashed for m in self.mutants_of(unit))
 
     def add_tests(self, worker: Worker, tests: Tests, workers: Workers) -> None:
-        """Tries whatever has not died yet on these further files of tests."""
+        """Tries what no test vouches for yet on these further files of tests."""
         change = self._remaining()
+        if tests.keys:
+            self.spared |= set(filter(self.is_vouched, self._by_unit))
         if not (tests.keys and (change.mutations or any(change.statements.values()))):
             return
         plan, baseline = tests.results.observation(tests.keys)
@@ -62,13 +67,13 @@ class Observations:
         reached = stages.leading.reached
         self.run |= {place for place, reach in reached.sites.items() if reach.members}
         self.is_loaded = self.is_loaded or reached.loaded
-        vouched = set(filter(self.is_vouched, self._by_unit))
-        search = UnitSearch(plan, change, stages, vouched, worker.options)
-        self.open |= set(search.units) - vouched
+        search = UnitSearch(plan, change, stages, worker.options)
+        self.open |= set(search.units)
         with ExitStack() as cleanup:
             cleanup.callback(self._take, search, stages)
             pool = Pool(worker, plan, baseline, cleanup)
-            pool.grow(min(workers.for_work(search.seconds), search.planned))
+            size = workers.asked or workers.for_work(search.seconds_left(worker))
+            pool.grow(min(size, search.planned))
             search.run(pool)
             if not stages.killers_still_pass(pool):
                 search.forget()
@@ -77,13 +82,15 @@ class Observations:
     def _remaining(self) -> Changed:
         def is_wanted(mutation: Mutation) -> bool:
             known = self.mutants.get(mutation.id)
-            is_open = not self.is_vouched(unit_with(mutation))
-            if known and known.status in ("killed", "unbuilt"):
-                return bool(known.crashed) and is_open
-            return bool(known) or is_open
+            is_unbuilt = known and known.status == "unbuilt"
+            return not (is_unbuilt or self.is_vouched(unit_with(mutation)))
+
+        def is_in_doubt(path: str, statement: SitedStatement) -> bool:
+            unit = unit_of(path, statement.function, statement.site)
+            return (path, statement.site) not in self.run and not self.is_vouched(unit)
 
         statements = {
-            path: [statement for statement in found if (path, statement.site) not in self.run]
+            path: [statement for statement in found if is_in_doubt(path, statement)]
             for path, found in self.change.statements.items()
         }
         return self.change._replace(

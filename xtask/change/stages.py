@@ -48,11 +48,6 @@ class Stages:
         is_enough = self._new and all(reach.seen for reach in self._new.reached.sites.values())
         self.leading = self._new if self._new and is_enough else self._whole(worker)
 
-    def seconds(self, mutation: Mutation) -> float:
-        """About what it takes, if the first tests that meet it kill it."""
-        reached = (self._stage_before(mutation) or self.leading).reached
-        return reached.runs[reached.of(mutation).members[0][1]].seconds
-
     def fate(self, worker: Worker, mutation: Mutation, patience: int, until: Until) -> Fate:
         if stage := self._stage_before(mutation):
             fate = stage.trials.first_try(worker, mutation, until)

@@ -1,7 +1,9 @@
 """Searches each changed function for a mutant that a test's assertion kills."""
 
+import statistics
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 
 from xtask.change.stages import Stages
 from xtask.core.formats import TOP_LEVEL
@@ -22,6 +24,7 @@ Unit = tuple[str, str, Site | None]
 # More hollow functions than this would not change the verdict, nor fit the card.
 _ENOUGH_HOLLOW = 3
 _PER_TOP_LEVEL_STATEMENT = 5
+_SAMPLE = 3
 
 
 def unit_of(file: str, function: str, site: Site) -> Unit:
@@ -39,22 +42,23 @@ class UnitSearch(Search):
     any failure, and is taken further only if all of them end in a crash.
     """
 
-    def __init__(
-        self, plan: Plan, change: Changed, stages: Stages, vouched: Set[Unit], options: Options
-    ) -> None:
+    def __init__(self, plan: Plan, change: Changed, stages: Stages, options: Options) -> None:
         super().__init__(plan, change, *stages.leading, options, fill=False)
-        self._stages, self._vouched = stages, vouched
+        self._stages = stages
         self.units = grouped((unit_with(m), m) for m in (*self._runnable, *self._reverts))
         lines = Counter(unit_with(line[0]) for line in self._dealt)
-        shared = vouched | {unit for unit, count in lines.items() if count > 1}
-        self._hasty = {line[0].id for line in self._dealt if unit_with(line[0]) in shared}
+        self._hasty = {line[0].id for line in self._dealt if lines[unit_with(line[0])] > 1}
         self._cut_short: set[str] = set()
         self._is_side_by_side = False
 
-    @property
-    def seconds(self) -> float:
-        """About what its first round takes."""
-        return sum(self._stages.seconds(line[0]) for line in self._dealt)
+    def seconds_left(self, worker: Worker) -> float:
+        """Tries the first few lines, and tells from those how long the others would take."""
+        taken = []
+        for line in self._dealt[:_SAMPLE]:
+            began = time.monotonic()
+            self._try_line(worker, line)
+            taken.append(time.monotonic() - began)
+        return statistics.median_low(taken or [0]) * len(self._dealt[_SAMPLE:])
 
     def run(self, pool: Pool) -> None:
         self._is_side_by_side = len(pool.workers) > 1
@@ -84,14 +88,13 @@ class UnitSearch(Search):
             if untried := self._untried(unit):
                 return untried if hollow < _ENOUGH_HOLLOW else []
             fates = [self._fates[m.id].status for m in mutations if m.id in self._fates]
-            is_judged = unit[2] is None and unit not in self._vouched
-            hollow += is_judged and fates.count("survived") > 1 and "killed" not in fates
+            hollow += unit[2] is None and fates.count("survived") > 1 and "killed" not in fates
         return []
 
     def _untried(self, unit: Unit) -> list[Mutation]:
         mutations = self.units[unit]
         fates = [self._fates[m.id] for m in mutations if m.id in self._fates]
-        if unit in self._vouched or any(fate.asserted_by for fate in fates):
+        if any(fate.asserted_by for fate in fates):
             return []
         is_spent = unit[2] is not None and len(fates) >= _PER_TOP_LEVEL_STATEMENT
         again = [mutation for mutation in mutations if mutation.id in self._cut_short]
@@ -102,11 +105,7 @@ class UnitSearch(Search):
         kills = grouped((unit_with(m), m) for m, fate in self._known() if fate.asserted_by)
         if self._is_side_by_side:
             kills = grouped((unit_with(m), m) for m, f in self._known() if f.killed_by) | kills
-        return [
-            found[0]
-            for unit, found in kills.items()
-            if (len(found) == 1 or self._is_side_by_side) and unit not in self._vouched
-        ]
+        return [found[0] for found in kills.values() if len(found) == 1 or self._is_side_by_side]
 
     def _repeat_all(self, pool: Pool, mutations: Sequence[Mutation]) -> list[Fate]:
         """One at a time, so that no port or database is in use by another copy."""

@@ -45,13 +45,13 @@ class Verdicts:
             file, function, _ = unit
             if not self._seen.is_vouched(unit) and self._of(unit, sites):
                 continue
+            is_spared = unit in self._seen.spared
             missed = (m for m in self._seen.mutants_of(unit) if m.status == "survived")
-            survivors.append([Note(_passes_with(m), file, m.line) for m in missed])
+            survivors.append([Note(_passes_with(m, is_spared), file, m.line) for m in missed])
             unrun = {self._line(file, s.start) for s in sites if (file, s) not in self._seen.run}
             if unrun and file not in self._unsure:
-                message = (
-                    f"`{function}` has {plural(len(unrun), 'changed line')} that no test runs."
-                )
+                idle = "the nearest tests do not run" if is_spared else "no test runs"
+                message = f"`{function}` has {plural(len(unrun), 'changed line')} that {idle}."
                 unrun_lines.append(Note(message, file, min(unrun)))
         return [*unrun_lines, *filter(None, chain.from_iterable(zip_longest(*survivors)))]
 
@@ -130,9 +130,9 @@ def _is_switchable(change: Changed, file: str, site: Site) -> bool:
     return mutated or any(s.switchable for s in change.statements[file] if s.site == site)
 
 
-def _passes_with(mutant: GeneratedMutant) -> str:
+def _passes_with(mutant: GeneratedMutant, is_spared: bool) -> str:
     fault = f"with `{mutant.after}`" if mutant.after else f"without `{mutant.before}`"
-    return f"The tests also pass {fault}{', as it was' * mutant.undoes}."
+    return f"The {'nearest ' * is_spared}tests also pass {fault}{', as it was' * mutant.undoes}."
 
 
 def _mutants(survivors: Sequence[GeneratedMutant]) -> list[str]:

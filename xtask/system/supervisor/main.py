@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 else:
     import _signal as signal
 
-_GRACE_SECONDS = 0.5
+_GRACE_SECONDS, _SLACK_SECONDS = 0.5, 0.1
 _RUSAGE_UNIT = 1024 if kernel.IS_LINUX else 1
 
 
@@ -66,11 +66,11 @@ class Supervisor:
         return self._exit
 
     def _follow(self) -> None:
-        next_look = time.monotonic() + self._descendants.pause
+        next_look = time.monotonic() + self._pause()
         while not self._out_of_memory and (now := time.monotonic()) < self._deadline:
             if now >= next_look:
                 self._measure()
-                next_look = time.monotonic() + self._descendants.pause
+                next_look = time.monotonic() + self._pause()
                 continue
             for descriptor, _ in self._waiting.poll((next_look - now) * 1000):
                 if descriptor == self._orders:
@@ -79,6 +79,10 @@ class Supervisor:
                     self._heed_signals()
                 elif self._listener:
                     self._listener.answer(self._refusals.judge)
+
+    def _pause(self) -> float:
+        """Without a limit only the peak is wanted, whose margin allows for a rough one."""
+        return _SLACK_SECONDS if self._limit is None else self._descendants.pause
 
     def _obey(self) -> None:
         try:

@@ -24,9 +24,10 @@ import warnings
 from os import O_APPEND, O_CREAT, O_WRONLY, close, write
 from os import open as open_descriptor
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+import pluggy
 import pytest
 
 # Hooks that may prepare for the imports of the tests.
@@ -76,16 +77,23 @@ def spare_the_forks(config: pytest.Config) -> None:
     if config.pluginmanager.hasplugin("debugging"):
         with contextlib.suppress(Exception):
             __import__("pdb")
+    # It would be looked up among the installed packages, for each header.
+    pluggy.__version__ = pluggy.__version__
     for plugin in config.pluginmanager.get_plugins():
         if isinstance(plugin, ModuleType) and plugin.__name__.startswith("_pytest."):
             # pytest inspects each name in its own modules for a fixture, and these are none.
             names = [
                 name
                 for name, value in vars(plugin).items()
-                if not (name.startswith("__") or isinstance(value, (type, ModuleType)))
-                and type(value).__module__ != "typing"
+                if not (name.startswith("__") or _is_plain(value))
             ]
             vars(plugin)["__dir__"] = names.copy
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, FunctionType):
+        return not vars(value)
+    return isinstance(value, (type, ModuleType)) or type(value).__module__ in ("builtins", "typing")
 
 
 def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import contextlib
 import json
 import os
 import re
+import threading
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ import xtask_teardowns
 from _pytest.skipping import evaluate_skip_marks
 
 BATCH: dict[str, Any] = {}
+_THREAD_SECONDS = 0.3
 _INSTALLED = re.compile(r"/(?:site-packages|lib/python3\.\d+)/")
 
 
@@ -50,11 +52,11 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     if BATCH["only"]:
         # Nobody reads how a mutant failed, and pytest's own style costs more than most tests.
         config.option.tbstyle = "native"
-    recorder = Recorder(file, is_worker=hasattr(config, "workerinput"))
-    config.pluginmanager.register(recorder)
+    config.pluginmanager.register(Recorder(file, is_worker=hasattr(config, "workerinput")))
     exit_codes.append((yield).get_result())
-    if recorder.has_stopped:
-        # A test that failed may have left a thread for which Python would wait for ever.
+    is_a_trial = BATCH["only"] or file["stop_at"]
+    if is_a_trial and exit_codes[-1] == pytest.ExitCode.TESTS_FAILED and _has_a_stuck_thread():
+        # Python would wait for ever, and the failure would count as a timeout.
         atexit._run_exitfuncs()
         os._exit(exit_codes[-1])
 
@@ -73,7 +75,6 @@ class Recorder:
         self._file, self._report, self._is_worker = file["path"], file["report"], is_worker
         self._stop_at, self._by_assertion = set(file["stop_at"]), file["by_assertion"]
         self._spared = set(file["spared"])
-        self.has_stopped = False
         self._calls: list[str] = []
         self._passed: list[pytest.Item] = []
         self._failed_teardowns = xtask_teardowns.watch()
@@ -128,7 +129,6 @@ class Recorder:
             status = "fail" if report.when == "call" else "error"
             self._write(**event, status=status, assertions=stacks)
             if not self._is_worker and self._settles(item, stacks):
-                self.has_stopped = True
                 # The next test stays, since pytest tears down only what that does not share.
                 del item.session.items[item.session.items.index(item) + 2 :]
         elif report.when == "call":
@@ -164,6 +164,15 @@ class Recorder:
 
     def _write(self, **event: object) -> None:
         xtask_forks.append(self._report, json.dumps(event))
+
+
+def _has_a_stuck_thread() -> bool:
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join(_THREAD_SECONDS)
+            if thread.is_alive():
+                return True
+    return False
 
 
 def _is_marked_to_skip(item: pytest.Item) -> bool:

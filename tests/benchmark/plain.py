@@ -1,0 +1,22 @@
+"""xtask with its shortcuts switched off, which must say the same. It takes xtask's arguments.
+
+Each mutant gets a new runner, and meets all the tests that run it, to their end.
+"""
+
+import sys
+
+from xtask.change.stages import Stages
+from xtask.cli import main
+from xtask.runners.base import Shortcuts
+from xtask.runners.warm import Warm
+
+SWITCHES = [
+    (Warm, "ask", lambda *_, **__: None),
+    (Stages, "_of_new_cases", lambda *_: None),
+    (Shortcuts, "_asdict", lambda _: Shortcuts._field_defaults),
+]
+
+for owner, name, off in SWITCHES:
+    assert hasattr(owner, name), f"{owner.__name__} no longer has `{name}`"
+    setattr(owner, name, off)
+sys.exit(main([*sys.argv[1:], "--jobs", "1"]))
