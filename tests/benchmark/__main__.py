@@ -6,6 +6,7 @@ WORD picks the rows whose title holds it.
 """
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
@@ -60,6 +61,19 @@ def print_commits(bench):
         print_row(other, f"{mine:.2f} s", f"{theirs:.2f} s", f"{ratio:.2f}", bound)
 
 
+def print_plain_path(bench):
+    print_head("Commit", "`check`", "With no shortcut", "JSON")
+    differences = []
+    try:
+        for name, seconds, difference in commits.beside_the_plain_path(bench):
+            print_row(name, *(f"{s:.2f} s" for s in seconds), "differs" if difference else "same")
+            differences += [f"{name}\n{difference}"] * bool(difference)
+    except NotAtHand as remedy:
+        print_row(f"Not measured: {remedy}.")
+    if differences:
+        sys.exit("\n".join(differences))
+
+
 def print_growth(bench, word, pairs):
     if chosen := [title for title in growth.DIMENSIONS if word in f"growth: {title}"]:
         print_head("Growth", *(f"`{name}`" for name in growth.COMMANDS), "Peak memory")
@@ -90,6 +104,8 @@ def main():
             print_head("The report of", "Size", "To make", "To open", "To filter")
             print_row("300 cycles, 1,500 questions", *report.figures(bench, args.pairs))
         print_growth(bench, args.word, min(args.pairs, GROWTH_PAIRS))
+        if args.word in "the plain path":
+            print_plain_path(bench)
 
 
 main()

@@ -1,5 +1,6 @@
 """`check` of merged commits that change code and tests, beside their tests and beside reprove."""
 
+import difflib
 import os
 import shutil
 import statistics
@@ -40,6 +41,8 @@ PROJECTS = [
     Project("rapidfuzz/strsim-rs", CARGO, "", "20e3bdd f6a7593"),
     Project("withoutboats/heck", CARGO, "", "df22272 8f2f2f3"),
 ]  # fmt: skip
+COMMITS = [(project, commit) for project in PROJECTS for commit in project.commits.split()]
+PLAIN = Path(__file__).with_name("plain.py")
 
 
 def installed(bench, project):
@@ -69,17 +72,24 @@ def check_out(repo, commit):
         shutil.rmtree(repo.root / cache, ignore_errors=True)
 
 
+def checking(bench, repo):
+    return bench.xtask(repo, "check", "--json", "--trust", "trunk", "--budget", BUDGET).argv
+
+
+def run_at(repo, commit, argv):
+    activated = ["sh", "-c", 'PATH="$PWD/.venv/bin:$PATH" exec "$@"', "-", *argv]
+    return run(Command(repo.root, activated, partial(check_out, repo, commit), VERDICTS))
+
+
 def seconds(bench, project, commit, turn):
     """The CPU of `check`, of the tests and, for Python, of reprove. Keeps what `check` said."""
     repo = installed(bench, project)
-    check = bench.xtask(repo, "check", "--json", "--trust", "trunk", "--budget", BUDGET).argv
-    commands = {"check": check, "tests": project.tests.split()}
+    commands = {"check": checking(bench, repo), "tests": project.tests.split()}
     if project.tests == PYTEST:
         commands["reprove"] = [".venv/bin/reprove", "verify", "--no-llm", "--base", "trunk"]
-    prepare, taken = partial(check_out, repo, commit), {}
+    taken = {}
     for name in reversed(commands) if turn % 2 else commands:
-        activated = ["sh", "-c", 'PATH="$PWD/.venv/bin:$PATH" exec "$@"', "-", *commands[name]]
-        said, times = run(Command(repo.root, activated, prepare, VERDICTS))
+        said, times = run_at(repo, commit, commands[name])
         (bench.folder / f"{project.name}-{commit}-{name}.txt").write_text(said)
         taken[name] = times["CPU"]
     return taken
@@ -87,9 +97,18 @@ def seconds(bench, project, commit, turn):
 
 def measured(bench):
     """Each commit's name, and its seconds."""
-    commits = [(project, commit) for project in PROJECTS for commit in project.commits.split()]
-    for turn, (project, commit) in enumerate(commits):
+    for turn, (project, commit) in enumerate(COMMITS):
         yield f"{project.name} {commit}", seconds(bench, project, commit, turn)
+
+
+def beside_the_plain_path(bench):
+    """Each commit's name, the CPU of `check` with shortcuts and without, and how the JSON differs."""
+    for project, commit in COMMITS:
+        repo = installed(bench, project)
+        python, _, _, *args = quick = checking(bench, repo)
+        runs = [run_at(repo, commit, argv) for argv in (quick, [python, "-P", PLAIN, *args])]
+        lines = difflib.unified_diff(*(said.splitlines() for said, _ in runs), lineterm="")
+        yield f"{project.name} {commit}", [times["CPU"] for _, times in runs], "\n".join(lines)
 
 
 def medians(rows, other):

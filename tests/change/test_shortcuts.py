@@ -38,6 +38,12 @@ def test_a_new_test_that_needs_an_older_one_to_run_first_still_vouches(tmp_path)
     assert found(branch.check()) == []
 
 
+def test_a_new_test_that_fails_in_the_sandbox_leaves_an_older_one_to_vouch(tmp_path, log):
+    branch = Branch(tmp_path).code(double=GUARDED)
+    new = branch.test("guards", branch.equal("double", -1, 0), f"require('fs').writeFileSync('{log}', '');")  # fmt: skip
+    assert found(branch.tested_by(branch.doubles, new).check()) == []
+
+
 def test_a_flaky_new_test_gets_no_second_chance_to_repeat_its_kill(log):
     """It fails every other time that it meets a mutant."""
     branch = logging_to(log).code(double="n * 2", more="n + 1")
@@ -78,9 +84,10 @@ def test_the_base_runs_only_where_a_test_no_longer_passes(log):
 @pytest.mark.extended
 def test_an_assertion_counts_though_an_earlier_test_crashes_on_each_mutant(tmp_path):
     branch = Branch(tmp_path, "python").code(double="n * 2", more="n + 1")
-    branch.edit(branch.source, "    return n + 1", "    n = n * 3\n    return n + 1")
-    crashes = [branch.test(f"crashes_{n}", "{7: 0}[fee.more(2)]") for n in range(2)]
-    branch.tested_by(branch.doubles, *crashes, branch.test("sums", branch.equal("more", 2, 7)))
+    branch.edit(branch.source, "    return n + 1", "    n.sort()\n    n.reverse()")
+    call = "n = [1, 3, 2]; fee.more(n)"
+    crashes = [branch.test(f"crashes_{n}", call, "{(3, 2, 1): 0}[tuple(n)]") for n in range(2)]
+    branch.tested_by(branch.doubles, *crashes, branch.test("sorts", call, "assert n == [3, 2, 1]"))
     assert found(branch.check()) == []
 
 

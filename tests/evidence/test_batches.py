@@ -263,3 +263,11 @@ def test_a_runner_that_one_cycle_lacks_is_that_cycles_error(repo):
     [problem] = result.json["problems"]
     assert problem["file"] == "c2.test.js"
     assert "`vitest` is not in node_modules" in problem["message"]
+
+
+def test_doc_tests_of_many_modules_start_pytest_once_and_stay_apart(repo):
+    bodies = {"a.py": "bool(setattr(sys, 'left', 1))", "b.py": "hasattr(sys, 'left')"}
+    repo.write({path: f'""">>> import sys; {body}\nFalse"""' for path, body in bodies.items()})
+    repo.write({"conftest.py": "open('starts', 'a').write('.')"})
+    repo.ask(*({"tests": f"{path}::module (doc)"} for path in bodies)).playback("--jobs", "1")
+    assert repo.read("starts") == "."
