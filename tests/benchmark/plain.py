@@ -1,6 +1,7 @@
 """xtask with its shortcuts switched off, which must say the same. It takes xtask's arguments.
 
-Each mutant gets a new runner, and meets all the tests that run it, to their end.
+Each mutant gets a new runner, and meets whole files of tests until an assertion fails in one. The
+base runs whole files too. Which mutants are tried, and on which files, is the same.
 """
 
 import sys
@@ -13,6 +14,7 @@ from xtask.runners.warm import Warm
 SWITCHES = [
     (Warm, "ask", lambda *_, **__: None),
     (Stages, "_of_new_cases", lambda *_: None),
+    (Stages, "first_fate", lambda self, *args: self.fate(*args[:-1], "an assertion")),
     (Shortcuts, "_asdict", lambda _: Shortcuts._field_defaults),
 ]
 

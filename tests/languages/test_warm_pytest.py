@@ -116,3 +116,9 @@ def test_only_an_assertion_of_a_test_ends_a_run_early(repo):
             "not-run",
         ]
         assert run("test_a.py", only=only)[3:] == ["fail", "pass", "pass"]
+
+
+def test_a_test_can_start_a_pytest_of_its_own(repo):
+    test = "import pytest\ndef test_a(): assert pytest.main(['inner.py']) == 0"
+    with runs(repo.write({"test_a.py": test, "inner.py": "def test_b(): pass"})) as run:
+        assert run("test_a.py") == ["pass"]

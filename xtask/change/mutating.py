@@ -62,18 +62,19 @@ class Observations:
             self.spared |= set(filter(self.is_vouched, self._by_unit))
         if not (tests.keys and (change.mutations or any(change.statements.values()))):
             return
-        plan, baseline = tests.results.observation(tests.keys)
         stages = Stages(worker, tests, change)
         reached = stages.leading.reached
         self.run |= {place for place, reach in reached.sites.items() if reach.members}
         self.is_loaded = self.is_loaded or reached.loaded
-        search = UnitSearch(plan, change, stages, worker.options)
+        search = UnitSearch(change, stages, worker.options)
         self.open |= set(search.units)
         with ExitStack() as cleanup:
             cleanup.callback(self._take, search, stages)
-            pool = Pool(worker, plan, baseline, cleanup)
-            size = workers.asked or workers.for_work(search.seconds_left(worker))
-            pool.grow(min(size, search.planned))
+            pool = Pool(worker, stages.plan, stages.baseline, cleanup)
+            wanted = workers.asked or workers.for_work(search.start(worker))
+            if (size := min(wanted, search.planned)) > 1:
+                stages.probe_whole_files(worker)
+                pool.grow(size)
             search.run(pool)
             if not stages.killers_still_pass(pool):
                 search.forget()

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import time
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
@@ -78,19 +79,25 @@ def plan_of(scaffold: Scaffold, keys: Sequence[str]) -> Plan:
 
 
 class Results:
-    """What test files showed in one copy, by key, and why others are `unrunnable`."""
+    """What test files showed in one copy, by key, and why others are `unrunnable`.
+
+    A file took at most its `seconds`.
+    """
 
     def __init__(self, copy: Clone, scaffold: Scaffold, options: Options) -> None:
         self.copy, self._scaffold, self._options = copy, scaffold, options
         self.files: dict[str, TestedFile] = {}
         self.unrunnable: dict[str, str] = {}
+        self.seconds: dict[str, float] = {}
         self.flaky: list[TestRecord] = []
 
     def run(self, keys: Iterable[str]) -> None:
         """In portions, so that a budget which runs out loses little."""
         wanted = [key for key in keys if key not in self.files and key not in self.unrunnable]
         for start in range(0, len(wanted), _FILES_AT_ONCE):
-            self.files |= self._collect(wanted[start : start + _FILES_AT_ONCE])
+            began, portion = time.monotonic(), wanted[start : start + _FILES_AT_ONCE]
+            self.files |= self._collect(portion)
+            self.seconds |= dict.fromkeys(portion, time.monotonic() - began)
 
     def repeat(self, keys: Iterable[str]) -> None:
         """Runs files again. A test that then passes is only `flaky`, and counts as passing."""

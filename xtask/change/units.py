@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from xtask.change.stages import Stages
 from xtask.core.formats import TOP_LEVEL
 from xtask.discovery.mutations.finder import Mutation
-from xtask.evidence.plan import Plan
 from xtask.evidence.session import Options
 from xtask.parsing.groups import grouped
 from xtask.parsing.operators import Site
 from xtask.proof.generated.changed import Changed
 from xtask.proof.generated.pool import Pool
+from xtask.proof.generated.runs import Until
 from xtask.proof.generated.search import Search
 from xtask.proof.generated.trials import Fate
 from xtask.proof.generated.worker import Worker
@@ -24,7 +24,7 @@ Unit = tuple[str, str, Site | None]
 # More hollow functions than this would not change the verdict, nor fit the card.
 _ENOUGH_HOLLOW = 3
 _PER_TOP_LEVEL_STATEMENT = 5
-_SAMPLE = 3
+_LINES_TIMED = 3
 
 
 def unit_of(file: str, function: str, site: Site) -> Unit:
@@ -42,23 +42,26 @@ class UnitSearch(Search):
     any failure, and is taken further only if all of them end in a crash.
     """
 
-    def __init__(self, plan: Plan, change: Changed, stages: Stages, options: Options) -> None:
-        super().__init__(plan, change, *stages.leading, options, fill=False)
+    def __init__(self, change: Changed, stages: Stages, options: Options) -> None:
+        super().__init__(stages.plan, change, *stages.leading, options, fill=False)
         self._stages = stages
         self.units = grouped((unit_with(m), m) for m in (*self._runnable, *self._reverts))
         lines = Counter(unit_with(line[0]) for line in self._dealt)
-        self._hasty = {line[0].id for line in self._dealt if lines[unit_with(line[0])] > 1}
+        self._first_round: dict[str, Until] = {
+            line[0].id: "a failure" if lines[unit_with(line[0])] > 1 else "an assertion"
+            for line in self._dealt
+        }
         self._cut_short: set[str] = set()
         self._is_side_by_side = False
 
-    def seconds_left(self, worker: Worker) -> float:
-        """Tries the first few lines, and tells from those how long the others would take."""
+    def start(self, worker: Worker) -> float:
+        """Tries the first few lines. Returns the seconds that the others would take."""
         taken = []
-        for line in self._dealt[:_SAMPLE]:
+        for line in self._dealt[:_LINES_TIMED]:
             began = time.monotonic()
             self._try_line(worker, line)
             taken.append(time.monotonic() - began)
-        return statistics.median_low(taken or [0]) * len(self._dealt[_SAMPLE:])
+        return statistics.median_low(taken or [0]) * len(self._dealt[_LINES_TIMED:])
 
     def run(self, pool: Pool) -> None:
         self._is_side_by_side = len(pool.workers) > 1
@@ -71,10 +74,13 @@ class UnitSearch(Search):
         return (unit for unit in self.units if not self._untried(unit))
 
     def _fate(self, worker: Worker, mutation: Mutation, patience: int) -> Fate:
-        if mutation.id in self._fates or mutation.id not in self._hasty:
+        known, until = self._fates.get(mutation.id), self._first_round.get(mutation.id)
+        if known and known.asserted_by and mutation.id in self._stages.provisional:
+            return self._stages.fate_in_company(worker, mutation, patience)
+        if known or not until:
             return self._stages.fate(worker, mutation, patience, "an assertion")
-        fate = self._stages.fate(worker, mutation, patience, "a failure")
-        if fate.crashed:
+        fate = self._stages.first_fate(worker, mutation, patience, until)
+        if fate.crashed and until == "a failure":
             self._cut_short.add(mutation.id)
         return fate
 
@@ -85,8 +91,9 @@ class UnitSearch(Search):
     def _doubts(self) -> list[Mutation]:
         hollow = 0
         for unit, mutations in self.units.items():
-            if untried := self._untried(unit):
-                return untried if hollow < _ENOUGH_HOLLOW else []
+            untried = self._untried(unit)
+            if wanted := [m for m in untried if hollow < _ENOUGH_HOLLOW or m.id in self._cut_short]:
+                return wanted
             fates = [self._fates[m.id].status for m in mutations if m.id in self._fates]
             hollow += unit[2] is None and fates.count("survived") > 1 and "killed" not in fates
         return []
@@ -101,11 +108,15 @@ class UnitSearch(Search):
         return again + [m for m in mutations if m.id not in self._fates and not is_spent]
 
     def _decisive(self) -> list[Mutation]:
-        """Each unit's only kill, or any one if tests in other copies may have caused them all."""
+        """A kill of each unit, unless it has two by whole files in a lone copy."""
         kills = grouped((unit_with(m), m) for m, fate in self._known() if fate.asserted_by)
         if self._is_side_by_side:
             kills = grouped((unit_with(m), m) for m, f in self._known() if f.killed_by) | kills
-        return [found[0] for found in kills.values() if len(found) == 1 or self._is_side_by_side]
+        return [
+            found[0]
+            for found in kills.values()
+            if self._is_side_by_side or sum(m.id not in self._stages.provisional for m in found) < 2
+        ]
 
     def _repeat_all(self, pool: Pool, mutations: Sequence[Mutation]) -> list[Fate]:
         """One at a time, so that no port or database is in use by another copy."""

@@ -33,12 +33,14 @@ class Part(NamedTuple):
     """What runs in one go: the `tests` of a file, by name, or else a question's witnesses.
 
     If it is `widened`, all of the file runs, or the witnesses of earlier questions run first.
+    The tests `beside` it run too, and do not count.
     """
 
     file: str = ""
     tests: frozenset[str] = frozenset()
     question_id: str = ""
     widened: bool = False
+    beside: frozenset[str] = frozenset()
 
 
 class Run(NamedTuple):
@@ -122,7 +124,7 @@ class EditedCopy(NamedTuple):
     def _tests(self, part: Part, limit: float, until: Until) -> Run:
         shell = self._shell(limit)
         runner, job = self.session.task(shell, part.file)
-        only = None if part.widened else part.tests
+        only = None if part.widened else part.tests | part.beside
         stop_at = frozenset() if until == "the end" else part.tests
         shortcuts = Shortcuts(stop_at, by_assertion=until == "an assertion")
         task = FileTask(runner, job._replace(only=only, warm=self.warm, shortcuts=shortcuts))

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 else:
     import _signal as signal
 
-_GRACE_SECONDS, _SLACK_SECONDS = 0.5, 0.1
+_GRACE_SECONDS = 0.5
+_UNLIMITED_PAUSE_SECONDS = 0.1
 _RUSAGE_UNIT = 1024 if kernel.IS_LINUX else 1
 
 
@@ -82,7 +83,7 @@ class Supervisor:
 
     def _pause(self) -> float:
         """Without a limit only the peak is wanted, whose margin allows for a rough one."""
-        return _SLACK_SECONDS if self._limit is None else self._descendants.pause
+        return _UNLIMITED_PAUSE_SECONDS if self._limit is None else self._descendants.pause
 
     def _obey(self) -> None:
         try:

@@ -81,16 +81,18 @@ def spare_the_forks(config: pytest.Config) -> None:
     pluggy.__version__ = pluggy.__version__
     for plugin in config.pluginmanager.get_plugins():
         if isinstance(plugin, ModuleType) and plugin.__name__.startswith("_pytest."):
-            # pytest inspects each name in its own modules for a fixture, and these are none.
+            # pytest inspects each name in its own modules for a fixture. Hooks must stay, for a
+            # test may start a pytest of its own.
             names = [
                 name
                 for name, value in vars(plugin).items()
-                if not (name.startswith("__") or _is_plain(value))
+                if name.startswith("pytest_") or not (name.startswith("__") or _is_plain(value))
             ]
             vars(plugin)["__dir__"] = names.copy
 
 
 def _is_plain(value: object) -> bool:
+    """True of what cannot be a fixture."""
     if isinstance(value, FunctionType):
         return not vars(value)
     return isinstance(value, (type, ModuleType)) or type(value).__module__ in ("builtins", "typing")

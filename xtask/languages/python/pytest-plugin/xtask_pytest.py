@@ -50,7 +50,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     config.args = [file["path"]]
     config.option.xmlpath = None
     if BATCH["only"]:
-        # Nobody reads how a mutant failed, and pytest's own style costs more than most tests.
+        # No user sees how a trial failed, and pytest's own style costs more than most tests.
         config.option.tbstyle = "native"
     config.pluginmanager.register(Recorder(file, is_worker=hasattr(config, "workerinput")))
     exit_codes.append((yield).get_result())
@@ -176,6 +176,11 @@ def _has_a_stuck_thread() -> bool:
 
 
 def _is_marked_to_skip(item: pytest.Item) -> bool:
+    """False if a condition is no plain truth value: that may change before the test's turn."""
+    marks = item.iter_markers("skipif")
+    conditions = (c for m in marks for c in (*m.args, m.kwargs.get("condition", True)))
+    if not all(isinstance(condition, bool) for condition in conditions):
+        return False
     with contextlib.suppress(pytest.fail.Exception):
         return evaluate_skip_marks(item) is not None
     return False
