@@ -38,6 +38,8 @@ def environment(**changes):
         if not name.startswith(("GIT_", "GITHUB_", "PYTEST_", "PYTHON", "XTASK_"))
     }
     pinned = {
+        # Node reads that file at every start, which can double what the start costs.
+        "NODE_EXTRA_CA_CERTS": None,
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), GO_BIN, os.environ["PATH"]]),
         "GOCACHE": PROJECT / ".tools/cache/go-build",
         "GIT_CONFIG_GLOBAL": os.devnull,
