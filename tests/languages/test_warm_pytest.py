@@ -122,3 +122,20 @@ def test_a_test_can_start_a_pytest_of_its_own(repo):
     test = "import pytest\ndef test_a(): assert pytest.main(['inner.py']) == 0"
     with runs(repo.write({"test_a.py": test, "inner.py": "def test_b(): pass"})) as run:
         assert run("test_a.py") == ["pass"]
+
+
+def test_a_run_has_every_fixture_of_pytest_and_of_a_plugin_that_is_an_object(repo):
+    plugin = """
+import pytest
+class Session:
+    @pytest.fixture
+    def answer(self): return 42
+def pytest_configure(config): config.pluginmanager.register(Session())
+"""
+    test = """
+def test_a(answer, cache, tmpdir, tmp_path, capsys, caplog, monkeypatch, pytestconfig, recwarn):
+    cache.set("sample/key", answer)
+    assert cache.get("sample/key", 0) == 42
+"""
+    with runs(repo.write({"conftest.py": plugin, "test_a.py": test})) as run:
+        assert run("test_a.py") == ["pass"]

@@ -24,11 +24,10 @@ import warnings
 from os import O_APPEND, O_CREAT, O_WRONLY, close, write
 from os import open as open_descriptor
 from pathlib import Path
-from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-import pluggy
 import pytest
+import xtask_sessions
 
 # Hooks that may prepare for the imports of the tests.
 _EARLY_HOOKS = ("pytest_configure", "pytest_sessionstart", "pytest_collection")
@@ -72,32 +71,6 @@ def note_clean_state() -> None:
     _unseeded[:] = [random.getstate()]
 
 
-def spare_the_forks(config: pytest.Config) -> None:
-    """Does once, or shortens, what pytest does as it starts each session."""
-    if config.pluginmanager.hasplugin("debugging"):
-        with contextlib.suppress(Exception):
-            __import__("pdb")
-    # It would be looked up among the installed packages, for each header.
-    pluggy.__version__ = pluggy.__version__
-    for plugin in config.pluginmanager.get_plugins():
-        if isinstance(plugin, ModuleType) and plugin.__name__.startswith("_pytest."):
-            # pytest inspects each name in its own modules for a fixture. Hooks must stay, for a
-            # test may start a pytest of its own.
-            names = [
-                name
-                for name, value in vars(plugin).items()
-                if name.startswith("pytest_") or not (name.startswith("__") or _is_plain(value))
-            ]
-            vars(plugin)["__dir__"] = names.copy
-
-
-def _is_plain(value: object) -> bool:
-    """True of what cannot be a fixture."""
-    if isinstance(value, FunctionType):
-        return not vars(value)
-    return isinstance(value, (type, ModuleType)) or type(value).__module__ in ("builtins", "typing")
-
-
 def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str, Any]:
     """Returns once for each file, in that file's own process. The first process ends here."""
     log = batch["log"]
@@ -108,7 +81,7 @@ def fork_for_each_file(batch: dict[str, Any], config: pytest.Config) -> dict[str
     if any(b"XTASK_FILE" in Path(plugin.__file__).read_bytes() for plugin in plugins):
         append(log, "refuse a `conftest.py` or a plugin reads `XTASK_FILE`")
         os._exit(0)
-    spare_the_forks(config)
+    xtask_sessions.shorten(config)
     prepends = config.getoption("importmode") == "prepend"
     import_early = not any(hasattr(plugin, hook) for plugin in plugins for hook in _EARLY_HOOKS)
     # A module with doc tests may be what its own imports import.

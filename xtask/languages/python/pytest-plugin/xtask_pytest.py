@@ -18,6 +18,7 @@ from typing import Any
 import pytest
 import xtask_assertions
 import xtask_forks
+import xtask_sessions
 import xtask_teardowns
 from _pytest.skipping import evaluate_skip_marks
 
@@ -92,6 +93,7 @@ class Recorder:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        xtask_sessions.keep_no_history(session.config)
         wanted = (item for item in session.items if _name(item) not in self._spared)
         if self._spared and not self._is_worker and all(map(_is_marked_to_skip, wanted)):
             for item in session.items:

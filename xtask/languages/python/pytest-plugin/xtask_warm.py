@@ -24,6 +24,7 @@ from typing import Any
 import pytest
 import xtask_compiled
 import xtask_forks
+import xtask_sessions
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -55,7 +56,7 @@ def _exit_early() -> None:
 
 def _fork_for_each_request(config: pytest.Config, args: list[str], root: str) -> None:
     """Returns once for each request, in a process that is as if it had been started for that."""
-    xtask_forks.spare_the_forks(config)
+    xtask_sessions.shorten(config)
     if _holds_state(Path(root).resolve()) or not _adopt_orphans():
         os._exit(1)
     # The first failure of each run would otherwise index the files of all modules.
