@@ -93,6 +93,16 @@ def test_tests_afar_meet_only_what_the_nearest_do_not_vouch_for(tmp_path):
     assert "The nearest tests also pass with `if (false)" in notes(result)
 
 
+def test_a_note_does_not_speak_for_tests_afar_that_met_only_another_mutant(tmp_path):
+    afar = "const code = require('../src/f' + 'ee.js');\nconst { test } = require('node:test');\n"
+    afar += "test('adds', () => code.more && require('assert').equal(code.more(2), 6));\n"
+    branch = Branch(tmp_path, trunk={"test/afar.test.js": afar}).code(double="n * 2", more="n + 1")
+    branch.edit(branch.source, "  return n + 1", "  n += 1;\n  return n * 2")
+    result = branch.tested_by(branch.doubles, branch.test("calls", "fee.more(1);")).check()
+    assert "The nearest tests also pass" in notes(result)
+    assert "The tests also pass" not in notes(result)
+
+
 @pytest.mark.extended
 def test_the_base_runs_only_where_a_test_no_longer_passes(log):
     branch = logging_to(log, "python")

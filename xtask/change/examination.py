@@ -308,7 +308,7 @@ class Examination:
             elif not file.new.exists:
                 message = "This file was deleted."
             else:
-                message = "Only imports, types, declarations or places changed here."
+                message = "Only imports, types, declarations or the order of code changed here."
             yield Finding("unchecked", path, "", message, None, file.shown())
 
     def _moved(self, file: FileChange) -> str:

@@ -35,7 +35,8 @@ class Observations:
     """What the tests have shown of the change so far. It stays true if the work is cut short.
 
     `run` are the sites that a test runs, and `open` the units with mutants still to be tried.
-    `spared` are the units that were vouched for before all tests had met them.
+    `spared` are the units that were vouched for before all tests had met them, and `unmet` the
+    mutants that the last tests to be added have not met.
     `unconfined` are the tests that fail with probes or in a sandbox, and so could not count.
     """
 
@@ -45,6 +46,7 @@ class Observations:
         self.run: set[tuple[str, Site]] = set()
         self.open: set[Unit] = set()
         self.spared: set[Unit] = set()
+        self.unmet: set[str] = set()
         self.unconfined: list[str] = []
         self.is_loaded: bool | None = None
         self._by_unit = grouped((unit_with(m), m) for m in (*change.mutations, *change.reverts))
@@ -60,6 +62,7 @@ class Observations:
         change = self._remaining()
         if tests.keys:
             self.spared |= set(filter(self.is_vouched, self._by_unit))
+            self.unmet = set(self.mutants)
         if not (tests.keys and (change.mutations or any(change.statements.values()))):
             return
         stages = Stages(worker, tests, change)
@@ -103,6 +106,7 @@ class Observations:
     def _take(self, search: UnitSearch, stages: Stages) -> None:
         self.unconfined += stages.unconfined
         for record in search.records():
+            self.unmet.discard(record.id)
             known = self.mutants.get(record.id, record)
             self.mutants[record.id] = max(record, known, key=lambda m: _PRECEDENCE.index(m.status))
         self.open -= set(search.settled())

@@ -46,8 +46,9 @@ class Verdicts:
             if not self._seen.is_vouched(unit) and self._of(unit, sites):
                 continue
             is_spared = unit in self._seen.spared
+            unmet = self._seen.unmet if self._seen.is_vouched(unit) else ()
             missed = (m for m in self._seen.mutants_of(unit) if m.status == "survived")
-            survivors.append([Note(_passes_with(m, is_spared), file, m.line) for m in missed])
+            survivors.append([Note(_passes_with(m, m.id in unmet), file, m.line) for m in missed])
             unrun = {self._line(file, s.start) for s in sites if (file, s) not in self._seen.run}
             if unrun and file not in self._unsure:
                 idle = "the nearest tests do not run" if is_spared else "no test runs"

@@ -15,7 +15,7 @@ from xtask.discovery.mutations import finder
 from xtask.discovery.mutations.walk import mutator_of
 from xtask.evidence.plan import Plan
 from xtask.languages.registry import language_of
-from xtask.parsing.declarations import key_of
+from xtask.parsing.declarations import DOC, key_of
 from xtask.parsing.operators import AFAR, LOADED, MARKER, Site
 from xtask.proof.generated.changed import Changed
 from xtask.proof.generated.runs import Part, Run
@@ -82,7 +82,8 @@ def probe(
         in_setup = {marker.removesuffix(AFAR) for marker in taken()}
         for question_id, part in members if setup.passes else ():
             if part not in runs:
-                worker.options.progress(f"{plan.cycle}: finding the code that {question_id} runs")
+                what = part.file.removesuffix(DOC) or question_id
+                worker.options.progress(f"{plan.cycle}: finding the code that {what} runs")
                 runs[part] = sitting.run(part, timeout)
                 if part.file and not runs[part].passes:
                     # The tests may need others of their file to run first.
