@@ -73,6 +73,12 @@ def test_without_the_key_a_cycle_must_be_named(repo):
         assert "Name a cycle" in repo.run(*words, code=2).err
 
 
+def test_a_fault_in_the_policy_is_not_taken_for_want_of_the_key(repo):
+    repo.write({"docs/method/playback.yaml": "trunk: main\nsetup: make\n"})
+    for words in (["init"], ["playback"], ["prove"], ["sign", "--as", "Human"]):
+        assert "playback.yaml:2: `setup` is not a key here" in repo.run(*words, code=2).err
+
+
 def test_only_what_is_committed_is_approved(branch):
     branch.with_a_cycle().write({"extra.js": ""})
     before = branch.snapshot()

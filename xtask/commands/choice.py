@@ -1,7 +1,7 @@
 """Which cycles and questions a command is to work on."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from xtask.core.commands import command
 from xtask.core.errors import InputError, did_you_mean
@@ -58,11 +58,17 @@ def choose(
     return list(dict.fromkeys(names)), unknown
 
 
+def refuse_unnamed(workspace: Workspace) -> NoReturn:
+    """Raises first what is wrong in the policy, which may be what hides its `trunk`."""
+    _ = workspace.repository.defaults
+    raise InputError("Name a cycle, or give `--all` where the command takes that.")
+
+
 def of_the_branch(workspace: Workspace, *, designs: bool = False) -> list[str]:
     """What a command takes when no cycle is named: the branch's, and perhaps its new `designs`."""
     loader, branch = workspace.loader, workspace.branch
     if branch is None:
-        raise InputError("Name a cycle, or give `--all` where the command takes that.")
+        refuse_unnamed(workspace)
     new = branch_scope.new_designs(loader, branch)
     if names := [*branch_scope.cycles(loader, branch), *(new if designs else ())]:
         return names

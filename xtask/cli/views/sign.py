@@ -7,13 +7,13 @@ from pathlib import Path
 from xtask.cli import as_json, change_view, wording
 from xtask.cli.console import Console
 from xtask.cli.invocation import Invocation
+from xtask.commands.choice import refuse_unnamed
 from xtask.commands.signing.change_approval import ChangeReview
 from xtask.commands.signing.on_a_branch import SignedChange, sign_on
 from xtask.commands.signing.sign import Request, Signing, sign, sign_all
 from xtask.commands.signing.sitting import Decision, Signatory
 from xtask.commands.signing.walk_through import Action, Reply, Review
 from xtask.core.commands import command
-from xtask.core.errors import InputError
 from xtask.core.model import PLAYBACK_FOLDER, CycleFiles, Difference, Problem
 from xtask.core.outcome import Outcome, warnings
 from xtask.core.words import plural
@@ -37,7 +37,7 @@ def run(invocation: Invocation) -> None:
         outcomes = sign_on(workspace, branch, words, request, change=args.change)
         folder = "docs/method"
     elif args.cycle is None:
-        raise InputError("Name a cycle, or give `--all`.")
+        refuse_unnamed(workspace)
     else:
         signed = sign(workspace, args.cycle, args.ids, request)
         outcomes, folder = [signed], CycleFiles.of(signed.cycle).folder
