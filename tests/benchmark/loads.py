@@ -16,7 +16,7 @@ from support import Repo
 
 from xtask.core.model import Ruling, SignedStatement
 from xtask.inputs.statements import text_of
-from xtask.render.page import GENERATED_NOTE
+from xtask.render.page import FORMAT_NOTE, GENERATED_NOTE
 
 NPM_FLAGS = [
     "--no-save",
@@ -185,11 +185,20 @@ def status(bench):
     return bench.xtask(repo, "status"), bench.xtask(repo, "status", "c000")
 
 
-def status_by_format(bench):
-    # A cycle keeps the format of its page, and that of format 1 is known by this note alone.
+def status_in(bench, number):
+    # A cycle keeps the format of its page, which these notes alone tell.
+    page = f"{GENERATED_NOTE}\n" + f"\n{FORMAT_NOTE.format(number)}\n" * (number > 1)
     pages = (f"docs/method/playback/c{cycle:03}/playback.md" for cycle in range(300))
-    old = many_cycles(bench, "format-1", **dict.fromkeys(pages, f"{GENERATED_NOTE}\n"))
-    return status(bench)[0], bench.xtask(old, "status")
+    repo = many_cycles(bench, f"format-{number}", **dict.fromkeys(pages, page))
+    return bench.xtask(repo, "status")
+
+
+def format_2(bench):
+    return status_in(bench, 2), status_in(bench, 1)
+
+
+def format_3(bench):
+    return status(bench)[0], status_in(bench, 1)
 
 
 def signatures(bench):
@@ -266,7 +275,8 @@ LOADS = [
     Load("30 cycles on one 3-second suite", "that suite", "wall", "1.25", one_suite),
     Load("20 waits of 0.1 s, 8 at once", "`showboat verify`", "wall", "0.35", waits),
     Load("`status` of 300 cycles, among 22,000 files", "that of one", "wall", "10", status),
-    Load("The same `status`, in format 2", "format 1", "CPU", "1.15", status_by_format),
+    Load("The same `status`, in format 2", "format 1", "CPU", "1.15", format_2),
+    Load("The same `status`, in format 3", "format 1", "CPU", "", format_3),
     Load("`status --gate` with 600 signatures", "600 ticks", "wall", "0.5 s more", signatures),
     Load(
         "200 closed cycles, and an open one of 1 second", "that one", "wall", "1.3", closed_cycles

@@ -24,7 +24,7 @@ class Standing(NamedTuple):
 
     `declared` are its tests while nothing is recorded. `since` says, by question id, what changed
     since an outdated signature. `commit` is a closed cycle's, if history has it. It
-    `gains` if an upgrade would cover more.
+    `gains` if an upgrade may cover more.
     """
 
     playback: Playback
@@ -90,7 +90,7 @@ def status(
         since = since_signing.by_question(workspace.root, playback) if alone else {}
         is_stale = bool(stale and playback.receipt)
         commit = commits.commit_of(playback)
-        gains = upgrade.covers_more(workspace, cycle, playback)
+        gains = upgrade.covers_more(workspace, cycle, playback, len(names))
         return Outcome(name, Standing(playback, is_stale, declared, since, commit, gains), found)
 
     cycles = [attempt(workspace.root, name, partial(standing, name)) for name in names]

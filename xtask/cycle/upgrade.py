@@ -15,12 +15,18 @@ from xtask.inputs import matching
 from xtask.judge import entry_wording
 from xtask.store import records
 
+# To be sure takes a second reading of the design, which adds half to what a cycle's status costs.
+_MOST_COMPARED = 20
 
-def covers_more(workspace: Workspace, cycle: Cycle, playback: Playback) -> bool:
-    """True if the newest format would read, cover or mutate something that the cycle's does not."""
+
+def covers_more(workspace: Workspace, cycle: Cycle, playback: Playback, among: int) -> bool:
+    """True if the newest format would read, cover or mutate something that the cycle's does not.
+
+    `among` many cycles, it is true of each that can be upgraded.
+    """
     if cycle.format == NEWEST_FORMAT or not cycle.state.is_run or playback.receipt is None:
         return False
-    if cycle.format == 1 or (playback.proof and playback.proof.generated):
+    if among > _MOST_COMPARED or cycle.format == 1 or (playback.proof and playback.proof.generated):
         return True
     if workspace.plan(cycle).scaffold.read_in != NEWEST_FORMAT:
         return True

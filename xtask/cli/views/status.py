@@ -41,7 +41,7 @@ def run(invocation: Invocation) -> None:
         upgrade = command("playback", older[0] if len(older) == 1 else "--all", "--upgrade")
         console.result(
             f"\n{plural(len(older), 'cycle')} in an older format: {', '.join(older)}. "
-            f"After `{upgrade}`, new approvals and proofs cover more, and today's approvals "
+            f"After `{upgrade}`, new approvals and proofs can cover more, and today's approvals "
             "stay current."
         )
     console.result("\nAs last recorded: nothing was run.")
